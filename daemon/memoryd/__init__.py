@@ -1,0 +1,1 @@
+"""The memoryd daemon. Its modules are internal; programs use `memoryd_client`."""

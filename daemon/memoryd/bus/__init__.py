@@ -1,0 +1,1 @@
+"""Sockets, the actor loop and the supervisor."""

@@ -1,0 +1,1 @@
+"""SQL, migrations and the search index. Only the store actor imports this."""
