@@ -1,0 +1,120 @@
+"""What the two clients share: encoding, spooling and the errors for a daemon that does not answer."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import socket
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from memoryd_protocol import codec, framing, spool
+from memoryd_protocol.common import Change
+from memoryd_protocol.errors import MemorydError, OfflineError
+from memoryd_protocol.events import Message, parse_event
+from memoryd_protocol.home import Home
+from memoryd_protocol.methods import METHODS
+from memoryd_protocol.places import is_off, process_is_off
+
+PathLike = str | os.PathLike[str]
+Messages = Sequence[Message | Mapping[str, Any]]
+
+DEFAULT_TIMEOUT_SECONDS = 10.0
+# How long after a timeout the prompt calls leave the daemon alone.
+REST_SECONDS = 30.0
+READ_BYTES = 256 * 1024
+
+_INJECTING = {"prompt.sections": {"sections": []}, "prompt.context": {"text": "", "cursor": 0}}
+_RECORDING = {
+    "memory.write",
+    "memory.write_many",
+    "turn.record",
+    "event.record",
+    "draft.promote",
+    "tools.call",
+}
+
+
+class ClientCore:
+    def __init__(
+        self,
+        home: PathLike | None = None,
+        *,
+        timeout: float = DEFAULT_TIMEOUT_SECONDS,
+        agent: str | None = None,
+    ) -> None:
+        """`timeout` is each call's deadline in seconds. `agent` names the harness in what it writes."""
+        self.home = Home(home)
+        self.timeout = timeout
+        self.agent = agent
+        self._resting_until = 0.0
+        self._doorbell: socket.socket | None = None
+        self._doorbell_lock = threading.Lock()
+
+    def _answer_when_off(self, method: str) -> dict[str, Any] | None:
+        if not process_is_off():
+            return None
+        if method in _RECORDING:
+            raise MemorydError("project_off", "memory is switched off for this process by MEMORYD_OFF")
+        return codec.loads(codec.dumps(_INJECTING[method])) if method in _INJECTING else None
+
+    def _encode(self, method: str, params: dict[str, Any]) -> bytes:
+        defaults: dict[str, Any] = {"agent": self.agent} if self.agent else {}
+        if method in METHODS and issubclass(METHODS[method].params, Change):
+            # A change may be sent again after a lost connection; this makes it apply once.
+            defaults["request_id"] = os.urandom(12).hex()
+        request = codec.encode_request(method, defaults | params)
+        codec.check_size(request)
+        return framing.frame(framing.REQUEST_ID + request)
+
+    def _decode(self, reply: bytes) -> Any:
+        self._resting_until = 0.0
+        return codec.decode_reply(reply[len(framing.REQUEST_ID) :])
+
+    def _resting(self) -> bool:
+        return time.monotonic() < self._resting_until
+
+    def _timed_out(self) -> OfflineError:
+        self._resting_until = time.monotonic() + REST_SECONDS
+        return OfflineError("timeout", f"memoryd did not answer within {self.timeout:g} s")
+
+    def _unreachable(self, cause: BaseException) -> OfflineError:
+        return OfflineError(
+            "offline",
+            f"memoryd is not reachable at {self.home.rpc_socket} ({cause}); start it with `memoryd serve`",
+        )
+
+    def _publish(self, topic: str, event: dict[str, Any]) -> bool:
+        defaults = {"agent": self.agent, "at": datetime.now(UTC).isoformat()}
+        stated = {name: value for name, value in event.items() if value is not None}
+        message = codec.encode_topic(topic, defaults | stated)
+        # Refused now, while the caller can still be told.
+        checked = parse_event(*codec.decode_topic(message))
+        if process_is_off() or is_off(self.home, checked.cwd):
+            return False
+        spool.put(self.home, message)
+        self._wake_daemon()
+        return True
+
+    def _wake_daemon(self) -> None:
+        """Never waits and never fails: without this hint the daemon's next sweep finds the event."""
+        with self._doorbell_lock:
+            for _ in ("the open connection", "a new one, in case the daemon was restarted"):
+                with contextlib.suppress(OSError):
+                    hint = framing.frame(spool.WAKE)
+                    if self._doorbell is None:
+                        self._doorbell = socket.socket(socket.AF_UNIX)
+                        self._doorbell.setblocking(False)
+                        self._doorbell.connect(str(self.home.events_socket))
+                        hint = framing.greeting(framing.PUB) + hint
+                    if self._doorbell.send(hint) == len(hint):
+                        return
+                self._close_doorbell()
+
+    def _close_doorbell(self) -> None:
+        if self._doorbell is not None:
+            self._doorbell.close()
+            self._doorbell = None

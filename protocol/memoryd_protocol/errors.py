@@ -1,0 +1,46 @@
+"""The errors of the wire contract. Programs branch on `type`, never on the message."""
+
+from __future__ import annotations
+
+# JSON-RPC 2.0 reserves the first five codes; the others lie in its range for servers.
+CODES = {
+    "parse_error": -32700,
+    "invalid_request": -32600,
+    "method_not_found": -32601,
+    "invalid_params": -32602,
+    "internal": -32603,
+    "too_large": -32001,
+    "not_found": -32002,
+    "conflict": -32003,
+    "refused": -32004,
+    "project_off": -32005,
+    "unavailable": -32006,
+    "storage": -32007,
+    "offline": -32008,
+    "timeout": -32009,
+}
+
+
+class MemorydError(Exception):
+    """A request failed. `type` is a key of `CODES`; `field` names the parameter at fault, if one is."""
+
+    def __init__(self, type: str, message: str, field: str | None = None) -> None:
+        super().__init__(type, message, field)
+        self.type = type
+        self.message = message
+        self.field = field
+
+    def __str__(self) -> str:
+        return self.message
+
+    @property
+    def code(self) -> int:
+        return CODES.get(self.type, CODES["internal"])
+
+
+class OfflineError(MemorydError):
+    """No answer came: the daemon is not running (`offline`) or missed the deadline (`timeout`)."""
+
+
+def invalid(field: str, problem: str) -> MemorydError:
+    return MemorydError("invalid_params", f"{field}: {problem}", field)

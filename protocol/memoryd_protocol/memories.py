@@ -1,0 +1,205 @@
+"""The memory, and the messages that write and read one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, UnsetType, field
+
+from memoryd_protocol.common import (
+    MAX_BATCH,
+    Change,
+    Counter,
+    Id,
+    Name,
+    Params,
+    Result,
+    Tags,
+    Text,
+    Time,
+    check_not_blank,
+    check_time,
+)
+
+Kind = Literal["preference", "env", "fact", "decision", "lesson", "knowledge", "task", "note", "episode"]
+Level = Literal["event", "session", "day", "week", "month", "year"]
+Scope = Literal["global", "project", "session"]
+Pin = Literal["core", "base"]
+PinChoice = Literal["core", "base", "none"]
+Epistemic = Literal["observed", "inferred", "subjective"]
+State = Literal["active", "archived"]
+Writer = Literal["person", "agent", "summary", "refine", "import"]
+ArchiveReason = Literal["forgotten", "superseded", "rolled_up", "cold"]
+Title = Annotated[str, Meta(max_length=200)]
+Cues = Annotated[Sequence[Annotated[str, Meta(max_length=200)]], Meta(max_length=64)]
+Importance = Annotated[int, Meta(ge=1, le=5)]
+Priority = Annotated[int, Meta(ge=0, le=100)]
+
+
+class Origin(Result, frozen=True, kw_only=True):
+    """Who wrote something. `by` is a `Writer`, or a message's role; `turn` is the turn's `seq`."""
+
+    by: str
+    agent: str | None = None
+    session: str | None = None
+    turn: int | None = None
+    reason: str | None = None
+
+
+class Memory(Result, frozen=True, kw_only=True):
+    id: str
+    version: int
+    text: str
+    title: str = ""
+    tags: list[str] = field(default_factory=list)
+    cues: list[str] = field(default_factory=list)
+    kind: Kind = "note"
+    level: Level | None = None
+    bucket: str | None = None
+    key: str | None = None
+    scope: Scope
+    project: str | None = None
+    session: str | None = None
+    group: str
+    about_user: bool = False
+    importance: int = 3
+    priority: int = 0
+    pin: Pin | None = None
+    epistemic: Epistemic = "observed"
+    quality: int = 100
+    state: State = "active"
+    archived_at: datetime | None = None
+    archive_reason: ArchiveReason | None = None
+    hidden: bool = False
+    origin: Origin
+    # Which of scope, pin and priority were set on purpose, and by whom. Rules leave those alone.
+    deliberate: dict[str, str] = field(default_factory=dict)
+    # Ids of the messages, episodes or memories that it was made from.
+    sources: list[str] = field(default_factory=list)
+    superseded_by: str | None = None
+    at: datetime
+    created_at: datetime
+    updated_at: datetime
+    used_at: datetime
+    # Recalls since `window_start`.
+    recalls: int = 0
+    window_start: datetime | None = None
+    # Computed for each reply, never stored.
+    heat: float = 1.0
+
+
+class WriteMemory(Change, frozen=True):
+    """A field that is left out takes its default, or keeps its value in the memory that is overwritten."""
+
+    text: Text
+    title: Title | None = None
+    tags: Tags | None = None
+    cues: Cues | None = None
+    kind: Kind | None = None
+    level: Level | None = None
+    bucket: Name | None = None
+    key: Name | None = None
+    scope: Scope | None = None
+    group: Name | None = None
+    about_user: bool | None = None
+    importance: Importance | None = None
+    priority: Priority | None = None
+    pin: PinChoice | None = None
+    epistemic: Epistemic | None = None
+    hidden: bool | None = None
+    replaces: Id | None = None
+    at: Time | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_not_blank("text", self.text)
+        check_time("at", self.at)
+
+
+class Similar(Result, frozen=True, kw_only=True):
+    id: str
+    text: str
+    score: float
+
+
+class Written(Result, frozen=True, kw_only=True):
+    id: str
+    action: Literal["created", "updated", "merged"]
+    kind: Kind
+    scope: Scope
+    pin: Pin | None = None
+    hidden: bool = False
+    # The memory that this one superseded.
+    replaced: str | None = None
+    # Whether a secret was masked in it.
+    masked: bool = False
+
+
+class WriteResult(Written, frozen=True, kw_only=True):
+    similar: list[Similar] = field(default_factory=list)
+    # False if it belongs in the prompt but its budget has no room for it.
+    fits: bool = True
+
+
+class WriteMany(Change, frozen=True):
+    memories: Annotated[Sequence[WriteMemory], Meta(max_length=MAX_BATCH)]
+
+
+class WriteManyResult(Result, frozen=True, kw_only=True):
+    results: list[Written]
+
+
+class GetMemory(Params, frozen=True):
+    id: Id
+
+
+class ChangeMemory(Change, frozen=True):
+    id: Id
+
+
+class MemoryEdits(Change, frozen=True, kw_only=True):
+    """Fields that are left out stay as they are. `null` clears `key`, `bucket` or `pin`."""
+
+    text: Text | UnsetType = UNSET
+    title: Title | UnsetType = UNSET
+    tags: Tags | UnsetType = UNSET
+    cues: Cues | UnsetType = UNSET
+    kind: Kind | UnsetType = UNSET
+    level: Level | UnsetType = UNSET
+    bucket: Name | UnsetType | None = UNSET
+    key: Name | UnsetType | None = UNSET
+    scope: Scope | UnsetType = UNSET
+    group: Name | UnsetType = UNSET
+    about_user: bool | UnsetType = UNSET
+    importance: Importance | UnsetType = UNSET
+    priority: Priority | UnsetType = UNSET
+    pin: PinChoice | UnsetType | None = UNSET
+    epistemic: Epistemic | UnsetType = UNSET
+    hidden: bool | UnsetType = UNSET
+    at: Time | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_not_blank("text", self.text)
+        check_time("at", None if self.at is UNSET else self.at)
+
+
+class UpdateMemory(MemoryEdits, frozen=True):
+    id: Id
+    if_version: Counter | None = None
+
+
+class Revision(Result, frozen=True, kw_only=True):
+    """One change to a memory. `before` is absent for its creation."""
+
+    action: str
+    at: datetime
+    origin: Origin
+    before: Memory | None
+    after: Memory | None
+
+
+class History(Result, frozen=True, kw_only=True):
+    revisions: list[Revision]

@@ -1,0 +1,116 @@
+"""The method table: each public method's name, owning actor, parameters and result."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+
+from memoryd_protocol import drafts, events, memories, projects, prompts, recall, settings, status
+from memoryd_protocol.common import Params
+
+P = TypeVar("P", bound=Struct)
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Method(Generic[P, R]):
+    name: str
+    actor: str
+    params: type[P]
+    result: type[R]
+    summary: str = ""
+
+
+METHODS: dict[str, Method[Any, Any]] = {}
+
+
+def _public(name: str, actor: str, params: type[P], result: type[R], summary: str) -> Method[P, R]:
+    METHODS[name] = method = Method(name, actor, params, result, summary)
+    return method
+
+
+# fmt: off
+STATUS = _public(
+    "status", "gateway", Params, status.Status,
+    "The daemon's version, actors, counts and problems.")
+
+MEMORY_WRITE = _public(
+    "memory.write", "store", memories.WriteMemory, memories.WriteResult,
+    "Create a memory, overwrite one by `key`, merge into one with equal text, or supersede one by `replaces`.")
+MEMORY_WRITE_MANY = _public(
+    "memory.write_many", "store", memories.WriteMany, memories.WriteManyResult,
+    "Write up to 1,000 memories, all or nothing.")
+MEMORY_GET = _public(
+    "memory.get", "store", memories.GetMemory, memories.Memory,
+    "One memory, from any project.")
+MEMORY_UPDATE = _public(
+    "memory.update", "store", memories.UpdateMemory, memories.Memory,
+    "Change the given fields and keep the rest.")
+MEMORY_FORGET = _public(
+    "memory.forget", "store", memories.ChangeMemory, memories.Memory,
+    "Archive a memory.")
+MEMORY_RESTORE = _public(
+    "memory.restore", "store", memories.ChangeMemory, memories.Memory,
+    "Bring an archived memory back.")
+MEMORY_HISTORY = _public(
+    "memory.history", "store", memories.GetMemory, memories.History,
+    "Every change to a memory, oldest first.")
+RECALL = _public(
+    "recall", "store", recall.Recall, recall.Hits,
+    "Search or list memories, episodes and messages.")
+
+TURN_RECORD = _public(
+    "turn.record", "store", events.RecordTurns, events.Recorded,
+    "Store finished turns, and return after the commit.")
+EVENT_RECORD = _public(
+    "event.record", "store", events.RecordEvent, events.Recorded,
+    "Store one event of any topic, and return after the commit.")
+
+DRAFT_LIST = _public(
+    "draft.list", "store", drafts.ListDrafts, drafts.Drafts,
+    "Drafts, newest first.")
+DRAFT_PROMOTE = _public(
+    "draft.promote", "store", drafts.PromoteDraft, memories.WriteResult,
+    "Turn a draft into a memory.")
+DRAFT_DISCARD = _public(
+    "draft.discard", "store", drafts.DiscardDraft, drafts.Draft,
+    "Drop a draft.")
+
+PROJECT_LIST = _public(
+    "project.list", "store", projects.ListProjects, projects.Projects,
+    "Every project, and which one the caller is in.")
+PROJECT_UPDATE = _public(
+    "project.update", "store", projects.UpdateProject, projects.Project,
+    "Rename a project, switch it off or on, or isolate it from global memory.")
+PROJECT_LINK = _public(
+    "project.link", "store", projects.LinkProject, projects.Project,
+    "Merge one project into another.")
+PROJECT_SPLIT = _public(
+    "project.split", "store", projects.SplitProject, projects.Project,
+    "Make a worktree, clone or subfolder a project of its own.")
+
+PROMPT_SECTIONS = _public(
+    "prompt.sections", "injector", prompts.GetSections, prompts.Sections,
+    "Text for the system prompt, the same bytes throughout a session. With no `session`, a preview.")
+PROMPT_CONTEXT = _public(
+    "prompt.context", "injector", prompts.GetContext, prompts.Context,
+    "What the session has not been told yet, to append at each step. With no `session`, a preview.")
+TOOLS_LIST = _public(
+    "tools.list", "gateway", Params, prompts.Tools,
+    "The model's tools.")
+TOOLS_CALL = _public(
+    "tools.call", "gateway", prompts.CallTool, prompts.ToolResult,
+    "Run a tool for the model. A failure comes back as text with `is_error`.")
+
+SETTINGS_GET = _public(
+    "settings.get", "settings", Params, dict[str, Any],
+    "Every setting in force, by dotted key.")
+SETTINGS_SET = _public(
+    "settings.set", "settings", settings.SetSettings, dict[str, Any],
+    "Change settings in `config.toml`. They are in force when this returns.")
+SETTINGS_DESCRIBE = _public(
+    "settings.describe", "settings", Params, settings.SettingsInfo,
+    "Every setting with its value, default, meaning and schema.")
+# fmt: on

@@ -1,0 +1,45 @@
+"""Projects. One is named by its id, its name if no other has it, or a directory; by default, by `cwd`."""
+
+from __future__ import annotations
+
+from memoryd_protocol.common import Change, Directory, Name, Params, Result
+
+
+class Project(Result, frozen=True, kw_only=True):
+    id: str
+    name: str
+    aliases: list[str]
+    off: bool
+    isolated: bool
+    memories: int
+    messages: int
+
+
+class Projects(Result, frozen=True, kw_only=True):
+    projects: list[Project]
+    # The id of the caller's project, if anything was stored there yet.
+    current: str | None = None
+
+
+class ListProjects(Params, frozen=True):
+    pass
+
+
+class UpdateProject(Change, frozen=True):
+    project: Directory | None = None
+    name: Name | None = None
+    off: bool | None = None
+    isolated: bool | None = None
+
+
+class LinkProject(Change, frozen=True):
+    """Makes `project` part of `to`, with everything that it holds."""
+
+    to: Directory
+    project: Directory | None = None
+
+
+class SplitProject(Change, frozen=True):
+    """Makes `cwd` and what lies below it a new, empty project."""
+
+    name: Name | None = None

@@ -1,0 +1,57 @@
+"""What a harness puts in front of the model: sections, context and tools."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import field
+
+from memoryd_protocol.common import Change, Counter, Name, Params, Result
+
+
+class GetSections(Params, frozen=True):
+    # The harness counts the session's compactions. Unstated: unchanged.
+    epoch: Counter | None = None
+
+
+class Section(Result, frozen=True, kw_only=True):
+    name: str
+    order: int
+    text: str
+
+
+class Sections(Result, frozen=True, kw_only=True):
+    sections: list[Section]
+
+
+class GetContext(Params, frozen=True):
+    # The user's new message, at the first step of a turn.
+    text: str | None = None
+    epoch: Counter | None = None
+    # From the last reply that arrived, 0 before the first. Unstated: the last reply did arrive.
+    cursor: Counter | None = None
+
+
+class Context(Result, frozen=True, kw_only=True):
+    text: str
+    cursor: int
+
+
+class Tool(Result, frozen=True, kw_only=True):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class Tools(Result, frozen=True, kw_only=True):
+    tools: list[Tool]
+
+
+class CallTool(Change, frozen=True):
+    name: Name
+    arguments: Any = field(default_factory=dict)
+
+
+class ToolResult(Result, frozen=True, kw_only=True):
+    text: str
+    is_error: bool = False

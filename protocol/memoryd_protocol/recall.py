@@ -1,0 +1,82 @@
+"""Searching and listing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from memoryd_protocol.common import (
+    Counter,
+    Directory,
+    Id,
+    Limit,
+    Name,
+    Params,
+    Result,
+    Tags,
+    Time,
+    check_time,
+)
+from memoryd_protocol.memories import Kind, Level, Origin, Pin, Scope, State
+
+Source = Literal["memories", "episodes", "messages"]
+Reach = Literal["global", "project", "session", "all"]
+
+
+class Recall(Params, frozen=True):
+    """With no query, lists what passes the filters, newest first, and warms nothing."""
+
+    query: str | None = None
+    sources: Annotated[Sequence[Source], Meta(min_length=1, max_length=3)] | None = None
+    limit: Limit | None = None
+    offset: Counter = 0
+    touch: bool = True
+    include_archived: bool = False
+    include_hidden: bool = False
+    # Unstated: global memories, the caller's project's and the caller's session's.
+    scope: Reach | None = None
+    # Another project in place of the caller's: its id, name or directory.
+    project: Directory | None = None
+    kind: Kind | Annotated[Sequence[Kind], Meta(max_length=16)] | None = None
+    level: Level | None = None
+    tags: Tags | None = None
+    group: Name | None = None
+    id: Id | None = None
+    since: Time | None = None
+    # A date alone includes that day.
+    until: Time | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_time("since", self.since)
+        check_time("until", self.until)
+
+
+class Hit(Result, frozen=True, kw_only=True):
+    """A memory, an episode or a message. A message has a `ref` and a `name`, and no kind or group."""
+
+    id: str
+    source: Source
+    text: str
+    score: float = 0.0
+    ref: str | int | None = None
+    at: datetime
+    origin: Origin
+    level: Level | None = None
+    title: str = ""
+    name: str | None = None
+    kind: Kind | None = None
+    tags: list[str] = field(default_factory=list)
+    group: str | None = None
+    scope: Scope = "project"
+    project: str | None = None
+    pin: Pin | None = None
+    state: State = "active"
+    hidden: bool = False
+
+
+class Hits(Result, frozen=True, kw_only=True):
+    hits: list[Hit]

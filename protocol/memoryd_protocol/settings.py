@@ -1,0 +1,92 @@
+"""Every setting, with its type, limits, default and meaning. A nested struct is a table of `config.toml`."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from memoryd_protocol.common import Change, Result
+
+Chars = Annotated[int, Meta(ge=0, le=100_000)]
+Count = Annotated[int, Meta(ge=0, le=1_000)]
+Days = Annotated[float, Meta(gt=0, le=36_500)]
+
+
+def _doc(description: str) -> Meta:
+    return Meta(description=description)
+
+
+class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class PromptSettings(_Table, frozen=True):
+    refresh: Annotated[
+        Literal["stable", "always"],
+        _doc("`stable` keeps a session's sections byte for byte; `always` recomputes them at every step."),
+    ] = "stable"
+    core: Annotated[bool, _doc("Show core memories and those about the user.")] = True
+    core_chars: Annotated[Chars, _doc("Budget for core memories and those about the user together.")] = 900
+    memory_chars: Annotated[Chars, _doc("Budget for core memories.")] = 500
+    user_chars: Annotated[Chars, _doc("Budget for memories about the user.")] = 400
+    min_importance: Annotated[
+        int, Meta(ge=1, le=5), _doc("Least importance for the core section, unless pinned on purpose.")
+    ] = 3
+    change_chars: Annotated[Chars, _doc("Budget for additions announced at one step.")] = 2_400
+
+
+class CaptureSettings(_Table, frozen=True):
+    drafts: Annotated[bool, _doc("Make drafts from finished turns.")] = True
+    draft_days: Annotated[Days, _doc("Days until a draft expires. The user's own instructions never do.")] = (
+        14
+    )
+
+
+class RecallSettings(_Table, frozen=True):
+    limit: Annotated[int, Meta(ge=1, le=1_000), _doc("Hits returned when a recall states no limit.")] = 20
+
+
+class ForgetDays(_Table, frozen=True):
+    env: Annotated[Days, _doc("Idle days until an `env` or `preference` memory is cold.")] = 365
+    lesson: Annotated[Days, _doc("Idle days until a `lesson` or `knowledge` memory is cold.")] = 180
+    decision: Annotated[Days, _doc("Idle days until a `decision` is cold.")] = 90
+    note: Annotated[Days, _doc("Idle days until a `note` or `task` is cold.")] = 60
+    episode: Annotated[Days, _doc("Idle days until an episode is cold. This only affects ranking.")] = 270
+
+
+class ForgetSettings(_Table, frozen=True):
+    days: ForgetDays = field(default_factory=ForgetDays)
+    window_days: Annotated[Days, _doc("Days over which recalls are counted for heat.")] = 30
+
+
+class Settings(_Table, frozen=True):
+    enabled: Annotated[
+        bool, _doc("Off: nothing is injected, captured or run in the background. The tools remain.")
+    ] = True
+    language: Annotated[
+        Literal["auto", "en", "zh"], _doc("Of prompt text and tool descriptions. `auto` follows the locale.")
+    ] = "auto"
+    timezone: Annotated[str, _doc("An IANA name such as `Asia/Shanghai`. `auto` is the system's.")] = "auto"
+    prompt: PromptSettings = field(default_factory=PromptSettings)
+    capture: CaptureSettings = field(default_factory=CaptureSettings)
+    recall: RecallSettings = field(default_factory=RecallSettings)
+    forget: ForgetSettings = field(default_factory=ForgetSettings)
+
+
+class SetSettings(Change, frozen=True):
+    # Dotted key to value. `null` puts the default back.
+    values: dict[str, Any]
+
+
+class SettingInfo(Result, frozen=True, kw_only=True):
+    key: str
+    value: Any
+    default: Any
+    description: str
+    # JSON Schema of the value.
+    schema: dict[str, Any]
+
+
+class SettingsInfo(Result, frozen=True, kw_only=True):
+    settings: list[SettingInfo]

@@ -1,0 +1,69 @@
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from support.daemon import Daemon
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch(monkeypatch):
+    """Every test gets homes of its own. The path is short because a socket's may not exceed 107 bytes."""
+    root = Path(tempfile.mkdtemp(prefix="md-")).resolve()
+    for name in list(os.environ):
+        if name.startswith(("MEMORYD_", "DSH_", "XDG_", "LC_", "NOTIFY_SOCKET", "WATCHDOG_")):
+            monkeypatch.delenv(name)
+    (root / "user").mkdir()
+    monkeypatch.setenv("HOME", str(root / "user"))
+    monkeypatch.setenv("MEMORYD_HOME", str(root / "home"))
+    monkeypatch.setenv("DSH_HOME", str(root / "dsh"))
+    monkeypatch.setenv("MEMORYD_AUTOSTART", "0")
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("TZ", "UTC")
+    yield root
+    shutil.rmtree(root, ignore_errors=True)
+
+
+@pytest.fixture
+def stopped_daemon(scratch):
+    daemon = Daemon(scratch / "home")
+    yield daemon
+    daemon.close()
+
+
+@pytest.fixture
+def daemon(stopped_daemon):
+    return stopped_daemon.start()
+
+
+@pytest.fixture
+def client(daemon):
+    return daemon.client
+
+
+@pytest.fixture
+def folder(scratch):
+    """`folder("a/api")` makes that directory and returns its path as a string."""
+
+    def make(name):
+        path = scratch / "work" / name
+        path.mkdir(parents=True, exist_ok=True)
+        return str(path)
+
+    return make
+
+
+@pytest.fixture
+def git():
+    def run(cwd, *arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        subprocess.run(["git", *identity, *arguments], cwd=cwd, check=True, capture_output=True)
+
+    return run
