@@ -1,0 +1,3 @@
+from memoryd_cli.main import main
+
+main()

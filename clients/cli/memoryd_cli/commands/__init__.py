@@ -1,0 +1,1 @@
+"""One module per subcommand; `memoryd_cli.app` lists them."""

@@ -1,0 +1,12 @@
+"""The only client code that imports the daemon. It must not import the command framework."""
+
+import sys
+
+from memoryd_protocol.home import Home
+
+
+def serve() -> None:
+    """Run the daemon in the foreground."""
+    from memoryd.main import serve as run_daemon
+
+    sys.exit(run_daemon(Home()))
