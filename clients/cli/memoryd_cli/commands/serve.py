@@ -2,6 +2,7 @@
 
 import sys
 
+from memoryd_cli import logfile
 from memoryd_protocol.home import Home
 
 
@@ -9,4 +10,6 @@ def serve() -> None:
     """Run the daemon in the foreground."""
     from memoryd.main import serve as run_daemon
 
-    sys.exit(run_daemon(Home()))
+    home = Home()
+    logfile.rotate_as_it_grows(home)
+    sys.exit(run_daemon(home))

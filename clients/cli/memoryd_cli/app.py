@@ -1,0 +1,96 @@
+"""The list of subcommands, and how a failure reaches the person."""
+
+import sys
+import traceback
+from typing import Annotated
+
+import typer
+
+from memoryd_cli import connection, output, reading
+from memoryd_cli.commands import (
+    config,
+    drafts,
+    edit,
+    forget,
+    listing,
+    project,
+    prompt,
+    recall,
+    remember,
+    restore,
+    serve,
+    service,
+    show,
+    start,
+    status,
+    stop,
+)
+from memoryd_cli.errors import CommandError, explain_refusal
+from memoryd_cli.framework import HELP_FLAGS
+from memoryd_protocol import __version__
+from memoryd_protocol.errors import MemorydError, OfflineError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    # Plain help: a frame around an error would garble it in a log, and cut option names when narrow.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": HELP_FLAGS, "max_content_width": 110},
+)
+app.command("remember")(remember.remember)
+app.command("recall")(recall.recall)
+app.command("list")(listing.list_memories)
+app.command("show")(show.show)
+app.command("edit")(edit.edit)
+app.command("forget")(forget.forget)
+app.command("restore")(restore.restore)
+app.command("prompt")(prompt.prompt)
+app.command("status")(status.status)
+app.command("start")(start.start)
+app.command("stop")(stop.stop)
+app.command("serve")(serve.serve)
+app.add_typer(drafts.app, name="drafts")
+app.add_typer(project.app, name="project")
+app.add_typer(config.app, name="config")
+app.add_typer(service.app, name="service")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        output.say(f"memoryd {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _memoryd(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Long-term memory for AI agents. The current directory decides the project."""
+
+
+def run() -> None:
+    try:
+        reading.check_arguments(sys.argv[1:])
+        app(prog_name="memoryd")
+    except Exception as error:
+        output.note(f"Error: {_explain(error)}")
+        sys.exit(1)
+
+
+def _explain(error: Exception) -> str:
+    match error:
+        case OfflineError():
+            return connection.explain_silence(error)
+        case MemorydError():
+            return explain_refusal(error)
+        case CommandError():
+            return str(error)
+        case OSError(filename=path) if path:
+            return f"{path}: {error.strerror}. Check that path and its permissions."
+        case OSError():
+            return str(error)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"Please report this bug in memoryd {__version__}: {error!r} at {place.filename}:{place.lineno}"

@@ -1,0 +1,83 @@
+"""Starting a missing daemon. Standard library only, so that a hook can afford it."""
+
+import contextlib
+import fcntl
+import os
+import subprocess
+import time
+
+from memoryd_cli import logfile, process, unit
+from memoryd_cli.errors import CommandError
+from memoryd_protocol.home import Home
+
+_START_SECONDS = 60
+_EXIT_ALREADY_RUNNING = 3
+# These speak of the calling process, and the daemon outlives it to serve everyone.
+_CALLERS_OWN = ("MEMORYD_OFF", "NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC")
+
+
+def is_allowed() -> bool:
+    return os.environ.get("MEMORYD_AUTOSTART") != "0"
+
+
+def start(home: Home) -> bool:
+    """Return once a daemon listens; True if this call started it."""
+    if process.is_listening(home):
+        return False
+    deadline = time.monotonic() + _START_SECONDS
+    home.create()
+    with (home.run / "start.lock").open("a") as turn:
+        # One starter at a time, so that a crowd of clients launches one interpreter.
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        while not process.is_listening(home):
+            # A daemon that holds the lock is either about to listen or about to leave.
+            if not process.is_locked(home) and (_start_unit(home) or _start_detached(home, deadline)):
+                return True
+            _pause(home, deadline)
+    return False
+
+
+def log_location(home: Home) -> str:
+    return f"`{unit.JOURNAL_COMMAND}`" if unit.is_installed_for(home) else str(home.log)
+
+
+def _start_unit(home: Home) -> bool:
+    if not unit.is_installed_for(home):
+        return False
+    # If the fault is the daemon's and not the manager's, the direct start meets it too and can name it.
+    with contextlib.suppress(unit.ManagerError):
+        unit.systemctl("start", unit.NAME)
+    return process.is_listening(home)
+
+
+def _start_detached(home: Home, deadline: float) -> bool:
+    """False if another daemon took the home first."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _CALLERS_OWN}
+    with logfile.open_log(home) as log:
+        offset = log.tell()
+        daemon = subprocess.Popen(
+            process.SERVE_COMMAND,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd="/",
+            env=inherited | {"MEMORYD_HOME": str(home.root)},
+            start_new_session=True,
+        )
+    while not process.is_listening(home):
+        if (code := daemon.poll()) == _EXIT_ALREADY_RUNNING:
+            return False
+        if code is not None:
+            reason = logfile.last_reason(home, offset) or f"it ended with code {code}"
+            raise CommandError(f"The daemon could not start: {reason}\nIts log is {home.log}")
+        _pause(home, deadline)
+    return True
+
+
+def _pause(home: Home, deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise CommandError(
+            f"The daemon is not listening after {_START_SECONDS} s. "
+            f"See {log_location(home)}, or run `memoryd stop` and try again."
+        )
+    time.sleep(process.POLL_SECONDS)

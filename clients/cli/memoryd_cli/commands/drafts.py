@@ -1,0 +1,69 @@
+from typing import Annotated
+
+from typer import Option
+
+from memoryd_cli import options, output, reading, searching, tables, writing
+from memoryd_cli.connection import call
+from memoryd_cli.framework import group, with_option_sets
+from memoryd_protocol import methods
+from memoryd_protocol.drafts import DraftState
+
+app = group("Review what conversations suggested keeping.", default="list")
+
+
+@app.command("list")
+def list_drafts(
+    all_projects: options.All = False,
+    state: Annotated[DraftState, Option(help="Which drafts to list.")] = "pending",
+    limit: options.Limit = None,
+    offset: options.Offset = None,
+    as_json: options.Json = False,
+) -> None:
+    """List this project's drafts, newest first (the default)."""
+    scope = "all" if all_projects else "project"
+    found = call(methods.DRAFT_LIST, scope=scope, state=state, limit=limit, offset=offset)
+    if as_json:
+        output.say_json(found)
+        return
+    if not found.drafts:
+        output.note(f"No {state} drafts." + ("" if all_projects else " --all looks in every project."))
+        return
+    names = searching.project_names()
+    rows = [
+        [output.short(draft.id), output.day(draft.at), draft.signal, names.get(draft.project, ""), draft.text]
+        for draft in found.drafts
+    ]
+    tables.table(["id", "date", "signal", "project", "text"], rows)
+    if (following := (offset or 0) + len(rows)) < found.total:
+        output.note(f"There are {found.total} in all: --offset {following} shows the next page.")
+
+
+@app.command()
+@with_option_sets
+def promote(
+    id: options.Id,
+    *,
+    text: options.NewText = None,
+    fields: options.DraftFields,
+    replaces: options.Replaces = None,
+    reason: options.Reason = None,
+    as_json: options.Json = False,
+) -> None:
+    """Turn a draft into a memory."""
+    wording = None if text is None else reading.text_from([text])
+    written = call(
+        methods.DRAFT_PROMOTE, id=id, text=wording, replaces=replaces, reason=reason, **fields.given()
+    )
+    output.report(written, writing.describe_write(written), as_json)
+
+
+@app.command()
+def discard(ids: options.Ids, reason: options.Reason = None, as_json: options.Json = False) -> None:
+    """Drop drafts."""
+    discarded = []
+    for id in ids:
+        discarded.append(draft := call(methods.DRAFT_DISCARD, id=id, reason=reason))
+        if not as_json:
+            output.say(f"Discarded {output.short(draft.id)}: {writing.excerpt(draft.text)}")
+    if as_json:
+        output.say_json({"drafts": discarded})

@@ -1,0 +1,139 @@
+from typing import Annotated
+
+from typer import Argument
+
+from memoryd_cli import options, output, reading, tables
+from memoryd_cli.connection import call, current_directory
+from memoryd_cli.framework import group
+from memoryd_protocol import methods, places
+from memoryd_protocol.home import Home
+from memoryd_protocol.projects import Project
+
+app = group("See and steer which memory a directory has.", default="show")
+
+
+@app.command()
+def show(as_json: options.Json = False) -> None:
+    """Show the project of the current directory (the default)."""
+    known = call(methods.PROJECT_LIST)
+    project = next((each for each in known.projects if each.id == known.current), None)
+    directory = current_directory()
+    off = places.is_off(Home(), directory)
+    if as_json:
+        output.say_json({"project": project, "off": off})
+        return
+    if project:
+        tables.details(
+            {
+                "name": project.name,
+                "id": project.id,
+                "state": _state(project),
+                "memories": project.memories,
+                "messages": project.messages,
+                "known by": ", ".join(_places(project)),
+            }
+        )
+    else:
+        output.say(f"Nothing is stored yet for {places.locate(directory).root}.")
+    if off and not (project and project.off):
+        output.say("Memory is off here, because a folder above is switched off. See `memoryd project list`.")
+
+
+@app.command("list")
+def list_projects(as_json: options.Json = False) -> None:
+    """List every project; * marks the current one."""
+    known = call(methods.PROJECT_LIST)
+    if as_json:
+        output.say_json(known)
+    elif known.projects:
+        rows = [
+            [
+                output.short(project.id),
+                project.name + (" *" if project.id == known.current else ""),
+                _state(project),
+                str(project.memories),
+                ", ".join(_places(project)),
+            ]
+            for project in known.projects
+        ]
+        tables.table(["id", "name", "state", "memories", "known by"], rows)
+    else:
+        output.note("There are no projects yet. One appears when something is stored in it.")
+
+
+@app.command()
+def link(
+    to: Annotated[
+        str,
+        Argument(metavar="TARGET", help="Its name, id or directory.", callback=options.locate_project),
+    ],
+    project: options.Project = None,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Merge this project, with all that it holds, into another."""
+    source = project or places.locate(current_directory()).root
+    reading.confirm(f"Merge {source} into {to}? A later split does not take the memories back.", yes)
+    merged = call(methods.PROJECT_LINK, to=to, project=project)
+    output.report(merged, f"{source} is now part of {merged.name}.", as_json)
+
+
+@app.command()
+def split(
+    name: Annotated[str | None, Argument(metavar="NAME", help="By default, the folder's.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make the current directory a new, empty project."""
+    created = call(methods.PROJECT_SPLIT, name=name)
+    output.report(created, f"{current_directory()} is now a project of its own, {created.name}.", as_json)
+
+
+@app.command()
+def rename(
+    name: Annotated[str, Argument(metavar="NAME", help="The new name.")],
+    project: options.Project = None,
+    as_json: options.Json = False,
+) -> None:
+    """Give the project another name."""
+    _update(project, as_json, "The project is now called {}.", name=name)
+
+
+@app.command()
+def off(project: options.Project = None, as_json: options.Json = False) -> None:
+    """Stop all recording and injection in the project."""
+    _update(project, as_json, "Memory is off in {}. What is already stored stays.", off=True)
+
+
+@app.command()
+def on(project: options.Project = None, as_json: options.Json = False) -> None:
+    """Undo `off`."""
+    _update(project, as_json, "{} is switched on.", off=False)
+    if project is None and places.is_off(Home(), current_directory()):
+        output.note("Memory stays off here, because a folder above is off. See `memoryd project list`.")
+
+
+@app.command()
+def isolate(project: options.Project = None, as_json: options.Json = False) -> None:
+    """Cut the project off from global memory, in both directions."""
+    _update(project, as_json, "{} no longer reads or writes global memory.", isolated=True)
+
+
+@app.command()
+def unisolate(project: options.Project = None, as_json: options.Json = False) -> None:
+    """Undo `isolate`."""
+    _update(project, as_json, "{} reads and writes global memory again.", isolated=False)
+
+
+def _update(project: str | None, as_json: bool, sentence: str, **change: object) -> None:
+    updated = call(methods.PROJECT_UPDATE, project=project, **change)
+    output.report(updated, sentence.format(updated.name), as_json)
+
+
+def _state(project: Project) -> str:
+    return ("off" if project.off else "on") + (", isolated" if project.isolated else "")
+
+
+def _places(project: Project) -> list[str]:
+    """The aliases that mean something to a person: folders and remotes."""
+    readable = (alias.partition(":")[2] for alias in project.aliases if not alias.startswith("inode:"))
+    return list(dict.fromkeys(place.removesuffix("/.git") for place in readable))

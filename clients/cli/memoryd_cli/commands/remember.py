@@ -1,0 +1,29 @@
+from typing import Annotated
+
+from typer import Argument
+
+from memoryd_cli import options, output, reading, writing
+from memoryd_cli.connection import call
+from memoryd_cli.framework import with_option_sets
+from memoryd_protocol import methods
+
+
+@with_option_sets
+def remember(
+    words: Annotated[list[str], Argument(metavar="TEXT", help="What to keep; - reads standard input.")],
+    fields: options.MemoryFields,
+    replaces: options.Replaces = None,
+    session: options.Session = None,
+    reason: options.Reason = None,
+    as_json: options.Json = False,
+) -> None:
+    """Store a memory."""
+    written = call(
+        methods.MEMORY_WRITE,
+        text=reading.text_from(words),
+        replaces=replaces,
+        session=session,
+        reason=reason,
+        **fields.given(),
+    )
+    output.report(written, writing.describe_write(written), as_json)

@@ -1,0 +1,84 @@
+from memoryd_cli import options, output, searching, tables
+from memoryd_cli.connection import call
+from memoryd_protocol import methods
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.memories import Memory, Origin
+from memoryd_protocol.recall import Hit
+
+
+def show(id: options.Id, as_json: options.Json = False) -> None:
+    """Show one memory in full, or a message that recall found."""
+    found = _find(id)
+    if as_json:
+        output.say_json(found)
+        return
+    tables.details(_memory_details(found) if isinstance(found, Memory) else _message_details(found))
+    output.say(f"\n{found.text}")
+
+
+def _find(id: str) -> Memory | Hit:
+    try:
+        return call(methods.MEMORY_GET, id=id)
+    except MemorydError as error:
+        if error.type != "not_found":
+            raise
+        messages = call(methods.RECALL, id=id, sources=["messages"], scope="all").hits
+        if len(messages) != 1:
+            raise
+        return messages[0]
+
+
+def _memory_details(memory: Memory) -> dict[str, object]:
+    return {
+        "id": f"{memory.id} (version {memory.version})",
+        "title": memory.title,
+        "kind": " ".join(word for word in (memory.kind, memory.level, memory.bucket) if word),
+        "key": memory.key,
+        "scope": memory.scope,
+        "project": _project_name(memory.project),
+        "session": memory.session,
+        "group": memory.group,
+        "tags": ", ".join(memory.tags),
+        "cues": ", ".join(memory.cues),
+        "about user": "yes" if memory.about_user else None,
+        "importance": memory.importance,
+        "priority": memory.priority or None,
+        "pin": memory.pin,
+        "hidden": "yes" if memory.hidden else None,
+        "archived": memory.archived_at and f"{output.minute(memory.archived_at)} ({memory.archive_reason})",
+        "replaced by": memory.superseded_by and output.short(memory.superseded_by),
+        "epistemic": memory.epistemic,
+        "quality": memory.quality,
+        "heat": f"{memory.heat:.2f}",
+        "written by": _author(memory.origin),
+        "reason": memory.origin.reason,
+        "sources": ", ".join(map(output.short, memory.sources)),
+        "happened": output.minute(memory.at) if memory.at != memory.created_at else None,
+        "stored": output.minute(memory.created_at),
+        "changed": output.minute(memory.updated_at) if memory.version > 1 else None,
+        "last used": output.minute(memory.used_at),
+    }
+
+
+def _message_details(message: Hit) -> dict[str, object]:
+    return {
+        "id": message.id,
+        "kind": "message",
+        "project": _project_name(message.project),
+        "written by": _author(message.origin),
+        "name": message.name,
+        "happened": output.minute(message.at),
+    }
+
+
+def _project_name(id: str | None) -> str | None:
+    return id and searching.project_names().get(id, id)
+
+
+def _author(origin: Origin) -> str:
+    parts = (
+        origin.by,
+        origin.agent and f"in {origin.agent}",
+        origin.session and f"(session {origin.session})",
+    )
+    return " ".join(part for part in parts if part)

@@ -1,0 +1,11 @@
+from memoryd_cli import autostart, options, output, process
+from memoryd_protocol.home import Home
+
+
+def start(as_json: options.Json = False) -> None:
+    """Start the daemon in the background, unless it is running."""
+    home = Home()
+    started = autostart.start(home)
+    pid = process.daemon_pid(home)
+    sentence = f"Started memoryd (pid {pid})." if started else f"memoryd is already running (pid {pid})."
+    output.report({"started": started, "pid": pid}, sentence, as_json)

@@ -1,0 +1,9 @@
+from memoryd_cli import options, output, process
+from memoryd_protocol.home import Home
+
+
+def stop(as_json: options.Json = False) -> None:
+    """Stop the daemon, and wait until it has finished its work."""
+    pid = process.stop(Home())
+    sentence = f"Stopped memoryd (pid {pid})." if pid else "memoryd was not running."
+    output.report({"stopped": pid is not None, "pid": pid}, sentence, as_json)

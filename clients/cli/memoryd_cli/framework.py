@@ -1,0 +1,47 @@
+"""Two things that Typer lacks: options shared as a set, and a default subcommand."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+HELP_FLAGS = ["-h", "--help"]
+
+
+def with_option_sets(command: Callable[..., None]) -> Callable[..., None]:
+    """A parameter whose type is a dataclass becomes one option for each of its fields."""
+    sets: dict[str, Any] = {}
+    flat: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            sets[name] = parameter.annotation
+            flat += inspect.signature(sets[name]).parameters.values()
+        else:
+            flat.append(parameter)
+
+    @functools.wraps(command)
+    def gathered(**values: Any) -> None:
+        for name, option_set in sets.items():
+            fields = dataclasses.fields(option_set)
+            values[name] = option_set(**{field.name: values.pop(field.name) for field in fields})
+        command(**values)
+
+    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in flat])
+    gathered.__signature__ = signature  # type: ignore[attr-defined]
+    gathered.__annotations__ = {each.name: each.annotation for each in flat}
+    return gathered
+
+
+def group(help: str, default: str) -> typer.Typer:
+    """Subcommands, of which `default` runs when none is named."""
+
+    class WithDefault(TyperGroup):
+        def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+            unnamed = not args or (args[0].startswith("-") and args[0] not in HELP_FLAGS)
+            return super().parse_args(ctx, [default, *args] if unnamed else args)
+
+    return typer.Typer(cls=WithDefault, help=help)

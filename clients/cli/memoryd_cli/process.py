@@ -1,0 +1,73 @@
+"""Finding and stopping the daemon of a home. Standard library only."""
+
+import contextlib
+import fcntl
+import os
+import signal
+import socket
+import sys
+import time
+
+from memoryd_cli.errors import CommandError
+from memoryd_protocol.home import Home
+
+# -P keeps the working directory off the import path.
+SERVE_COMMAND = (sys.executable, "-P", "-m", "memoryd_cli", "serve")
+POLL_SECONDS = 0.02
+_STOP_SECONDS = 60
+
+
+def is_listening(home: Home) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.settimeout(1)
+        try:
+            probe.connect(str(home.rpc_socket))
+        except OSError:
+            return False
+    return True
+
+
+def is_locked(home: Home) -> bool:
+    """Whether a daemon holds the home. It does from before it listens until it has drained."""
+    try:
+        with home.lock.open("rb") as lock:
+            # Shared, so that two clients that look at once do not take each other for a daemon.
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+def daemon_pid(home: Home) -> int | None:
+    """A killed daemon leaves its pid behind, so the number counts only while the lock is held."""
+    earlier = None
+    for _ in range(50):
+        if not is_locked(home):
+            return None
+        # Read twice: a new daemon takes the lock an instant before it replaces the old number.
+        stated = home.lock.read_bytes().strip()
+        if stated == earlier and stated.isdigit() and int(stated) > 0:
+            return int(stated)
+        earlier = stated
+        time.sleep(POLL_SECONDS)
+    raise CommandError(f"{home.lock} is locked but names no process. Find its holder with `lsof`.")
+
+
+def stop(home: Home) -> int | None:
+    """Wait until the daemon has drained. Returns its pid, or None if none was running."""
+    if (pid := daemon_pid(home)) is None:
+        return None
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGTERM)
+        # One that was suspended with Ctrl-Z cannot act on the signal until it is woken.
+        os.kill(pid, signal.SIGCONT)
+    deadline = time.monotonic() + _STOP_SECONDS
+    while daemon_pid(home) == pid:
+        if time.monotonic() > deadline:
+            raise CommandError(
+                f"The daemon has not stopped after {_STOP_SECONDS} s. "
+                f"`kill -KILL {pid}` ends it and loses nothing that was acknowledged."
+            )
+    return pid

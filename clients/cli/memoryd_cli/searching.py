@@ -1,0 +1,49 @@
+"""What `recall` and `list` share: the call, and the table of its hits."""
+
+import typer
+
+from memoryd_cli import output, tables
+from memoryd_cli.connection import call, call_with
+from memoryd_cli.options import Filters
+from memoryd_protocol import methods
+from memoryd_protocol.recall import Hit, Hits
+
+_LINES_PER_HIT = 3
+
+
+def search(filters: Filters, **more: object) -> Hits:
+    fields = filters.given() | more
+    if fields.pop("all_projects"):
+        if filters.scope or filters.project:
+            raise typer.BadParameter("--all cannot be combined with --scope or --project")
+        fields["scope"] = "all"
+    return call_with(methods.RECALL, fields)
+
+
+def project_names() -> dict[str | None, str]:
+    return {project.id: project.name for project in call(methods.PROJECT_LIST).projects}
+
+
+def show_hits(hits: list[Hit], filters: Filters, if_none: str) -> None:
+    if not hits:
+        output.note(if_none if filters.all_projects else f"{if_none} --all looks in every project.")
+        return
+    names = project_names() if filters.all_projects else {}
+    rows = [
+        [output.short(hit.id), output.day(hit.at), hit.kind or "message", _where(hit, names), _text(hit)]
+        for hit in hits
+    ]
+    tables.table(["id", "date", "kind", "scope", "text"], rows, _LINES_PER_HIT)
+
+
+def _where(hit: Hit, names: dict[str | None, str]) -> str:
+    return names.get(hit.project, hit.scope) if hit.scope == "project" else hit.scope
+
+
+def _text(hit: Hit) -> str:
+    marks = [hit.state == "archived" and "archived", hit.hidden and "hidden", hit.pin]
+    lead = (hit.name or hit.origin.by) if hit.source == "messages" else hit.title
+    return " ".join(
+        [*(f"[{mark}]" for mark in marks if mark), f"{lead}: {hit.text}" if lead else hit.text]
+        + [f"#{tag}" for tag in hit.tags]
+    )
