@@ -85,7 +85,7 @@ def _explain(error: Exception) -> str:
         case OfflineError():
             return connection.explain_silence(error)
         case MemorydError():
-            return explain_refusal(error)
+            return explain_refusal(error, sys.argv[1:])
         case CommandError():
             return str(error)
         case OSError(filename=path) if path:

@@ -1,10 +1,10 @@
-"""Two things that Typer lacks: options shared as a set, and a default subcommand."""
+"""What Typer lacks: options shared as a set, repeatable choices and a default subcommand."""
 
 import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 import typer
 from typer.core import TyperGroup
@@ -34,6 +34,18 @@ def with_option_sets(command: Callable[..., None]) -> Callable[..., None]:
     gathered.__signature__ = signature  # type: ignore[attr-defined]
     gathered.__annotations__ = {each.name: each.annotation for each in flat}
     return gathered
+
+
+def each_among(literal: object) -> Callable[[list[str] | None], list[str] | None]:
+    """A callback for a repeatable option whose values are those of a `Literal`."""
+
+    def check(values: list[str] | None) -> list[str] | None:
+        for value in values or ():
+            if value not in get_args(literal):
+                raise typer.BadParameter(f"{value!r} is not one of {', '.join(get_args(literal))}.")
+        return values
+
+    return check
 
 
 def group(help: str, default: str) -> typer.Typer:

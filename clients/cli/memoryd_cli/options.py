@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from memoryd_cli.framework import each_among
 from memoryd_protocol.memories import Epistemic, Kind, Level, PinChoice, Scope
 
 
@@ -92,7 +93,8 @@ class Filters(OptionSet):
     session: Session = None
     scope: Annotated[Scope | None, Option(help="Only this scope.")] = None
     kind: Annotated[
-        list[str] | None, Option("--kind", "-k", metavar="KIND", help="Only this kind; repeatable.")
+        list[str] | None,
+        Option("--kind", "-k", metavar="KIND", help="Only this kind; repeatable.", callback=each_among(Kind)),
     ] = None
     tags: Annotated[
         list[str] | None, Option("--tag", "-t", metavar="TAG", help="Only with this tag; repeatable.")

@@ -64,7 +64,7 @@ def _find(key: str) -> SettingInfo:
     from difflib import get_close_matches
 
     close = [name for name in settings if key in name] or get_close_matches(key, settings, n=1)
-    advice = f"Did you mean {' or '.join(close)}?" if close else "`memoryd config` lists them."
+    advice = f"Did you mean {', '.join(close)}?" if close else "`memoryd config` lists them."
     raise CommandError(f"There is no setting {key}. {advice}")
 
 

@@ -58,7 +58,7 @@ def _edit_text(memory: Memory, request: dict[str, object]) -> Memory:
         try:
             return call_with(methods.MEMORY_UPDATE, guarded)
         except MemorydError as error:
-            if error.type == "conflict":
+            if error.field == "if_version":
                 raise CommandError(
                     f"{id} was changed meanwhile. Compare with `memoryd show {id}`."
                 ) from error

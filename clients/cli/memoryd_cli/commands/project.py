@@ -108,8 +108,6 @@ def off(project: options.Project = None, as_json: options.Json = False) -> None:
 def on(project: options.Project = None, as_json: options.Json = False) -> None:
     """Undo `off`."""
     _update(project, as_json, "{} is switched on.", off=False)
-    if project is None and places.is_off(Home(), current_directory()):
-        output.note("Memory stays off here, because a folder above is off. See `memoryd project list`.")
 
 
 @app.command()

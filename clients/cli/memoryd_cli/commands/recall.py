@@ -3,7 +3,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from memoryd_cli import options, output, reading, searching
-from memoryd_cli.framework import with_option_sets
+from memoryd_cli.framework import each_among, with_option_sets
+from memoryd_protocol.recall import Source
 
 
 @with_option_sets
@@ -12,7 +13,12 @@ def recall(
     filters: options.Filters,
     sources: Annotated[
         list[str] | None,
-        Option("--source", metavar="SOURCE", help="Only memories, episodes or messages; repeatable."),
+        Option(
+            "--source",
+            metavar="SOURCE",
+            help="Only memories, episodes or messages; repeatable.",
+            callback=each_among(Source),
+        ),
     ] = None,
     no_touch: Annotated[bool, Option("--no-touch", help="Do not count this as a use of the hits.")] = False,
     as_json: options.Json = False,
