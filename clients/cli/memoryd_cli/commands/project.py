@@ -15,8 +15,7 @@ app = group("See and steer which memory a directory has.", default="show")
 @app.command()
 def show(as_json: options.Json = False) -> None:
     """Show the project of the current directory (the default)."""
-    known = call(methods.PROJECT_LIST)
-    project = next((each for each in known.projects if each.id == known.current), None)
+    project = _current()
     directory = current_directory()
     off = places.is_off(Home(), directory)
     if as_json:
@@ -72,7 +71,7 @@ def link(
     as_json: options.Json = False,
 ) -> None:
     """Merge this project, with all that it holds, into another."""
-    source = project or places.locate(current_directory()).root
+    source = project or (here.name if (here := _current()) else current_directory())
     reading.confirm(f"Merge {source} into {to}? A later split does not take the memories back.", yes)
     merged = call(methods.PROJECT_LINK, to=to, project=project)
     output.report(merged, f"{source} is now part of {merged.name}.", as_json)
@@ -120,6 +119,11 @@ def isolate(project: options.Project = None, as_json: options.Json = False) -> N
 def unisolate(project: options.Project = None, as_json: options.Json = False) -> None:
     """Undo `isolate`."""
     _update(project, as_json, "{} reads and writes global memory again.", isolated=False)
+
+
+def _current() -> Project | None:
+    known = call(methods.PROJECT_LIST)
+    return next((project for project in known.projects if project.id == known.current), None)
 
 
 def _update(project: str | None, as_json: bool, sentence: str, **change: object) -> None:
