@@ -1,0 +1,69 @@
+"""Drafts, the prompt, projects and settings."""
+
+from support.daemon import eventually
+
+
+def test_drafts_are_listed_promoted_and_discarded(memoryd, client):
+    turns = [
+        {"session": "s", "seq": seq, "cwd": memoryd.cwd, "messages": [{"role": "user", "text": text}]}
+        for seq, text in enumerate(["记住以后都用 pnpm", "From now on, write the tests first."])
+    ]
+    client.call("turn.record", turns=turns)
+    eventually(lambda: client.call("draft.list", cwd=memoryd.cwd)["total"] == 2)
+    rows = memoryd("drafts").splitlines()[1:]
+    kept, dropped = (next(row[:8] for row in rows if word in row) for word in ("pnpm", "tests first"))
+
+    written = memoryd.json("drafts", "promote", kept, "--text", "包管理器用 pnpm", "--kind", "preference")
+    memory = client.call("memory.get", id=written["id"])
+    assert (memory["text"], memory["kind"]) == ("包管理器用 pnpm", "preference")
+    assert memoryd("drafts", "discard", dropped).startswith(f"Discarded {dropped}")
+    assert memoryd.json("drafts", "--all")["drafts"] == []
+
+
+def test_prompt_shows_what_an_agent_gets_and_takes_nothing_from_it(memoryd, write, client):
+    caller = {"session": "s", "cwd": memoryd.cwd}
+    write("回答要简短", kind="preference")
+    sections = client.call("prompt.sections", **caller)["sections"]
+    write("Indent with tabs", kind="preference")
+
+    preview = memoryd("prompt")
+    assert "回答要简短" in preview
+    assert "Indent with tabs" in preview
+    assert memoryd.json("prompt", "--session", "s")["sections"] == sections
+    assert "Indent with tabs" in client.call("prompt.context", **caller)["text"]
+    assert "MEMORYD_OFF" in memoryd.run("prompt", MEMORYD_OFF="1").stderr
+
+
+def test_a_project_is_switched_off_and_isolated(memoryd, client):
+    assert "Nothing is stored yet" in memoryd("project")
+    assert "off in shop" in memoryd("project", "off")
+    assert "memoryd project on" in memoryd.fails("remember", "A secret plan")
+    assert memoryd.json("project", "on")["off"] is False
+    assert memoryd.json("project", "isolate", "--project", ".")["isolated"] is True
+    assert "on, isolated" in memoryd("project")
+    assert memoryd.json("project", "unisolate")["isolated"] is False
+
+
+def test_projects_are_renamed_linked_and_split(memoryd, write, folder):
+    write("The shop uses pnpm")
+    write("The old shop used npm", cwd=folder("old"))
+    assert memoryd.json("project", "rename", "客户甲")["name"] == "客户甲"
+    unanswered = memoryd.fails("project", "link", "客户甲", cwd=folder("old"))
+    assert "Merge old into 客户甲?" in unanswered
+    assert "--yes" in unanswered
+    assert memoryd.json("project", "link", "../shop", "--yes", cwd=folder("old"))["memories"] == 2
+    assert memoryd.json("project", "split", "docs", cwd=folder("shop/docs"))["memories"] == 0
+    listed = memoryd("project", "list")
+    assert "客户甲 *" in listed
+    assert len(listed.splitlines()) == 3
+
+
+def test_config_reads_values_by_their_type(memoryd, client, daemon):
+    assert memoryd("config", "set", "enabled", "off") == "enabled = false\n"
+    assert client.call("settings.get")["enabled"] is False
+    assert "Default: true." in memoryd("config")
+    assert memoryd.json("config", "unset", "enabled") == {"enabled": True}
+    assert "recall.limit" in memoryd.fails("config", "set", "recall.limit", "-1")
+    assert memoryd("config", "get", "recall.limit") == "20\n"
+    assert "Did you mean recall.limit?" in memoryd.fails("config", "get", "recall.limt")
+    assert memoryd("config", "path") == f"{daemon.home.config}\n"

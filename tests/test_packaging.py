@@ -1,0 +1,64 @@
+"""The wheel, built through the sdist, works outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from memoryd_cli import process
+from memoryd_protocol.home import Home
+
+CHECKOUT = Path(__file__).parents[1]
+# Taken before HOME becomes a scratch folder: pip needs the user's configuration to fetch the build backend.
+USERS_ENVIRONMENT = dict(os.environ)
+
+
+def run(*command, **how):
+    done = subprocess.run(command, capture_output=True, text=True, **how)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def wheel(scratch):
+    run(sys.executable, "-m", "build", "--outdir", scratch / "dist", CHECKOUT, env=USERS_ENVIRONMENT)
+    return next((scratch / "dist").glob("*.whl"))
+
+
+@pytest.fixture
+def installed(wheel, scratch):
+    """The `bin` folder of a new environment that holds the wheel."""
+    root = scratch / "my venv"
+    venv.create(root, symlinks=True)
+    pip = (sys.executable, "-m", "pip", "--python", root / "bin/python")
+    run(*pip, "install", "--no-index", "--no-deps", "--no-compile", wheel)
+    # Lends the dependencies. Python reads no .pth file in a folder added so, which keeps the checkout out.
+    (next(root.glob("lib/*/site-packages")) / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    yield root / "bin"
+    process.stop(Home(scratch / "home"))
+
+
+def test_the_installed_wheel_works(wheel, installed, scratch, folder, monkeypatch):
+    assert {"memoryd_client/py.typed", "memoryd_protocol/py.typed"} <= set(zipfile.ZipFile(wheel).namelist())
+    monkeypatch.chdir(folder("shop"))
+    monkeypatch.delenv("MEMORYD_AUTOSTART")
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    assert str(CHECKOUT / "daemon") not in run(installed / "python", "-c", "import sys; print(sys.path)")
+
+    memoryd = installed / "memoryd"
+    id = json.loads(run(memoryd, "remember", "发版前先清理缓存", "--json"))["id"]
+    assert id[:8] in run(memoryd, "recall", "缓存")
+    assert run(memoryd, "stop").startswith("Stopped")
+
+    (installed / "systemctl").symlink_to(shutil.which("true"))
+    monkeypatch.setenv("PATH", str(installed))
+    run(memoryd, "service", "install")
+    unit = (scratch / "user/.config/systemd/user/memoryd.service").read_text()
+    assert f'ExecStart="{installed}/python" ' in unit
