@@ -38,7 +38,7 @@ STATUS = _public(
 
 MEMORY_WRITE = _public(
     "memory.write", "store", memories.WriteMemory, memories.WriteResult,
-    "Create a memory, overwrite one by `key`, merge into one with equal text, or supersede one by `replaces`.")
+    "Create a memory, overwrite one by `key`, merge into equal text, or supersede one by `replaces`.")
 MEMORY_WRITE_MANY = _public(
     "memory.write_many", "store", memories.WriteMany, memories.WriteManyResult,
     "Write up to 1,000 memories, all or nothing.")

@@ -84,7 +84,7 @@ class ClientCore:
     def _unreachable(self, cause: BaseException) -> OfflineError:
         return OfflineError(
             "offline",
-            f"memoryd is not reachable at {self.home.rpc_socket} ({cause}); start it with `memoryd serve`",
+            f"memoryd is not reachable at {self.home.rpc_socket} ({cause}); start it with `memoryd start`",
         )
 
     def _publish(self, topic: str, event: dict[str, Any]) -> bool:

@@ -1,0 +1,107 @@
+"""Starts the actors in order, restarts one that crashes, and stops them in reverse."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import trio
+
+from memoryd.bus.actor import Actor, Surroundings, log
+from memoryd.bus.port import Port, connect
+from memoryd.logs import where_it_broke
+from memoryd.messages import control
+from memoryd_protocol import codec
+from memoryd_protocol.status import ActorStatus
+
+# More crashes of one actor than this, within this time, end the process so that systemd starts it afresh.
+MOST_RESTARTS = 8
+RESTART_WINDOW_SECONDS = 60.0
+FIRST_BACKOFF_SECONDS = 0.05
+LONGEST_BACKOFF_SECONDS = 2.0
+STOP_SECONDS = 10.0
+
+
+class GaveUpError(Exception):
+    """An actor keeps crashing."""
+
+
+@dataclass
+class _Child:
+    actor: type[Actor]
+    state: Literal["starting", "running", "restarting", "stopped"] = "starting"
+    restarts: int = 0
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    stop: trio.Event = field(default_factory=trio.Event)
+    stopped: trio.Event = field(default_factory=trio.Event)
+
+
+async def supervise(
+    actors: Sequence[type[Actor]],
+    surroundings: Surroundings,
+    stop: trio.Event,
+    task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
+) -> None:
+    """Runs until `stop`. A failure during an actor's first start is not retried: it travels up."""
+    children = [_Child(actor) for actor in actors]
+    with connect(_peers(actors)) as ports:
+        async with trio.open_nursery() as nursery:
+            for port in ports.values():
+                port.start(nursery)
+            nursery.start_soon(_report, ports[control.LIST_ACTORS.actor], children)
+            for child in children:
+                await nursery.start(_keep_running, child, ports[child.actor.name], surroundings)
+            task_status.started()
+            await stop.wait()
+            for child in reversed(children):
+                child.stop.set()
+                child.scope.relative_deadline = STOP_SECONDS
+                await child.stopped.wait()
+            nursery.cancel_scope.cancel()
+
+
+def _peers(actors: Sequence[type[Actor]]) -> dict[str, set[str]]:
+    supervisor, settings = control.LIST_ACTORS.actor, control.GET_CONFIG.actor
+    everyone = {supervisor, *(actor.name for actor in actors)}
+    peers = {
+        actor.name: everyone if actor.calls_every_actor else {*actor.calls, settings} for actor in actors
+    }
+    return {supervisor: set()} | {name: callees - {name} for name, callees in peers.items()}
+
+
+async def _keep_running(
+    child: _Child, port: Port, surroundings: Surroundings, task_status: trio.TaskStatus[None]
+) -> None:
+    crashes: list[float] = []
+    with child.scope:
+        while not child.stop.is_set():
+            try:
+                async with trio.open_nursery() as nursery:
+                    await nursery.start(child.actor(port, surroundings).run, child.stop)
+                    if child.state == "starting":
+                        task_status.started()
+                    child.state = "running"
+            except Exception as error:
+                if child.state == "starting":
+                    raise
+                now = trio.current_time()
+                crashes = [*(at for at in crashes if now - at < RESTART_WINDOW_SECONDS), now]
+                log.error("actor crashed", actor=child.actor.name, **where_it_broke(error))
+                if len(crashes) > MOST_RESTARTS:
+                    raise GaveUpError(f"the {child.actor.name} actor keeps crashing") from None
+                child.state, child.restarts = "restarting", child.restarts + 1
+                await trio.sleep(
+                    min(FIRST_BACKOFF_SECONDS * 2 ** (len(crashes) - 1), LONGEST_BACKOFF_SECONDS)
+                )
+    child.state = "stopped"
+    child.stopped.set()
+
+
+async def _report(port: Port, children: list[_Child]) -> None:
+    while True:
+        request = await port.inbox.receive()
+        report = {
+            child.actor.name: ActorStatus(state=child.state, restarts=child.restarts) for child in children
+        }
+        port.inbox.send(codec.encode_result(None, report), request.header)

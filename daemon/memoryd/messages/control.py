@@ -1,0 +1,36 @@
+"""Configuration and health."""
+
+from __future__ import annotations
+
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from memoryd_protocol.common import Done, Language, Params
+from memoryd_protocol.methods import Method
+from memoryd_protocol.settings import Settings
+from memoryd_protocol.status import ActorStatus, Counts
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    """The settings in force, with `auto` resolved."""
+
+    # Grows with each change, so that a copy which arrives late never replaces a newer one.
+    revision: int = 0
+    settings: Settings
+    language: Language = "en"
+    timezone: str = "UTC"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+
+GET_CONFIG = Method("config.get", "settings", Params, Config)
+LIST_ACTORS = Method("actor.list", "supervisor", Params, dict[str, ActorStatus])
+COUNT = Method("store.count", "store", Params, Counts)
+# Passes through the writer, so that the watchdog also notices a stuck commit.
+PING = Method("store.ping", "store", Params, Done)
+# Every actor answers these two.
+RECONFIGURE = Method("actor.reconfigure", "", Config, Done)
+HEALTH = Method("actor.health", "", Params, list[str])
