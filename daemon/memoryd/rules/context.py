@@ -1,0 +1,136 @@
+"""The text appended at a step: whatever the session has not been told, once each."""
+
+from __future__ import annotations
+
+from memoryd.messages.control import Config
+from memoryd.messages.prompting import Marks, News
+from memoryd.rules import entries, selection, times
+from memoryd.rules.containers import item, one_line, shorten, wrap
+from memoryd.rules.phrases import Phrase
+from memoryd_protocol.drafts import Draft
+from memoryd_protocol.memories import Memory
+
+_LONGEST_CORRECTION = 1_200
+_DRAFT_PREVIEW_CHARS = 160
+
+_RETRACTED = Phrase("No longer true or wanted; disregard: {ids}", "以下条目已不再成立，请勿再依据：{ids}")
+_REPLACED = Phrase("{old} (replaced by {new})", "{old}（已被 {new} 取代）")
+_CORRECTED = Phrase("Corrected memories; these words replace the earlier ones:", "已更正的记忆，以此为准：")
+_ADDED = Phrase("New memories (already saved):", "新的记忆（已保存）：")
+_MORE_ADDED = Phrase(
+    "More was saved than fits here; use memory_recall.", "还有新记忆未列出，可用 memory_recall 查找。"
+)
+_INSTRUCTIONS = Phrase(
+    "The user asked for these to be remembered, oldest first. They hold, but are only drafts: "
+    "save each with memory_drafts (promote), or discard it if it was for one occasion.",
+    "用户曾要求记住以下内容（由旧到新）。它们依然有效，但还只是草稿："
+    "请用 memory_drafts 的 promote 保存，若只是一时之需则 discard。",
+)
+_DRAFTS = Phrase(
+    "Pending drafts: {count}. When there is a pause, promote or discard them with memory_drafts. The newest:",
+    "有 {count} 条待处理的草稿。空闲时请用 memory_drafts 保存（promote）或丢弃（discard）。最新的：",
+)
+_MORE_DRAFTS = Phrase(
+    "{count} drafts are pending; memory_drafts lists all.",
+    "共有 {count} 条草稿待处理，memory_drafts 可列出全部。",
+)
+
+
+class _Report:
+    def __init__(self, news: News, config: Config) -> None:
+        self.news = news
+        self.config = config
+        self.lines: list[str] = []
+        self.marks: Marks = {}
+
+    def say(self, phrase: Phrase, **values: object) -> None:
+        self.lines.append(phrase(self.config.language, **values))
+
+    def quote(self, heading: Phrase, items: list[str], **values: object) -> None:
+        if items:
+            self.say(heading, **values)
+            self.lines.append(wrap("memory-data", "\n".join(items)))
+
+    def is_new(self, memory: Memory) -> bool:
+        name = entries.item_name(memory)
+        return self.marks.get(name, self.news.shown.get(name)) != entries.mark(memory)
+
+    def show(self, memories: list[Memory]) -> None:
+        self.marks |= {entries.item_name(memory): entries.mark(memory) for memory in memories}
+
+
+def render(news: News, config: Config) -> tuple[str, Marks]:
+    """The text, often empty, and the marks to record if it is delivered."""
+    report = _Report(news, config)
+    _retractions(report)
+    _corrections(report)
+    _additions(report)
+    _drafts(report)
+    return wrap("memory-context", "\n".join(report.lines)) if report.lines else "", report.marks
+
+
+def _is_retracted(memory: Memory) -> bool:
+    """One that only went cold is still true."""
+    return memory.hidden or memory.archive_reason in ("forgotten", "superseded")
+
+
+def _retractions(report: _Report) -> None:
+    """By id alone: the text may be just what someone wanted hidden."""
+    labels = {name: f"[{entries.short(name.partition(':')[2])}]" for name in report.news.gone}
+    for memory in filter(_is_retracted, report.news.changed):
+        label = f"[{entries.short(memory.id)}]"
+        if memory.superseded_by:
+            label = _REPLACED(
+                report.config.language, old=label, new=f"[{entries.short(memory.superseded_by)}]"
+            )
+        labels[entries.item_name(memory)] = label
+    if labels:
+        report.say(_RETRACTED, ids=", ".join(labels.values()))
+        report.marks |= dict.fromkeys(labels, "")
+
+
+def _corrections(report: _Report) -> None:
+    """Outside the budget, because leaving one out would leave the model with something false."""
+    corrected = [
+        memory for memory in report.news.changed if not _is_retracted(memory) and report.is_new(memory)
+    ]
+    items = [
+        item(entries.short(each.id), shorten(entries.words(each), _LONGEST_CORRECTION)) for each in corrected
+    ]
+    report.quote(_CORRECTED, items)
+    report.show(corrected)
+
+
+def _additions(report: _Report) -> None:
+    news, settings = report.news, report.config.settings.prompt
+    added = [
+        memory
+        for memory in news.added.memories
+        if selection.is_core(memory, settings) and report.is_new(memory)
+    ]
+    choice = selection.fill(added, selection.Choice(settings.change_chars, more=news.added.more), set())
+    report.quote(_ADDED, [entries.entry(memory) for memory in reversed(choice.chosen)])
+    report.show(choice.chosen)
+    if choice.more:
+        report.say(_MORE_ADDED)
+    if news.added.memories or "revision" not in news.shown:
+        report.marks["revision"] = str(news.revision)
+
+
+def _drafts(report: _Report) -> None:
+    news = report.news
+
+    def unseen(drafts: list[Draft]) -> list[Draft]:
+        fresh = [draft for draft in reversed(drafts) if not news.shown.get(f"draft:{draft.id}")]
+        report.marks |= {f"draft:{draft.id}": "shown" for draft in fresh}
+        return fresh
+
+    def quoted(draft: Draft, text: str) -> str:
+        return item(f"{entries.short(draft.id)}, {times.local_date(draft.at, report.config.zone)}", text)
+
+    instructions, others = unseen(news.instructions), unseen(news.other_drafts)
+    report.quote(_INSTRUCTIONS, [quoted(draft, draft.text) for draft in instructions])
+    previews = [quoted(draft, one_line(draft.text, _DRAFT_PREVIEW_CHARS)) for draft in others]
+    report.quote(_DRAFTS, previews, count=news.pending_drafts)
+    if instructions and not others and news.pending_drafts > len(news.instructions):
+        report.say(_MORE_DRAFTS, count=news.pending_drafts)

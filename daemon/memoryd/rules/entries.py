@@ -1,0 +1,38 @@
+"""A memory as one entry of a prompt."""
+
+from __future__ import annotations
+
+import hashlib
+
+from memoryd.rules.containers import item
+from memoryd_protocol.memories import Memory
+
+# Enough to be unique among a lifetime's memories nearly always; a clash gets an error that asks for more.
+SHORT_ID = 8
+
+
+def short(id: str) -> str:
+    return id[:SHORT_ID]
+
+
+def words(memory: Memory) -> str:
+    titled = memory.title and not memory.text.lstrip("# ").startswith(memory.title)
+    return f"{memory.title}: {memory.text}" if titled else memory.text
+
+
+def entry(memory: Memory) -> str:
+    return item(short(memory.id), words(memory))
+
+
+def cost(memory: Memory) -> int:
+    """What the entry takes of a budget, with its id and line break."""
+    return len(entry(memory)) + 1
+
+
+def mark(memory: Memory) -> str:
+    """Changes when what the model would read changes."""
+    return hashlib.blake2b(words(memory).encode(), digest_size=4).hexdigest()
+
+
+def item_name(memory: Memory) -> str:
+    return f"memory:{memory.id}"

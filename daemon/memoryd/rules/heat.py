@@ -1,0 +1,57 @@
+"""Heat says whether a memory is still in use. Whether we can afford to lose it is importance."""
+
+from __future__ import annotations
+
+import math
+from datetime import datetime, timedelta
+from typing import Protocol
+
+from memoryd_protocol.memories import Kind
+from memoryd_protocol.settings import ForgetSettings
+
+# The heat of an unused memory after its kind's `forget.days`.
+COLD = 0.05
+DAY = timedelta(days=1)
+
+
+class Used(Protocol):
+    @property
+    def kind(self) -> Kind: ...
+    @property
+    def about_user(self) -> bool: ...
+    @property
+    def used_at(self) -> datetime: ...
+    @property
+    def recalls(self) -> int: ...
+    @property
+    def window_start(self) -> datetime | None: ...
+
+
+def forget_days(memory: Used, settings: ForgetSettings) -> float:
+    days = settings.days
+    if memory.about_user:
+        return math.inf
+    return {
+        "fact": math.inf,
+        "env": days.env,
+        "preference": days.env,
+        "lesson": days.lesson,
+        "knowledge": days.lesson,
+        "decision": days.decision,
+        "note": days.note,
+        "task": days.note,
+        "episode": days.episode,
+    }[memory.kind]
+
+
+def recent_recalls(memory: Used, now: datetime, settings: ForgetSettings) -> int:
+    """A window that has lapsed counts as no recalls."""
+    if memory.window_start is None or now - memory.window_start > settings.window_days * DAY:
+        return 0
+    return memory.recalls
+
+
+def heat(memory: Used, now: datetime, settings: ForgetSettings) -> float:
+    idle_days = max(0.0, (now - memory.used_at) / DAY)
+    recency = math.exp(math.log(COLD) * idle_days / forget_days(memory, settings))
+    return recency * (1 + math.log1p(recent_recalls(memory, now, settings)))

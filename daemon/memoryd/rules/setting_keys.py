@@ -1,0 +1,54 @@
+"""Settings by dotted key."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.settings import SettingInfo, Settings
+
+
+def _leaves(table: type[msgspec.Struct], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for field in msgspec.structs.fields(table):
+        if isinstance(field.type, type) and issubclass(field.type, msgspec.Struct):
+            yield from _leaves(field.type, f"{prefix}{field.name}.")
+        else:
+            yield prefix + field.name, field.type
+
+
+_TYPES = dict(_leaves(Settings))
+
+
+def flatten(settings: Settings) -> dict[str, Any]:
+    tables = msgspec.to_builtins(settings)
+    return {key: _look_up(tables, key) for key in _TYPES}
+
+
+def describe(settings: Settings) -> list[SettingInfo]:
+    values, defaults = flatten(settings), flatten(Settings())
+    described = []
+    for key, type_ in _TYPES.items():
+        schema = msgspec.json.schema(type_)
+        description = schema.pop("description")
+        described.append(
+            SettingInfo(
+                key=key, value=values[key], default=defaults[key], description=description, schema=schema
+            )
+        )
+    return described
+
+
+def check_known(key: str) -> None:
+    if key not in _TYPES:
+        close = difflib.get_close_matches(key[:200], _TYPES, n=1)
+        hint = f"; did you mean {close[0]}?" if close else ""
+        raise MemorydError("invalid_params", f"{key[:200]}: no such setting{hint}", key[:200])
+
+
+def _look_up(tables: Mapping[str, Any], key: str) -> Any:
+    head, _, rest = key.partition(".")
+    return _look_up(tables[head], rest) if rest else tables[head]

@@ -1,0 +1,96 @@
+"""What a write or an edit makes of a memory: defaults, inheritance, merging and automatic pins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from memoryd.rules.appraisal import guess_kind, score_quality
+from memoryd.rules.heat import recent_recalls
+from memoryd_protocol.errors import invalid
+from memoryd_protocol.memories import Kind, Memory, WriteMemory
+from memoryd_protocol.settings import ForgetSettings
+
+# Field name to new value. A field that is absent stays as it is.
+Edits = dict[str, Any]
+
+AUTO_PIN_IMPORTANCE = 4
+_DELIBERATE = ("scope", "pin", "priority")
+_MOST_LABELS = {"tags": 32, "cues": 64}
+# A replacement is the same subject in new words: it keeps these, and not the title or cues.
+INHERITED = ("tags", "kind", "level", "bucket", "key", "group", "about_user", "importance", "priority", "pin")
+
+
+def kind_of(write: WriteMemory) -> Kind:
+    if write.kind:
+        return write.kind
+    if write.level:
+        return "episode"
+    return "fact" if write.key else guess_kind(write.text)
+
+
+def default_importance(kind: Kind) -> int:
+    return 4 if kind == "preference" else 3
+
+
+def clean_text(text: str) -> str:
+    """Keeps the first line's indentation, which Markdown may need."""
+    return text.replace("\r\n", "\n").lstrip("\ufeff\n").rstrip()
+
+
+def clean_labels(labels: Iterable[str]) -> list[str]:
+    """Without blanks, and without repeats that differ only in case."""
+    unique: dict[str, str] = {}
+    for label in map(str.strip, labels):
+        unique.setdefault(label.casefold(), label)
+    return [label for label in unique.values() if label]
+
+
+def edited(memory: Memory, edits: Edits, by: str) -> Memory:
+    changes = dict(edits)
+    changes["deliberate"] = memory.deliberate | {field: by for field in _DELIBERATE if field in edits}
+    for field in _MOST_LABELS.keys() & edits.keys():
+        changes[field] = clean_labels(edits[field])[: _MOST_LABELS[field]]
+    if "text" in edits:
+        changes["text"] = clean_text(edits["text"])
+        changes["quality"] = score_quality(changes["text"])
+    if edits.get("pin") == "none":
+        changes["pin"] = None
+    result = replace(memory, **changes)
+    if result.kind == "episode":
+        result = replace(result, level=result.level or "event")
+    elif stray := [field for field in ("level", "bucket") if edits.get(field)]:
+        raise invalid(stray[0], "only an episode has one")
+    else:
+        result = replace(result, level=None, bucket=None)
+    # Only when its grounds are set, so that an unrelated edit does not undo a demotion.
+    if "pin" not in result.deliberate and edits.keys() & {"kind", "importance"}:
+        earns_pin = result.kind in ("preference", "env") and result.importance >= AUTO_PIN_IMPORTANCE
+        result = replace(result, pin="core" if earns_pin else None)
+    return result
+
+
+def merging(memory: Memory, edits: Edits) -> Edits:
+    """The edits that restating a memory makes: it gains labels and protection, and loses none."""
+    merged = {field: value for field, value in edits.items() if field not in ("text", "at")}
+    cues = [*memory.cues, *edits.get("cues", ())]
+    if memory.title and merged.get("title", memory.title) != memory.title:
+        cues.append(merged.pop("title"))
+    merged |= {"tags": [*memory.tags, *edits.get("tags", ())], "cues": cues}
+    if "importance" in edits:
+        merged["importance"] = max(memory.importance, edits["importance"])
+    if memory.about_user:
+        merged.pop("about_user", None)
+    return merged
+
+
+def recalled(memory: Memory, now: datetime, settings: ForgetSettings, times: int = 1) -> Memory:
+    """After a use that counts as `times` recalls. With 0, only its idle time starts again."""
+    memory = replace(memory, used_at=max(memory.used_at, now))
+    if not times:
+        return memory
+    earlier = recent_recalls(memory, now, settings)
+    return replace(memory, recalls=earlier + times, window_start=memory.window_start if earlier else now)

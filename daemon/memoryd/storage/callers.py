@@ -1,0 +1,186 @@
+"""Which project a request comes from, and what it may see."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from memoryd.storage.transaction import Transaction, marks, new_id
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.places import Place, folder_alias, is_off, locate, switched_off
+from memoryd_protocol.recall import Reach
+
+# The project of callers with no directory, so that nothing of theirs becomes global by accident.
+NO_DIRECTORY = "none:"
+
+
+class Located(Protocol):
+    @property
+    def session(self) -> str | None: ...
+    @property
+    def cwd(self) -> str | None: ...
+
+
+@dataclass(frozen=True)
+class Caller:
+    # None until something is stored there.
+    project: str | None
+    session: str | None = None
+    isolated: bool = False
+    off: bool = False
+
+    def owners(self, reach: Reach | None = None) -> list[str]:
+        owners = {
+            "global": not self.isolated and "global",
+            "project": self.project and f"project:{self.project}",
+            "session": self.session and f"session:{self.session}",
+        }
+        return [owner for scope, owner in owners.items() if owner and reach in (scope, None, "all")]
+
+    def sees(self, reach: Reach | None = None) -> tuple[str, list[Any]]:
+        """A condition on `owner` and `project` columns, and its values. Nothing crosses an isolation."""
+        if reach == "all" and not self.isolated:
+            return "(project IS NULL OR project NOT IN (SELECT id FROM projects WHERE isolated))", []
+        owners = self.owners(reach)
+        return f"owner IN ({marks(owners)})", [*owners]
+
+
+def find(tx: Transaction, asker: Located) -> Caller:
+    """Reads only."""
+    project = _of_session(tx, asker) or _recognise(tx, locate(asker.cwd) if asker.cwd else None)
+    return _caller(tx, asker, project)
+
+
+def enter(tx: Transaction, asker: Located) -> Caller:
+    """As `find`, but a new project is made, unless memory is switched off there."""
+    if project := _of_session(tx, asker):
+        return _caller(tx, asker, project)
+    place = locate(asker.cwd) if asker.cwd else None
+    caller = _caller(tx, asker, _recognise(tx, place))
+    if caller.off:
+        return caller
+    return Caller(register(tx, place, caller.project), caller.session, caller.isolated)
+
+
+def enter_to_write(tx: Transaction, asker: Located) -> Caller:
+    caller = enter(tx, asker)
+    refuse_if_off(caller)
+    return caller
+
+
+def refuse_if_off(caller: Caller) -> None:
+    if caller.off:
+        raise MemorydError(
+            "project_off",
+            "memory is switched off in this project, so nothing was stored; see `memoryd project on`",
+        )
+
+
+def in_project(tx: Transaction, project: str, session: str | None = None) -> Caller:
+    off = switched_off(tx.home)
+    isolated = bool(tx.value("SELECT isolated FROM projects WHERE id = ?", project))
+    return Caller(project, session, isolated, bool(off) and not off.isdisjoint(aliases_of(tx, project)))
+
+
+def named(tx: Transaction, reference: str, field: str = "project") -> str:
+    """The project that an id, a name or a directory stands for."""
+    if os.path.isabs(reference) and "\0" not in reference:
+        found = _recognise(tx, locate(reference))
+    else:
+        by_name = tx.column("SELECT id FROM projects WHERE name = ?", reference)
+        if len(by_name) > 1:
+            problem = f"{len(by_name)} projects are named {reference!r}; give an id or a directory"
+            raise MemorydError("conflict", problem, field)
+        found = by_name[0] if by_name else tx.with_prefix("projects", reference)
+    if found is None:
+        raise MemorydError(
+            "not_found", f"no project is known as {reference!r}; see `memoryd project list`", field
+        )
+    return found
+
+
+def register(tx: Transaction, place: Place | None, project: str | None) -> str:
+    """Create the project unless it is known, and learn the place's aliases that no other project has."""
+    aliases = (place.git_aliases or [folder_alias(place.root)]) if place else [NO_DIRECTORY]
+    if project is None:
+        project = create(tx, _name(place) if place else "(no directory)")
+        # If another project has one of these, it is a repository that used to be at this path.
+        point(tx, aliases, project)
+    elif not (place and _by_folder(tx, place) and _owner_of(tx, folder_alias(place.root)) != project):
+        tx.run("INSERT OR IGNORE INTO project_aliases SELECT value, ? FROM json_each(?)", project, aliases)
+    return project
+
+
+def create(tx: Transaction, name: str) -> str:
+    project = new_id()
+    tx.insert("projects", {"id": project, "name": name, "created_at": tx.now})
+    return project
+
+
+def point(tx: Transaction, aliases: list[str], project: str) -> None:
+    tx.run("INSERT OR REPLACE INTO project_aliases SELECT value, ? FROM json_each(?)", project, aliases)
+
+
+def aliases_of(tx: Transaction, project: str) -> list[str]:
+    return tx.column("SELECT alias FROM project_aliases WHERE project = ? ORDER BY alias", project)
+
+
+def note_session(tx: Transaction, caller: Caller, agent: str | None) -> None:
+    tx.run(
+        "INSERT INTO sessions (id, project, agent, created_at, seen_at) VALUES (?1, ?2, ?3, ?4, ?4)"
+        " ON CONFLICT DO UPDATE SET project = ?2, agent = coalesce(?3, agent), seen_at = ?4",
+        *(caller.session, caller.project, agent, tx.now),
+    )
+
+
+def _caller(tx: Transaction, asker: Located, project: str | None) -> Caller:
+    caller = in_project(tx, project, asker.session) if project else Caller(None, asker.session)
+    return Caller(project, asker.session, caller.isolated, caller.off or is_off(tx.home, asker.cwd))
+
+
+def _of_session(tx: Transaction, asker: Located) -> str | None:
+    """With no directory, or one that is gone (a removed worktree), a known session stays where it was."""
+    if asker.session is None or (asker.cwd and os.path.isdir(asker.cwd)):
+        return None
+    project: str | None = tx.value("SELECT project FROM sessions WHERE id = ?", asker.session)
+    if project and asker.cwd and _recognise(tx, locate(asker.cwd)):
+        return None
+    return project
+
+
+def _recognise(tx: Transaction, place: Place | None) -> str | None:
+    if place is None:
+        return _owner_of(tx, NO_DIRECTORY)
+    return (
+        _by_folder(tx, place)
+        or _owner_of(tx, place.inode_alias)
+        or _by_path(tx, place)
+        or _owner_of(tx, place.remote_alias)
+    )
+
+
+def _by_folder(tx: Transaction, place: Place) -> str | None:
+    return next(filter(None, (_owner_of(tx, alias) for alias in place.folder_aliases)), None)
+
+
+def _by_path(tx: Transaction, place: Place) -> str | None:
+    """A clone of another remote, put where a known repository used to be, is not that project."""
+    project = _owner_of(tx, place.path_alias)
+    if project and place.remote_alias:
+        remotes = [alias for alias in aliases_of(tx, project) if alias.startswith("remote:")]
+        if remotes and place.remote_alias not in remotes:
+            return None
+    return project
+
+
+def _owner_of(tx: Transaction, alias: str | None) -> str | None:
+    project: str | None = alias and tx.value("SELECT project FROM project_aliases WHERE alias = ?", alias)
+    return project
+
+
+def _name(place: Place) -> str:
+    """A worktree is named after its main checkout."""
+    common = Path((place.path_alias or "").removeprefix("git:"))
+    return (common.parent if common.name == ".git" else place.root).name or "/"

@@ -1,0 +1,76 @@
+"""Listing, promoting and discarding drafts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from memoryd.rules.capturing import STANDING
+from memoryd.storage import callers, memories, writes
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.drafts import DiscardDraft, Draft, Drafts, DraftState, ListDrafts, PromoteDraft
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.memories import WriteMemory, WriteResult
+
+_COLUMNS = Draft.__struct_fields__
+
+
+def select(tx: Transaction, condition: str, *values: Any) -> list[Draft]:
+    rows = tx.rows(f"SELECT {', '.join(_COLUMNS)} FROM drafts WHERE {condition}", *values)
+    return [msgspec.convert(dict(zip(_COLUMNS, row, strict=True)), Draft, strict=False) for row in rows]
+
+
+def list_some(tx: Transaction, params: ListDrafts) -> Drafts:
+    caller = callers.find(tx, params)
+    visible, values = ("project = ?", [caller.project])
+    if params.scope == "all" and not caller.isolated:
+        visible, values = caller.sees("all")
+    condition = f"state = ? AND {visible}"
+    return Drafts(
+        drafts=select(
+            tx,
+            f"{condition} ORDER BY n DESC LIMIT ? OFFSET ?",
+            params.state,
+            *values,
+            params.limit,
+            params.offset,
+        ),
+        total=tx.value(f"SELECT count(*) FROM drafts WHERE {condition}", params.state, *values),
+    )
+
+
+def promote(tx: Transaction, params: PromoteDraft) -> WriteResult:
+    draft = _unpromoted(tx, params.id)
+    callers.refuse_if_off(callers.find(tx, params))
+    caller = callers.in_project(tx, draft.project, params.session or draft.session)
+    fields: dict[str, Any] = asdict(params) | {"text": params.text or draft.text}
+    del fields["id"]
+    if draft.signal == STANDING and not params.kind and not params.replaces:
+        # It was quoted to every conversation, and promoting it must not end that.
+        fields["kind"] = "preference"
+    origin = replace(memories.origin_of(params, turn=draft.turn), session=draft.session)
+    sources = tx.column("SELECT id FROM messages WHERE session = ? AND seq = ?", draft.session, draft.turn)
+    memory, written = writes.write(tx, caller, WriteMemory(**fields), origin, sources, in_project=True)
+    _settle(tx, draft, "promoted", memory.id)
+    return writes.with_advice(tx, caller, memory, written)
+
+
+def discard(tx: Transaction, params: DiscardDraft) -> Draft:
+    return _settle(tx, _unpromoted(tx, params.id), "discarded")
+
+
+def _unpromoted(tx: Transaction, prefix: str) -> Draft:
+    if (id := tx.with_prefix("drafts", prefix)) is None:
+        raise MemorydError("not_found", f"no draft has the id {prefix!r}", "id")
+    [draft] = select(tx, "id = ?", id)
+    if draft.state == "promoted":
+        raise MemorydError("conflict", f"draft {draft.id} has already become memory {draft.memory}", "id")
+    return draft
+
+
+def _settle(tx: Transaction, draft: Draft, state: DraftState, memory: str | None = None) -> Draft:
+    tx.update("drafts", "id", draft.id, {"state": state, "memory": memory})
+    tx.notices["draft.changed"].append(draft.id)
+    return replace(draft, state=state, memory=memory)

@@ -1,0 +1,104 @@
+"""Changing a memory by id: editing, forgetting and restoring."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from memoryd.rules import times, writing
+from memoryd.storage import callers, groups, memories
+from memoryd.storage.callers import Caller
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.common import Change
+from memoryd_protocol.errors import MemorydError, invalid
+from memoryd_protocol.memories import (
+    ArchiveReason,
+    ChangeMemory,
+    Memory,
+    MemoryEdits,
+    Origin,
+    Scope,
+    UpdateMemory,
+)
+
+_FIELDS = [name for name in MemoryEdits.__struct_fields__ if name not in Change.__struct_fields__]
+
+
+def update(tx: Transaction, params: UpdateMemory) -> Memory:
+    memory = memories.load(tx, params.id)
+    if params.if_version not in (None, memory.version):
+        problem = f"memory {memory.id} is at version {memory.version}, not {params.if_version}; read it again"
+        raise MemorydError("conflict", problem, "if_version")
+    return edit(tx, memory, params)
+
+
+def edit(tx: Transaction, memory: Memory, params: MemoryEdits) -> Memory:
+    callers.refuse_if_off(callers.find(tx, params))
+    origin = memories.origin_of(params)
+    changes = {name: value for name in _FIELDS if (value := getattr(params, name)) is not UNSET}
+    if "at" in changes:
+        changes["at"] = times.instant(changes["at"], tx.config.zone)
+    if "group" in changes:
+        changes["group"] = groups.ensure(tx, changes["group"])
+    if "scope" in changes:
+        changes |= moved(tx, memory, changes["scope"], params)
+    after = writing.edited(memory, changes, origin.by)
+    if after.text != memory.text:
+        after = writing.recalled(after, tx.now, tx.settings.forget, times=0)
+    return memories.save(tx, memory, after, "updated", origin)
+
+
+def forget(tx: Transaction, params: ChangeMemory) -> Memory:
+    return archive(tx, memories.load(tx, params.id), "forgotten", _origin(tx, params))
+
+
+def restore(tx: Transaction, params: ChangeMemory) -> Memory:
+    memory = memories.load(tx, params.id)
+    active = replace(memory, state="active", archived_at=None, archive_reason=None, superseded_by=None)
+    # Otherwise it would be as cold as when it was archived, and go straight back.
+    active = writing.recalled(active, tx.now, tx.settings.forget, times=0)
+    return memories.save(tx, memory, active, "restored", _origin(tx, params))
+
+
+def archive(
+    tx: Transaction, memory: Memory, reason: ArchiveReason, origin: Origin, successor: str | None = None
+) -> Memory:
+    archived = replace(
+        memory,
+        state="archived",
+        archived_at=memory.archived_at or tx.now,
+        archive_reason=reason,
+        superseded_by=successor or memory.superseded_by,
+    )
+    return memories.save(tx, memory, archived, reason, origin)
+
+
+def placed(caller: Caller, scope: Scope) -> dict[str, Any]:
+    """The scope, project and session of a memory that `caller` puts in `scope`."""
+    if scope == "global" and caller.isolated:
+        raise MemorydError("refused", "this project is isolated, so nothing of it can become global", "scope")
+    if scope == "session" and not caller.session:
+        raise invalid("session", 'is required for the scope "session"')
+    return {
+        "scope": scope,
+        "project": None if scope == "global" else caller.project,
+        "session": caller.session if scope == "session" else None,
+    }
+
+
+def moved(tx: Transaction, memory: Memory, scope: Scope, params: Change) -> dict[str, Any]:
+    """As `placed`, but a memory stays in its project, and falls back on the session that wrote it."""
+    if scope == memory.scope:
+        return {"scope": scope}
+    asker = replace(params, session=params.session or memory.origin.session)
+    if memory.project:
+        return placed(callers.in_project(tx, memory.project, asker.session), scope)
+    return placed(callers.enter_to_write(tx, asker), scope)
+
+
+def _origin(tx: Transaction, params: Change) -> Origin:
+    """Forgetting works where memory is switched off, but no words from there are recorded."""
+    origin = memories.origin_of(params)
+    return replace(origin, reason=None) if callers.find(tx, params).off else origin

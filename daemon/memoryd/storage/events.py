@@ -1,0 +1,101 @@
+"""Events and their messages, each stored exactly once."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from typing import Literal
+
+from memoryd.rules import times
+from memoryd.rules.containers import strip_injected
+from memoryd.storage import callers, index
+from memoryd.storage.transaction import Transaction, new_id
+from memoryd_protocol import codec
+from memoryd_protocol.common import Change
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.events import (
+    Compaction,
+    Event,
+    Recorded,
+    RecordEvent,
+    RecordTurns,
+    Topic,
+    Turn,
+    parse_event,
+)
+
+MAX_MESSAGE_CHARS = 100_000
+
+
+def record_turns(tx: Transaction, params: RecordTurns) -> Recorded:
+    return Recorded(**Counter[str](_record(tx, "turn.end", turn, params) for turn in params.turns))
+
+
+def record_event(tx: Transaction, params: RecordEvent) -> Recorded:
+    return Recorded(**{_record(tx, params.topic, parse_event(params.topic, params.event), params): 1})
+
+
+def _record(
+    tx: Transaction, topic: Topic, event: Event, sender: Change
+) -> Literal["stored", "duplicates", "ignored"]:
+    if not tx.settings.enabled:
+        return "ignored"
+    caller = callers.enter(tx, Change(session=event.session, cwd=event.cwd or sender.cwd))
+    if caller.off or caller.project is None:
+        return "ignored"
+    digest = _digest(event)
+    identity = {"session": event.session, "topic": topic, "seq": event.seq}
+    stored = tx.value(
+        "SELECT digest FROM events WHERE session = ? AND topic = ? AND seq = ?", *identity.values()
+    )
+    if stored == digest:
+        return "duplicates"
+    if stored:
+        problem = f"{topic} {event.seq} of session {event.session!r} is already stored with other content"
+        raise MemorydError("conflict", problem, "seq")
+    agent = event.agent or sender.agent
+    shared = {
+        "project": caller.project,
+        "at": times.instant(event.at, tx.config.zone) if event.at else tx.now,
+    }
+    row = identity | shared | {"digest": digest, "agent": agent, "arrived_at": tx.now}
+    if isinstance(event, Compaction):
+        row["text"] = _kept(event.text)
+    if isinstance(event, Turn):
+        row["tools"] = event.tools
+    arrival = tx.insert("events", row)
+    callers.note_session(tx, caller, agent)
+    if isinstance(event, Turn):
+        if event.route:
+            tx.update("sessions", "id", event.session, {"route": event.route})
+        for message in event.messages:
+            if text := _kept(message.text):
+                own = {
+                    "id": new_id(),
+                    "role": message.role,
+                    "name": message.name,
+                    "ref": message.ref,
+                    "text": text,
+                }
+                n = tx.insert(
+                    "messages", shared | own | {"event": arrival, "session": event.session, "seq": event.seq}
+                )
+                index.put_message(tx, n, caller.project, message.name, text)
+    tx.notices["event.stored"].append(str(arrival))
+    return "stored"
+
+
+def _digest(event: Event) -> bytes:
+    """Of what was said. A publisher that repeats an event may well stamp it with a new time."""
+    said = (
+        event.messages if isinstance(event, Turn) else event.text if isinstance(event, Compaction) else None
+    )
+    return hashlib.blake2b(codec.dumps(said), digest_size=16).digest()
+
+
+def _kept(text: str) -> str:
+    text = strip_injected(text).strip()
+    if (excess := len(text) - MAX_MESSAGE_CHARS) <= 0:
+        return text
+    half = MAX_MESSAGE_CHARS // 2
+    return f"{text[:half]}\n[… {excess:,} characters cut …]\n{text[-half:]}"

@@ -1,0 +1,69 @@
+"""Running operations: one read at a time on a snapshot, and writes in batches under one commit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypeVar
+
+from memoryd.messages.control import Config
+from memoryd.storage import index
+from memoryd.storage.database import Connection, explained
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.home import Home
+
+T = TypeVar("T")
+Operation = Callable[[Transaction], T]
+
+
+@dataclass
+class Outcome:
+    result: Any = None
+    error: Exception | None = None
+    notices: dict[str, list[str]] = field(default_factory=dict)
+
+
+def read(db: Connection, home: Home, config: Config, now: datetime, operation: Operation[T]) -> T:
+    with explained(home.database), _transaction(db, "BEGIN"):
+        return operation(Transaction(db, home, config, now))
+
+
+def write(
+    db: Connection, home: Home, config: Config, now: datetime, operations: Sequence[Operation[Any]]
+) -> list[Outcome]:
+    """An operation that fails is undone alone. If the commit fails, they all fail."""
+    try:
+        with explained(home.database), _transaction(db, "BEGIN IMMEDIATE"):
+            return [_attempt(Transaction(db, home, config, now), operation) for operation in operations]
+    except MemorydError as error:
+        return [Outcome(error=MemorydError(error.type, error.message)) for _ in operations]
+
+
+@contextmanager
+def _transaction(db: Connection, begin: str) -> Iterator[None]:
+    db.execute(begin)
+    try:
+        yield
+        db.execute("COMMIT")
+    finally:
+        if db.in_transaction:
+            db.execute("ROLLBACK")
+
+
+def _attempt(tx: Transaction, operation: Operation[Any]) -> Outcome:
+    tx.run("SAVEPOINT operation")
+    try:
+        with explained(tx.home.database):
+            result = operation(tx)
+            index.write_term_changes(tx)
+            tx.run("RELEASE operation")
+    except Exception as error:
+        # On some errors, such as a full disk, SQLite has already rolled back the whole batch.
+        if not tx.db.in_transaction:
+            raise
+        tx.run("ROLLBACK TO operation; RELEASE operation")
+        return Outcome(error=error)
+    return Outcome(result, notices=tx.notices)

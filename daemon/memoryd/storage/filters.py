@@ -1,0 +1,61 @@
+"""A recall's filters as SQL."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from memoryd.rules import times
+from memoryd.storage import groups
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.recall import Recall, Source
+
+
+class Conditions:
+    def __init__(self) -> None:
+        self._tests: list[str] = []
+        self.values: list[Any] = []
+
+    def add(self, test: str, *values: Any) -> None:
+        self._tests.append(test)
+        self.values += values
+
+    def __bool__(self) -> bool:
+        return bool(self._tests)
+
+    def __str__(self) -> str:
+        return " AND ".join(self._tests) or "1"
+
+
+def sources(params: Recall) -> set[Source]:
+    """A message has no kind, level, tags or group, so a filter on those leaves messages out."""
+    chosen: set[Source] = set(params.sources or ("memories", "episodes", "messages"))
+    return chosen - {"messages"} if params.kind or params.level or params.tags or params.group else chosen
+
+
+def on_messages(tx: Transaction, params: Recall) -> Conditions:
+    return _shared(tx, params, "messages")
+
+
+def on_memories(tx: Transaction, params: Recall) -> Conditions:
+    conditions = _shared(tx, params, "memories")
+    if params.kind:
+        kinds = [params.kind] if isinstance(params.kind, str) else params.kind
+        conditions.add("kind IN (SELECT value FROM json_each(?))", kinds)
+    if params.level:
+        conditions.add("level = ?", params.level)
+    if params.group:
+        conditions.add("group_n = ?", groups.number(tx, params.group))
+    for tag in params.tags or ():
+        conditions.add("EXISTS (SELECT 1 FROM json_each(tags) WHERE value = ? COLLATE NOCASE)", tag.strip())
+    return conditions
+
+
+def _shared(tx: Transaction, params: Recall, table: str) -> Conditions:
+    conditions = Conditions()
+    if params.id:
+        conditions.add("id = ?", tx.with_prefix(table, params.id))
+    if params.since:
+        conditions.add("at >= ?", times.instant(params.since, tx.config.zone))
+    if params.until:
+        conditions.add("at <= ?", times.last_instant(params.until, tx.config.zone))
+    return conditions

@@ -1,0 +1,142 @@
+"""The search index. It is derived: dropped and rebuilt from the rows whenever its version changes.
+
+Documents stand on shelves, one for each owner, source and status, and each term in the FTS5 table carries
+its shelf's number. A search reads only the shelves it may see, so a small project is never crowded out.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from memoryd.rules import analysis
+from memoryd.rules.ranking import memory_terms
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.memories import Memory
+
+VERSION = f"1.{analysis.VERSION}"
+
+_TABLES = f"""
+CREATE TABLE index_shelves (
+    n INTEGER PRIMARY KEY,
+    owner TEXT NOT NULL, project TEXT, source TEXT NOT NULL, archived INTEGER NOT NULL, hidden INTEGER NOT NULL,
+    documents INTEGER NOT NULL DEFAULT 0, length INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX index_shelves_by_owner ON index_shelves (owner);
+CREATE TABLE index_documents (n INTEGER PRIMARY KEY, shelf INTEGER NOT NULL, terms TEXT NOT NULL) STRICT;
+CREATE TABLE index_terms (
+    term TEXT NOT NULL, shelf INTEGER NOT NULL, holders INTEGER NOT NULL, PRIMARY KEY (term, shelf)
+) STRICT, WITHOUT ROWID;
+CREATE VIRTUAL TABLE index_postings USING fts5 (
+    terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '{analysis.SYMBOLS}'"
+);
+"""
+
+
+def memory_document(n: int) -> int:
+    return 2 * n
+
+
+def message_document(n: int) -> int:
+    return 2 * n + 1
+
+
+def posting(shelf: int, term: str) -> str:
+    return f"{shelf}_{term}"
+
+
+def reset(tx: Transaction) -> None:
+    for table in ("shelves", "documents", "terms", "postings"):
+        tx.run(f"DROP TABLE IF EXISTS index_{table}")
+    tx.run(_TABLES)
+    tx.term_changes.clear()
+
+
+def put_memory(tx: Transaction, n: int, memory: Memory) -> None:
+    source = "episodes" if memory.kind == "episode" else "memories"
+    owner = tx.value("SELECT owner FROM memories WHERE n = ?", n)
+    shelf = _shelf(tx, owner, memory.project, source, memory.state == "archived", memory.hidden)
+    _put(tx, memory_document(n), shelf, memory_terms(memory))
+
+
+def put_message(tx: Transaction, n: int, project: str, name: str | None, text: str) -> None:
+    # Transcripts often start a message with its speaker; the name must not count twice.
+    spoken = f"{name}: {text}" if name and not text.startswith(name) else text
+    _put(tx, message_document(n), _message_shelf(tx, project), analysis.terms(spoken))
+
+
+def move_messages(tx: Transaction, source: str, target: str) -> None:
+    shelf = _message_shelf(tx, target)
+    for document, terms in tx.rows(
+        "SELECT n, terms FROM index_documents WHERE shelf = ?", _message_shelf(tx, source)
+    ):
+        _put(tx, document, shelf, terms.split())
+
+
+def remove(tx: Transaction, document: int) -> None:
+    for shelf, terms in tx.rows("DELETE FROM index_documents WHERE n = ? RETURNING shelf, terms", document):
+        postings = _count(tx, shelf, terms.split(), -1)
+        tx.run(
+            "INSERT INTO index_postings (index_postings, rowid, terms) VALUES ('delete', ?, ?)",
+            document,
+            postings,
+        )
+
+
+def write_term_changes(tx: Transaction) -> None:
+    for shelf, changes in tx.term_changes.items():
+        tx.run(
+            "INSERT INTO index_terms SELECT key, ?, value FROM json_each(?) WHERE value"
+            " ON CONFLICT DO UPDATE SET holders = holders + excluded.holders",
+            *(shelf, dict(changes)),
+        )
+        if fewer := [term for term, change in changes.items() if change < 0]:
+            tx.run(
+                "DELETE FROM index_terms WHERE shelf = ? AND holders = 0 AND term IN (SELECT value FROM json_each(?))",
+                *(shelf, fewer),
+            )
+    tx.term_changes.clear()
+
+
+def counts(tx: Transaction, project: str | None = None) -> Counter[str]:
+    """Active documents that are not hidden, by source."""
+    sql = (
+        "SELECT source, sum(documents) FROM index_shelves"
+        " WHERE NOT archived AND NOT hidden AND (?1 IS NULL OR project = ?1) GROUP BY source"
+    )
+    return Counter(dict(tx.rows(sql, project)))
+
+
+def _put(tx: Transaction, document: int, shelf: int, terms: list[str]) -> None:
+    joined = " ".join(terms)
+    if stored := tx.rows("SELECT shelf, terms FROM index_documents WHERE n = ?", document):
+        if stored == [(shelf, joined)]:
+            return
+        remove(tx, document)
+    tx.run("INSERT INTO index_documents VALUES (?, ?, ?)", document, shelf, joined)
+    tx.run("INSERT INTO index_postings (rowid, terms) VALUES (?, ?)", document, _count(tx, shelf, terms, 1))
+
+
+def _count(tx: Transaction, shelf: int, terms: list[str], change: int) -> str:
+    """Adjusts the statistics for one document more or less, and returns its text for the FTS5 table."""
+    distinct = dict.fromkeys(terms, change)
+    tx.term_changes[shelf].update(distinct)
+    tx.run(
+        "UPDATE index_shelves SET documents = documents + ?, length = length + ? WHERE n = ?",
+        *(change, change * len(terms), shelf),
+    )
+    return " ".join(posting(shelf, term) for term in distinct)
+
+
+def _message_shelf(tx: Transaction, project: str) -> int:
+    return _shelf(tx, f"project:{project}", project, "messages", False, False)
+
+
+def _shelf(
+    tx: Transaction, owner: str, project: str | None, source: str, archived: bool, hidden: bool
+) -> int:
+    row = {"owner": owner, "project": project, "source": source, "archived": archived, "hidden": hidden}
+    condition = " AND ".join(f"{column} IS ?" for column in row)
+    return int(
+        tx.value(f"SELECT n FROM index_shelves WHERE {condition}", *row.values())
+        or tx.insert("index_shelves", row)
+    )

@@ -1,0 +1,134 @@
+"""Memory rows. `save` is the only way to change one, and keeps the history and the index in step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from memoryd.rules.heat import heat
+from memoryd.rules.sameness import fingerprint
+from memoryd.storage import groups, index
+from memoryd.storage.transaction import Transaction, moment, unpacked
+from memoryd_protocol.common import Change
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.memories import GetMemory, History, Memory, Origin, Revision
+
+_COLUMNS = [name for name in Memory.__struct_fields__ if name not in ("group", "heat")]
+_JSON_COLUMNS = ("tags", "cues", "origin", "deliberate", "sources")
+_USE_COLUMNS = ("used_at", "recalls", "window_start")
+_SELECT = f"SELECT n, (SELECT name FROM groups WHERE groups.n = group_n), {', '.join(_COLUMNS)} FROM memories"
+LIVE = "state = 'active' AND hidden = 0"
+
+
+def numbered(tx: Transaction, condition: str, *values: Any) -> dict[int, Memory]:
+    """By row number. `condition` may end in ORDER BY and LIMIT."""
+    found = {}
+    for n, group, *columns in tx.rows(f"{_SELECT} WHERE {condition}", *values):
+        fields = dict(zip(_COLUMNS, columns, strict=True), group=group)
+        for name in _JSON_COLUMNS:
+            fields[name] = unpacked(fields[name])
+        found[n] = with_heat(tx, msgspec.convert(fields, Memory, strict=False))
+    return found
+
+
+def select(tx: Transaction, condition: str, *values: Any) -> list[Memory]:
+    return list(numbered(tx, condition, *values).values())
+
+
+def by_ids(tx: Transaction, ids: Iterable[str]) -> list[Memory]:
+    return select(tx, "id IN (SELECT value FROM json_each(?))", list(ids))
+
+
+def load(tx: Transaction, prefix: str, field: str = "id") -> Memory:
+    if (id := tx.with_prefix("memories", prefix)) is None:
+        raise MemorydError("not_found", f"no memory has the id {prefix!r}", field)
+    return select(tx, "id = ?", id)[0]
+
+
+def get(tx: Transaction, params: GetMemory) -> Memory:
+    return load(tx, params.id)
+
+
+def with_heat(tx: Transaction, memory: Memory) -> Memory:
+    return replace(memory, heat=heat(memory, tx.now, tx.settings.forget))
+
+
+def owner_of(memory: Memory) -> str:
+    return "global" if memory.scope == "global" else f"{memory.scope}:{memory.session or memory.project}"
+
+
+def key_holder(tx: Transaction, memory: Memory) -> Memory | None:
+    """The other active memory that has this one's key in its scope."""
+    if memory.key is None or memory.state != "active":
+        return None
+    condition = "owner = ? AND key = ? AND state = 'active' AND id != ?"
+    return next(iter(select(tx, condition, owner_of(memory), memory.key, memory.id)), None)
+
+
+def origin_of(change: Change, turn: int | None = None) -> Origin:
+    by = change.by or ("agent" if change.agent else "person")
+    return Origin(by=by, agent=change.agent, session=change.session, turn=turn, reason=change.reason)
+
+
+def save(tx: Transaction, before: Memory | None, after: Memory, action: str, origin: Origin) -> Memory:
+    """A change to nothing but its use makes no new version."""
+    use = {name: getattr(after, name) for name in _USE_COLUMNS}
+    if before and replace(before, **use) == after:
+        tx.update("memories", "id", after.id, use)
+        return with_heat(tx, after)
+    if holder := key_holder(tx, after):
+        problem = (
+            f"memory {holder.id} has the key {after.key!r} in that scope; change its key or forget it first"
+        )
+        raise MemorydError("conflict", problem, "key")
+    after = replace(after, version=before.version + 1 if before else 1, updated_at=tx.now)
+    revision = {"memory": after.id, "action": action, "at": tx.now, "session": origin.session}
+    row = asdict(after) | {
+        "revision": tx.insert("revisions", revision | {"origin": origin, "before": before}),
+        "fingerprint": fingerprint(after.text),
+        "group_n": groups.number(tx, after.group),
+    }
+    del row["group"], row["heat"]
+    if before:
+        tx.update("memories", "id", row.pop("id"), row)
+        n = tx.value("SELECT n FROM memories WHERE id = ?", after.id)
+    else:
+        n = tx.insert("memories", row)
+    index.put_memory(tx, n, after)
+    if before and is_withdrawn(after):
+        rebuild_prompts_showing(tx, after.id)
+    tx.notices["memory.changed"].append(after.id)
+    return with_heat(tx, after)
+
+
+def is_withdrawn(memory: Memory) -> bool:
+    """Put away on purpose, and so no longer to be shown even at the price of a prompt cache."""
+    return memory.hidden or memory.archive_reason == "forgotten"
+
+
+def rebuild_prompts_showing(tx: Transaction, id: str) -> None:
+    tx.run(
+        "UPDATE sessions SET sections = NULL WHERE id IN (SELECT session FROM shown WHERE item = ? AND standing)",
+        f"memory:{id}",
+    )
+
+
+def history(tx: Transaction, params: GetMemory) -> History:
+    memory = load(tx, params.id)
+    rows = tx.rows("SELECT action, at, origin, before FROM revisions WHERE memory = ? ORDER BY n", memory.id)
+    states = [*(msgspec.convert(unpacked(row[3]), Memory | None) for row in rows), memory]
+    return History(
+        revisions=[
+            Revision(
+                action=action,
+                at=moment(at),
+                origin=msgspec.convert(unpacked(origin), Origin),
+                before=before,
+                after=after,
+            )
+            for (action, at, origin, _), before, after in zip(rows, states, states[1:], strict=False)
+        ]
+    )

@@ -1,0 +1,184 @@
+-- Times are seconds since 1970, UTC. Columns that hold a list or an object hold it as JSON.
+-- An `owner` is whom a row is visible to: 'global', 'project:<id>' or 'session:<id>'.
+
+CREATE TABLE meta (key TEXT PRIMARY KEY, value ANY NOT NULL) STRICT, WITHOUT ROWID;
+INSERT INTO meta VALUES ('generation', lower(hex(randomblob(8))));
+
+CREATE TABLE projects (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    isolated INTEGER NOT NULL DEFAULT 0,
+    created_at REAL NOT NULL
+) STRICT;
+
+CREATE TABLE project_aliases (
+    alias TEXT PRIMARY KEY,
+    project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
+CREATE INDEX project_aliases_by_project ON project_aliases (project);
+
+-- Groups 1 and 2 are built in.
+CREATE TABLE groups (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    description TEXT NOT NULL DEFAULT '',
+    tags TEXT NOT NULL DEFAULT '[]',
+    priority INTEGER NOT NULL DEFAULT 0,
+    auto_summary INTEGER NOT NULL DEFAULT 0,
+    scope TEXT
+) STRICT;
+INSERT INTO groups (n, name, auto_summary) VALUES (1, 'Knowledge', 0), (2, 'Conversations', 1);
+
+CREATE TABLE memories (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    version INTEGER NOT NULL,
+    -- The newest row of `revisions` about it.
+    revision INTEGER NOT NULL,
+    -- Of the canonical text.
+    fingerprint INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    level TEXT,
+    bucket TEXT,
+    key TEXT,
+    scope TEXT NOT NULL,
+    project TEXT REFERENCES projects,
+    session TEXT,
+    owner TEXT NOT NULL AS (coalesce('session:' || session, 'project:' || project, 'global')),
+    group_n INTEGER NOT NULL REFERENCES groups,
+    about_user INTEGER NOT NULL,
+    importance INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    pin TEXT,
+    epistemic TEXT NOT NULL,
+    quality INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    archived_at REAL,
+    archive_reason TEXT,
+    hidden INTEGER NOT NULL,
+    superseded_by TEXT,
+    at REAL NOT NULL,
+    created_at REAL NOT NULL,
+    updated_at REAL NOT NULL,
+    used_at REAL NOT NULL,
+    recalls INTEGER NOT NULL,
+    window_start REAL,
+    origin TEXT NOT NULL,
+    deliberate TEXT NOT NULL,
+    sources TEXT NOT NULL,
+    title TEXT NOT NULL,
+    tags TEXT NOT NULL,
+    cues TEXT NOT NULL,
+    text TEXT NOT NULL,
+    CHECK ((scope = 'global') = (project IS NULL) AND (scope = 'session') = (session IS NOT NULL))
+) STRICT;
+CREATE UNIQUE INDEX memories_by_key ON memories (owner, key) WHERE key IS NOT NULL AND state = 'active';
+CREATE INDEX memories_by_text ON memories (fingerprint);
+CREATE INDEX memories_by_time ON memories (owner, at);
+CREATE INDEX memories_by_revision ON memories (owner, revision);
+CREATE INDEX memories_pinned ON memories (pin, owner, importance, used_at)
+    WHERE pin IS NOT NULL AND state = 'active' AND hidden = 0;
+CREATE INDEX memories_about_user ON memories (owner, importance, used_at)
+    WHERE about_user = 1 AND state = 'active' AND hidden = 0;
+
+-- The state after a change is the next revision's `before`, or else the memory itself.
+CREATE TABLE revisions (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    memory TEXT NOT NULL,
+    action TEXT NOT NULL,
+    at REAL NOT NULL,
+    session TEXT,
+    origin TEXT NOT NULL,
+    before TEXT
+) STRICT;
+CREATE INDEX revisions_by_memory ON revisions (memory);
+CREATE INDEX revisions_by_session ON revisions (session, at) WHERE session IS NOT NULL;
+
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    project TEXT NOT NULL REFERENCES projects,
+    agent TEXT,
+    route TEXT,
+    created_at REAL NOT NULL,
+    seen_at REAL NOT NULL,
+    epoch INTEGER NOT NULL DEFAULT 0,
+    -- The last cursor handed out with context.
+    cursor INTEGER NOT NULL DEFAULT 0,
+    -- Of the settings that `sections` were made under.
+    stamp TEXT,
+    sections TEXT
+) STRICT;
+
+-- What a session has been shown in this epoch. The newest row about an item holds.
+CREATE TABLE shown (
+    n INTEGER PRIMARY KEY,
+    session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    -- Of the context reply that showed it; 0 for sections.
+    cursor INTEGER NOT NULL,
+    -- Whether the stored sections hold it.
+    standing INTEGER NOT NULL,
+    item TEXT NOT NULL,
+    mark TEXT NOT NULL
+) STRICT;
+CREATE INDEX shown_by_session ON shown (session);
+CREATE INDEX shown_by_item ON shown (item);
+
+-- `n` is the arrival number, by which background work keeps its place.
+CREATE TABLE events (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    topic TEXT NOT NULL,
+    session TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    digest BLOB NOT NULL,
+    project TEXT NOT NULL REFERENCES projects,
+    agent TEXT,
+    at REAL NOT NULL,
+    arrived_at REAL NOT NULL,
+    tools TEXT,
+    text TEXT,
+    UNIQUE (session, topic, seq)
+) STRICT;
+
+CREATE TABLE messages (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    event INTEGER NOT NULL REFERENCES events,
+    project TEXT NOT NULL REFERENCES projects,
+    owner TEXT NOT NULL AS ('project:' || project),
+    session TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    at REAL NOT NULL,
+    role TEXT NOT NULL,
+    name TEXT,
+    ref ANY,
+    text TEXT NOT NULL
+) STRICT;
+CREATE INDEX messages_by_event ON messages (event);
+CREATE INDEX messages_in_order ON messages (session, seq);
+CREATE INDEX messages_by_time ON messages (owner, at);
+
+CREATE TABLE drafts (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    fingerprint INTEGER NOT NULL,
+    signal TEXT NOT NULL,
+    role TEXT NOT NULL,
+    state TEXT NOT NULL,
+    project TEXT NOT NULL REFERENCES projects,
+    session TEXT NOT NULL,
+    turn INTEGER NOT NULL,
+    at REAL NOT NULL,
+    created_at REAL NOT NULL,
+    memory TEXT,
+    text TEXT NOT NULL
+) STRICT;
+CREATE INDEX drafts_by_state ON drafts (state, project);
+CREATE INDEX drafts_by_text ON drafts (fingerprint);
+
+CREATE TABLE requests (
+    id TEXT PRIMARY KEY,
+    digest BLOB NOT NULL,
+    at REAL NOT NULL,
+    result TEXT NOT NULL
+) STRICT;
+CREATE INDEX requests_by_time ON requests (at);

@@ -1,0 +1,126 @@
+"""Listing, linking and splitting projects, and switching them off."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from msgspec.structs import replace
+
+from memoryd.storage import callers, index, memories
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.common import Change
+from memoryd_protocol.errors import MemorydError, invalid
+from memoryd_protocol.home import write_atomically
+from memoryd_protocol.places import folder_alias, is_off, locate, switched_off
+from memoryd_protocol.projects import (
+    LinkProject,
+    ListProjects,
+    Project,
+    Projects,
+    SplitProject,
+    UpdateProject,
+)
+
+
+def list_all(tx: Transaction, params: ListProjects) -> Projects:
+    ids = tx.column("SELECT id FROM projects ORDER BY name, created_at")
+    return Projects(projects=[_describe(tx, id) for id in ids], current=callers.find(tx, params).project)
+
+
+def update(tx: Transaction, params: UpdateProject) -> Project:
+    project = _chosen(tx, params, params.project)
+    changes = {"name": params.name, "isolated": params.isolated}
+    tx.update(
+        "projects", "id", project, {name: value for name, value in changes.items() if value is not None}
+    )
+    if params.isolated is not None:
+        _rebuild_prompts(tx, project)
+    if params.off is not None:
+        _switch(tx, project, off=params.off)
+        if params.off is False and not params.project and is_off(tx.home, params.cwd):
+            raise MemorydError(
+                "refused", "a folder or repository that holds this one is switched off; switch that one on"
+            )
+    return _describe(tx, project)
+
+
+def link(tx: Transaction, params: LinkProject) -> Project:
+    source, target = _chosen(tx, params, params.project), _chosen(tx, params, params.to, "to")
+    if source == target:
+        return _describe(tx, target)
+    either = [callers.in_project(tx, project) for project in (source, target)]
+    origin = memories.origin_of(params)
+    for memory in memories.select(tx, "project = ?", source):
+        moved = replace(memory, project=target)
+        # Both projects may use a key. The statement is kept, and its history shows the key.
+        if memories.key_holder(tx, moved):
+            moved = replace(moved, key=None)
+        memories.save(tx, memory, moved, "moved", origin)
+    for table in ("project_aliases", "sessions", "events", "messages", "drafts"):
+        tx.update(table, "project", source, {"project": target})
+    index.move_messages(tx, source, target)
+    tx.run("DELETE FROM projects WHERE id = ?", source)
+    # The stricter of the two holds, so that a link never opens up what was kept private.
+    tx.update("projects", "id", target, {"isolated": any(caller.isolated for caller in either)})
+    if any(caller.off for caller in either):
+        _switch(tx, target, off=True)
+    _rebuild_prompts(tx, target)
+    return _describe(tx, target)
+
+
+def split(tx: Transaction, params: SplitProject) -> Project:
+    if not params.cwd:
+        raise invalid("cwd", "is required: it is the directory to split off")
+    place = locate(params.cwd)
+    alias = folder_alias(place.directory)
+    current = callers.find(tx, params).project
+    if current and callers.aliases_of(tx, current) == [alias]:
+        return _describe(tx, current)
+    # The repository itself must be known first, or the new project would claim all its checkouts.
+    if current is None and place.git_aliases:
+        callers.register(tx, place, None)
+    project = callers.create(tx, params.name or place.directory.name or "/")
+    callers.point(tx, [alias], project)
+    return _describe(tx, project)
+
+
+def _chosen(tx: Transaction, params: Change, reference: str | None, field: str = "project") -> str:
+    """Unlike a write, this also registers a directory that is switched off."""
+    if reference and not os.path.isdir(reference if os.path.isabs(reference) else ""):
+        return callers.named(tx, reference, field)
+    asker = Change(cwd=reference) if reference else params
+    known = callers.find(tx, asker).project
+    return (
+        callers.register(tx, locate(asker.cwd), known)
+        if asker.cwd
+        else known or callers.register(tx, None, None)
+    )
+
+
+def _switch(tx: Transaction, project: str, *, off: bool) -> None:
+    # A file, not a column: clients must be able to read it while the daemon is down.
+    aliases, listed = set(callers.aliases_of(tx, project)), switched_off(tx.home)
+    content = json.dumps(sorted(listed | aliases if off else listed - aliases), indent=1)
+    try:
+        write_atomically(tx.home.off_list, content.encode())
+    except OSError as error:
+        raise MemorydError("storage", f"cannot write {tx.home.off_list}: {error.strerror}") from error
+
+
+def _rebuild_prompts(tx: Transaction, project: str) -> None:
+    tx.run("UPDATE sessions SET sections = NULL WHERE project = ?", project)
+
+
+def _describe(tx: Transaction, project: str) -> Project:
+    caller = callers.in_project(tx, project)
+    counts = index.counts(tx, project)
+    return Project(
+        id=project,
+        name=tx.value("SELECT name FROM projects WHERE id = ?", project),
+        aliases=callers.aliases_of(tx, project),
+        off=caller.off,
+        isolated=caller.isolated,
+        memories=counts["memories"] + counts["episodes"],
+        messages=counts["messages"],
+    )

@@ -1,0 +1,97 @@
+"""A session's stored sections, and the record of what it has been shown."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import msgspec
+
+from memoryd.messages.prompting import Deliver, FreezeSections, Marks, Opened, OpenSections
+from memoryd.storage import callers, memories, prompt_material
+from memoryd.storage.transaction import Transaction, unpacked
+from memoryd_protocol.prompts import Section
+
+
+class Shown(NamedTuple):
+    cursor: int
+    marks: Marks
+
+
+def open_sections(tx: Transaction, params: OpenSections) -> Opened:
+    caller = callers.find(tx, params)
+    if caller.off:
+        return Opened()
+    stored = tx.value(
+        "SELECT sections FROM sessions WHERE id = ? AND epoch = coalesce(?, epoch) AND stamp = ?",
+        *(params.session, params.epoch, params.stamp),
+    )
+    if stored and not params.recompute:
+        return Opened(sections=msgspec.convert(unpacked(stored), list[Section]))
+    return Opened(material=prompt_material.material(tx, caller))
+
+
+def freeze_sections(tx: Transaction, params: FreezeSections) -> bool:
+    ids = ids_in(params.marks, "memory")
+    current = memories.by_ids(tx, ids)
+    if len(current) < len(ids) or any(map(memories.is_withdrawn, current)):
+        return False
+    if _enter(tx, params):
+        # What earlier sections showed may still be in the conversation, so it can still be retracted.
+        tx.run("UPDATE shown SET standing = 0 WHERE session = ? AND standing", params.session)
+        tx.run(
+            "DELETE FROM shown WHERE session = ? AND cursor = 0 AND item IN (SELECT key FROM json_each(?))",
+            *(params.session, params.marks),
+        )
+        tx.update("sessions", "id", params.session, {"sections": params.sections, "stamp": params.stamp})
+        _record(tx, params, cursor=0)
+    return True
+
+
+def deliver(tx: Transaction, params: Deliver) -> int:
+    if not _enter(tx, params):
+        return params.cursor or 0
+    # Replies after the one that the harness names never reached it.
+    tx.run("DELETE FROM shown WHERE session = ? AND cursor > ?", params.session, params.cursor)
+    cursor = int(
+        tx.value("UPDATE sessions SET cursor = cursor + 1 WHERE id = ? RETURNING cursor", params.session)
+    )
+    _record(tx, params, cursor)
+    return cursor
+
+
+def shown(tx: Transaction, session: str | None, epoch: int | None, cursor: int | None) -> Shown:
+    for latest, stored_epoch in tx.rows("SELECT cursor, epoch FROM sessions WHERE id = ?", session):
+        arrived = latest if cursor is None else min(cursor, latest)
+        sql = "SELECT item, mark FROM shown WHERE session = ? AND cursor <= ? ORDER BY n"
+        return Shown(arrived, dict(tx.rows(sql, session, arrived)) if epoch in (None, stored_epoch) else {})
+    return Shown(0, {})
+
+
+def ids_in(marks: Marks, sort: str) -> list[str]:
+    """Of the items of one sort that have not been retracted."""
+    return [
+        item.removeprefix(f"{sort}:") for item, mark in marks.items() if mark and item.startswith(f"{sort}:")
+    ]
+
+
+def _enter(tx: Transaction, params: FreezeSections | Deliver) -> bool:
+    """False where memory is switched off."""
+    caller = callers.enter(tx, params)
+    if caller.off:
+        return False
+    callers.note_session(tx, caller, params.agent)
+    # A compaction took everything that was shown out of the conversation.
+    if tx.run(
+        "UPDATE sessions SET epoch = ?1, sections = NULL WHERE id = ?2 AND epoch != ?1",
+        params.epoch,
+        params.session,
+    ):
+        tx.run("DELETE FROM shown WHERE session = ?", params.session)
+    return True
+
+
+def _record(tx: Transaction, params: FreezeSections | Deliver, cursor: int) -> None:
+    tx.run(
+        "INSERT INTO shown (session, cursor, standing, item, mark) SELECT ?, ?, ?, key, value FROM json_each(?)",
+        *(params.session, cursor, cursor == 0, params.marks),
+    )

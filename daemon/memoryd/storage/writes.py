@@ -1,0 +1,171 @@
+"""Writing a memory: create it, overwrite by key, merge into equal text, or supersede another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from msgspec.structs import asdict, replace
+
+from memoryd.rules import times, writing
+from memoryd.rules.redaction import MASK
+from memoryd.rules.sameness import canonical, fingerprint
+from memoryd.rules.writing import Edits
+from memoryd.storage import callers, edits, groups, memories, prompt_material, similarity
+from memoryd.storage.callers import Caller
+from memoryd.storage.transaction import Transaction, new_id
+from memoryd_protocol.common import Change
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.memories import (
+    Memory,
+    Origin,
+    Scope,
+    WriteMany,
+    WriteManyResult,
+    WriteMemory,
+    WriteResult,
+    Written,
+)
+
+Action = Literal["created", "updated", "merged"]
+_FIELDS = [
+    name for name in WriteMemory.__struct_fields__ if name not in (*Change.__struct_fields__, "replaces")
+]
+
+
+def write_one(tx: Transaction, params: WriteMemory) -> WriteResult:
+    caller = callers.enter_to_write(tx, params)
+    return with_advice(tx, caller, *write(tx, caller, params, memories.origin_of(params)))
+
+
+def write_many(tx: Transaction, params: WriteMany) -> WriteManyResult:
+    shared = {name: getattr(params, name) for name in ("session", "cwd", "agent", "reason", "by")}
+    entered: dict[tuple[str | None, str | None], Caller] = {}
+    results = []
+    for position, item in enumerate(params.memories):
+        item = replace(item, **{name: value for name, value in shared.items() if getattr(item, name) is None})
+        try:
+            if (place := (item.cwd, item.session)) not in entered:
+                entered[place] = callers.enter_to_write(tx, item)
+            results.append(write(tx, entered[place], item, memories.origin_of(item))[1])
+        except MemorydError as error:
+            where = f"memories[{position}]"
+            field = f"{where}.{error.field}" if error.field else where
+            raise MemorydError(error.type, f"{where}: {error.message}; nothing was written", field) from error
+    return WriteManyResult(results=results)
+
+
+def with_advice(tx: Transaction, caller: Caller, memory: Memory, written: Written) -> WriteResult:
+    return WriteResult(
+        **asdict(written),
+        similar=similarity.similar_to(tx, caller, memory),
+        fits=prompt_material.fits(tx, caller, memory),
+    )
+
+
+def write(
+    tx: Transaction,
+    caller: Caller,
+    params: WriteMemory,
+    origin: Origin,
+    sources: Sequence[str] = (),
+    *,
+    in_project: bool = False,
+) -> tuple[Memory, Written]:
+    """With `in_project`, the write belongs to the caller's project even though it has no `cwd`."""
+    stated = {name: value for name in _FIELDS if (value := getattr(params, name)) is not None}
+    if params.at:
+        stated["at"] = times.instant(params.at, tx.config.zone)
+    if params.group:
+        stated["group"] = groups.ensure(tx, params.group)
+    replaced = memories.load(tx, params.replaces, "replaces") if params.replaces else None
+    if replaced and replaced.superseded_by:
+        problem = f"memory {replaced.id} was already replaced by {replaced.superseded_by}; replace that one"
+        raise MemorydError("conflict", problem, "replaces")
+    scope = params.scope or _default_scope(caller, params, in_project or bool(params.cwd))
+    fresh = _fresh(tx, caller, params, stated, scope, origin, replaced)
+    action, existing = _existing(tx, fresh, replaced)
+    target = replace(fresh, sources=list(sources))
+    if existing:
+        changes = writing.merging(existing, stated) if action == "merged" else {"at": tx.now} | stated
+        target = writing.recalled(
+            writing.edited(existing, changes, origin.by), fresh.used_at, tx.settings.forget
+        )
+        if action == "updated":
+            target = replace(target, origin=origin, sources=list(sources))
+    superseded = replaced if replaced and replaced.id != target.id else None
+    if superseded:
+        # First, so that its key is free.
+        edits.archive(tx, superseded, "superseded", origin, successor=target.id)
+    memory = memories.save(tx, existing, target, action, origin)
+    return memory, Written(
+        id=memory.id,
+        action=action,
+        kind=memory.kind,
+        scope=memory.scope,
+        pin=memory.pin,
+        hidden=memory.hidden,
+        replaced=superseded.id if superseded else None,
+        masked=MASK in params.text,
+    )
+
+
+def _fresh(
+    tx: Transaction,
+    caller: Caller,
+    params: WriteMemory,
+    stated: Edits,
+    scope: Scope,
+    origin: Origin,
+    replaced: Memory | None,
+) -> Memory:
+    """The memory that the write makes if it meets no other."""
+    kind = writing.kind_of(params)
+    at = stated.get("at", tx.now)
+    fields: dict[str, Any] = {"group": groups.default_for(tx, kind)}
+    if replaced:
+        fields |= {name: getattr(replaced, name) for name in (*writing.INHERITED, "deliberate")}
+    else:
+        stated = {"kind": kind, "importance": writing.default_importance(kind)} | stated
+    if replaced and params.scope in (None, replaced.scope):
+        fields |= {"scope": replaced.scope, "project": replaced.project, "session": replaced.session}
+    else:
+        fields |= edits.placed(caller, scope)
+    blank = Memory(
+        id=new_id(),
+        version=0,
+        text="",
+        origin=origin,
+        at=at,
+        created_at=tx.now,
+        updated_at=tx.now,
+        used_at=min(at, tx.now),
+        **fields,
+    )
+    return writing.edited(blank, stated, origin.by)
+
+
+def _default_scope(caller: Caller, params: WriteMemory, in_project: bool) -> Scope:
+    if caller.isolated or params.kind == "episode" or params.level:
+        return "project"
+    return "global" if params.about_user or not in_project else "project"
+
+
+def _existing(tx: Transaction, fresh: Memory, replaced: Memory | None) -> tuple[Action, Memory | None]:
+    text = canonical(fresh.text)
+    if holder := memories.key_holder(tx, fresh):
+        if canonical(holder.text) == text:
+            return "merged", holder
+        if not replaced or holder.id != replaced.id:
+            return "updated", holder
+        return "created", None
+    # The unary plus keeps SQLite on the fingerprint's index.
+    condition = "fingerprint = ? AND +owner = ? AND state = 'active'"
+    for other in memories.select(tx, condition, fingerprint(fresh.text), memories.owner_of(fresh)):
+        # Equal values under two keys are two facts, and equal episodes on two days are two events.
+        same_subject = not (fresh.key and other.key)
+        same_occasion = other.kind != "episode" or other.at.date() == fresh.at.date()
+        same_sort = (other.kind == "episode") == (fresh.kind == "episode")
+        if same_subject and same_occasion and same_sort and canonical(other.text) == text:
+            return "merged", other
+    return "created", None
