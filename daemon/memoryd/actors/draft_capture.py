@@ -1,0 +1,78 @@
+"""Draft capture: reads finished turns and proposes drafts by rule."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+import trio
+
+from memoryd.bus.actor import Actor, Surroundings, Wakeup, logged
+from memoryd.bus.port import Port
+from memoryd.messages import capture
+from memoryd.rules.signals import find_signals
+from memoryd_protocol.common import Params
+from memoryd_protocol.errors import MemorydError
+
+# In case a notice was dropped, or the store was down.
+_LOOK_SECONDS = 30.0
+_EXPIRE_SECONDS = 3_600.0
+
+
+class DraftCapture(Actor):
+    name = "draft-capture"
+    calls = ("store",)
+
+    def __init__(self, port: Port, surroundings: Surroundings) -> None:
+        super().__init__(port, surroundings)
+        self._turn_arrived = Wakeup()
+        self._reconfigured = Wakeup()
+
+    @contextlib.asynccontextmanager
+    async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
+        nursery.start_soon(self._keep_capturing)
+        nursery.start_soon(self._keep_expiring)
+        yield
+
+    def on_notice(self, topic: str, body: Any) -> None:
+        if topic == "event.stored":
+            self._turn_arrived.set()
+
+    def on_reconfigured(self) -> None:
+        self._turn_arrived.set()
+        self._reconfigured.set()
+
+    async def _keep_capturing(self) -> None:
+        while True:
+            with contextlib.suppress(MemorydError):
+                while self.config.settings.enabled and await self._capture():
+                    pass
+            await self._turn_arrived.wait(_LOOK_SECONDS)
+
+    async def _capture(self) -> bool:
+        backlog = await self.port.call(capture.NEXT_TURNS, Params())
+        if not backlog.turns:
+            return False
+        with logged("pass", actor=self.name, turns=len(backlog.turns)) as line:
+            turns = backlog.turns if self.config.settings.capture.drafts else []
+            found = await trio.to_thread.run_sync(_proposals, turns)
+            through = backlog.turns[-1].arrival
+            proposals = capture.Proposals(generation=backlog.generation, through=through, proposals=found)
+            line["drafts"] = await self.port.call(capture.PROPOSE, proposals)
+        return True
+
+    async def _keep_expiring(self) -> None:
+        while True:
+            if self.config.settings.enabled:
+                with contextlib.suppress(MemorydError), logged("pass", actor=self.name) as line:
+                    line["expired"] = await self.port.call(capture.EXPIRE, Params())
+            await self._reconfigured.wait(_EXPIRE_SECONDS)
+
+
+def _proposals(turns: list[capture.ArrivedTurn]) -> list[capture.Proposal]:
+    return [
+        capture.Proposal(arrival=turn.arrival, signal=finding.signal, role=finding.role, text=finding.text)
+        for turn in turns
+        for finding in find_signals(turn.messages)
+    ]

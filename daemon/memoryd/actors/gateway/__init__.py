@@ -1,0 +1,137 @@
+"""The gateway: the outside sockets. It validates each request and routes it to the actor that owns it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from memoryd import systemd
+from memoryd.actors.gateway import tools
+from memoryd.actors.gateway.intake import Intake
+from memoryd.bus.actor import Actor, Surroundings, logged, replying, serve
+from memoryd.bus.nng import Packet, Socket
+from memoryd.bus.port import Port
+from memoryd.messages import control
+from memoryd_protocol import __version__, codec, methods
+from memoryd_protocol.common import Params
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.prompts import CallTool, ToolResult, Tools
+from memoryd_protocol.status import Status
+
+_PUBLIC_TOPICS = {"memory.changed", "draft.changed", "settings.changed", "run.finished"}
+_LONGEST_SOCKET_PATH = 103 if sys.platform == "darwin" else 107
+_HEALTH_SECONDS = 2.0
+# nng drops what it has not written yet when a socket closes, and does not say when it has.
+_LINGER_SECONDS = 0.1
+
+
+class Gateway(Actor):
+    name = "gateway"
+    calls_every_actor = True
+    _rpc: Socket
+    _notices: Socket
+
+    def __init__(self, port: Port, surroundings: Surroundings) -> None:
+        super().__init__(port, surroundings)
+        self._started_at = self.now()
+        self._intake = Intake(port, self.home)
+        self.handle(methods.STATUS, self._status)
+        self.handle(methods.TOOLS_LIST, self._list_tools)
+        self.handle(methods.TOOLS_CALL, self._call_tool)
+
+    @contextlib.asynccontextmanager
+    async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
+        stop = trio.Event()
+        with (
+            _listening(Socket.publisher(), self.home.notices_socket) as self._notices,
+            _listening(Socket.subscriber(), self.home.events_socket) as events,
+            _listening(Socket.replier(), self.home.rpc_socket) as self._rpc,
+        ):
+            nursery.start_soon(self._feed_watchdog)
+            try:
+                async with trio.open_nursery() as serving:
+                    serving.start_soon(self._intake.run, events, stop)
+                    serving.start_soon(serve, self._rpc.receive, self._answer_client, stop)
+                    yield
+                    stop.set()
+            finally:
+                with trio.CancelScope(shield=True):
+                    await trio.sleep(_LINGER_SECONDS)
+                nursery.cancel_scope.cancel()
+
+    def on_notice(self, topic: str, body: Any) -> None:
+        if topic in _PUBLIC_TOPICS:
+            self._notices.send(codec.encode_topic(topic, body))
+
+    async def _answer_client(self, packet: Packet) -> None:
+        id: codec.RequestId = None
+        with (
+            replying(self.name, lambda error: self._rpc.send(codec.encode_error(id, error), packet.header)),
+            logged("request", method=None) as line,
+        ):
+            codec.check_size(packet.body)
+            envelope = codec.loads(packet.body)
+            id = codec.request_id(envelope)
+            request = codec.parse_request(envelope)
+            if (method := methods.METHODS.get(request.method)) is None:
+                raise MemorydError(
+                    "method_not_found", f"there is no method {request.method[:100]!r}", "method"
+                )
+            line["method"] = method.name
+            params = codec.convert(request.params, method.params)
+            if method.actor == self.name:
+                result = await self._handlers[method.name][1](params)
+            else:
+                result = await self.port.relay(method, params)
+            self._rpc.send(codec.encode_result(id, result), packet.header)
+
+    async def _status(self, _: Params) -> Status:
+        actors = await self.port.call(control.LIST_ACTORS, Params())
+        problems = self._intake.problems()
+        for name, actor in actors.items():
+            if name != self.name and actor.state == "running":
+                try:
+                    problems += await self.port.relay(
+                        control.HEALTH, Params(), to=name, seconds=_HEALTH_SECONDS
+                    )
+                except MemorydError as error:
+                    problems.append(error.message)
+        return Status(
+            version=__version__,
+            pid=os.getpid(),
+            home=str(self.home.root),
+            started_at=self._started_at,
+            enabled=self.config.settings.enabled,
+            actors=actors,
+            counts=await self.port.call(control.COUNT, Params()),
+            spooled=len(self._intake.waiting()),
+            problems=problems,
+        )
+
+    async def _list_tools(self, _: Params) -> Tools:
+        return Tools(tools=tools.describe(self.config.language))
+
+    async def _call_tool(self, params: CallTool) -> ToolResult:
+        return await tools.call(self.port, self.config, params)
+
+    async def _feed_watchdog(self) -> None:
+        while seconds := systemd.watchdog_seconds():
+            with contextlib.suppress(MemorydError):
+                await self.port.call(control.PING, Params())
+                systemd.notify("WATCHDOG=1")
+            await trio.sleep(seconds / 3)
+
+
+def _listening(socket: Socket, path: Path) -> Socket:
+    if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH:
+        socket.close()
+        raise OSError(
+            f"{path} is over {_LONGEST_SOCKET_PATH} bytes, too long for a socket; set a shorter MEMORYD_HOME"
+        )
+    return socket.listen(f"ipc://{path}")

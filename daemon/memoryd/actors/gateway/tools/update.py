@@ -1,0 +1,55 @@
+"""memory_update and memory_forget."""
+
+from __future__ import annotations
+
+from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, fields_of
+from memoryd.rules.phrases import Phrase
+from memoryd_protocol import methods
+from memoryd_protocol.errors import invalid
+from memoryd_protocol.memories import ChangeMemory, UpdateMemory
+
+_UPDATED = Phrase(
+    "Memory {id} is now at version {version}. Set: {fields}.",
+    "记忆 {id} 现为第 {version} 版。已设置：{fields}。",
+)
+_STILL_ARCHIVED = Phrase(" It is still archived.", "它仍处于归档状态。")
+_FORGOTTEN = Phrase(
+    "Memory {id} is archived: out of recall and prompts. The user can restore it.",
+    "记忆 {id} 已归档，不再出现在检索和提示中。用户可以恢复它。",
+)
+
+
+async def _update(call: Call, arguments: Arguments) -> str:
+    if not (fields := [name for name in arguments if name not in ("id", "reason", "if_version")]):
+        raise invalid("arguments", "name at least one field to change")
+    memory = await call.method(methods.MEMORY_UPDATE, arguments)
+    text = call.say(_UPDATED, id=memory.id, version=memory.version, fields=", ".join(fields))
+    return text + call.say(_STILL_ARCHIVED) if memory.state == "archived" else text
+
+
+async def _forget(call: Call, arguments: Arguments) -> str:
+    return call.say(_FORGOTTEN, id=(await call.method(methods.MEMORY_FORGET, arguments)).id)
+
+
+UPDATE = Definition(
+    "memory_update",
+    Phrase(
+        "Correct or reclassify a memory. Fields left out stay; the old version is kept in history.",
+        "更正或重新归类一条记忆。未给出的字段保持不变，旧版本保留在历史中。",
+    ),
+    _update,
+    fields_of(
+        UpdateMemory, "id", "text", "title", "tags", "cues", "importance", "scope", "group", "pin", "hidden"
+    )
+    | fields_of(UpdateMemory, "priority", "reason"),
+    required=("id",),
+    unlisted=("kind", "about_user", "key", "epistemic", "if_version"),
+)
+
+FORGET = Definition(
+    "memory_forget",
+    Phrase("Archive a memory that is wrong, outdated or unwanted.", "归档一条有误、过时或不再需要的记忆。"),
+    _forget,
+    fields_of(ChangeMemory, "id", "reason"),
+    required=("id",),
+)

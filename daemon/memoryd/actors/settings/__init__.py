@@ -1,0 +1,118 @@
+"""The settings actor: owns `config.toml`, and tells the other actors when it changes."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+
+import trio
+
+from memoryd.actors.settings import config_file, system
+from memoryd.bus.actor import Actor, Surroundings, log
+from memoryd.bus.port import Port
+from memoryd.messages import control
+from memoryd.messages.control import Config
+from memoryd.rules import setting_keys
+from memoryd_protocol import methods
+from memoryd_protocol.common import Params
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.settings import SetSettings, Settings, SettingsInfo
+
+_POLL_SECONDS = 1.0
+_TELL_SECONDS = 5.0
+
+
+class SettingsActor(Actor):
+    name = "settings"
+    calls_every_actor = True
+
+    def __init__(self, port: Port, surroundings: Surroundings) -> None:
+        super().__init__(port, surroundings)
+        self._changing = trio.Lock()
+        self._seen: object = None
+        self.handle(control.GET_CONFIG, self._get_config)
+        self.handle(methods.SETTINGS_GET, self._get)
+        self.handle(methods.SETTINGS_SET, self._set)
+        self.handle(methods.SETTINGS_DESCRIBE, self._describe)
+
+    async def load_config(self) -> Config:
+        # If the file is broken, the defaults must not switch on what the user had switched off.
+        return self._resolved(self._read() or config_file.last_good(self.home))
+
+    @contextlib.asynccontextmanager
+    async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
+        nursery.start_soon(self._watch)
+        yield
+
+    async def _get_config(self, _: Params) -> Config:
+        return self.config
+
+    async def _get(self, _: Params) -> dict[str, Any]:
+        await self._refresh()
+        return setting_keys.flatten(self.config.settings)
+
+    async def _describe(self, _: Params) -> SettingsInfo:
+        await self._refresh()
+        return SettingsInfo(settings=setting_keys.describe(self.config.settings))
+
+    async def _set(self, params: SetSettings) -> dict[str, Any]:
+        async with self._changing:
+            await trio.to_thread.run_sync(config_file.change, self.home, params.values)
+        self._seen = None
+        return await self._get(params)
+
+    async def _health(self, params: Params) -> list[str]:
+        await self._refresh()
+        return await super()._health(params)
+
+    async def _watch(self) -> None:
+        # The file may have changed while this actor was restarting.
+        await self._tell_actors()
+        while True:
+            await trio.sleep(_POLL_SECONDS)
+            await self._refresh()
+
+    async def _refresh(self) -> None:
+        async with self._changing:
+            if system.version_of(self.home.config) == self._seen:
+                return
+            if (settings := self._read()) and settings != self.config.settings:
+                before, after = map(setting_keys.flatten, (self.config.settings, settings))
+                self.config = self._resolved(settings)
+                await self._tell_actors()
+                changed = [key for key in after if after[key] != before[key]]
+                log.info("settings changed", keys=changed)
+                self.port.publish("settings.changed", {"keys": changed})
+
+    def _read(self) -> Settings | None:
+        self._seen = system.version_of(self.home.config)
+        try:
+            settings = config_file.read(self.home)
+        except MemorydError as error:
+            self.problems["config"] = f"{self.home.config}: {error}. The last good settings stay in force."
+            log.warning("settings refused", key=error.field)
+            return None
+        self.problems.pop("config", None)
+        return settings
+
+    def _resolved(self, settings: Settings) -> Config:
+        return Config(
+            revision=time.monotonic_ns(),
+            settings=settings,
+            language=system.language() if settings.language == "auto" else settings.language,
+            timezone=system.timezone() if settings.timezone == "auto" else settings.timezone,
+        )
+
+    async def _tell_actors(self) -> None:
+        """By request and not by notice, which could be dropped and could not be waited for."""
+
+        async def tell(actor: str) -> None:
+            # One that is restarting asks for the settings when it is back.
+            with contextlib.suppress(MemorydError):
+                await self.port.relay(control.RECONFIGURE, self.config, to=actor, seconds=_TELL_SECONDS)
+
+        async with trio.open_nursery() as nursery:
+            for actor in (await self.port.call(control.LIST_ACTORS, Params())).keys() - {self.name}:
+                nursery.start_soon(tell, actor)

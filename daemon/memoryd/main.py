@@ -1,0 +1,79 @@
+"""The daemon's process: the lock on its home, signals and the exit code."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import signal
+import sys
+import time
+from datetime import UTC, datetime
+from typing import TextIO
+
+import trio
+
+from memoryd import logs, systemd
+from memoryd.actors.draft_capture import DraftCapture
+from memoryd.actors.gateway import Gateway
+from memoryd.actors.injector import Injector
+from memoryd.actors.settings import SettingsActor
+from memoryd.actors.store import Store
+from memoryd.bus.actor import Actor, Surroundings, log
+from memoryd.bus.supervisor import GaveUpError, supervise
+from memoryd_protocol import __version__
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.home import Home
+
+# Started in this order and stopped in reverse: each comes after those that it calls.
+ACTORS: tuple[type[Actor], ...] = (SettingsActor, Store, Injector, DraftCapture, Gateway)
+ALREADY_RUNNING = 3
+# `memoryd stop` and a starting client test the lock by taking it for an instant.
+_LOCK_TRIES = 10
+
+
+def serve(home: Home) -> int:
+    """Run until SIGTERM or SIGINT, and return the exit code."""
+    logs.configure()
+    os.umask(0o077)
+    # The default of 5 ms would be added to every request while a database thread runs Python.
+    sys.setswitchinterval(0.0005)
+    try:
+        home.create()
+        home.root.chmod(0o700)
+        with home.lock.open("a+") as lock:
+            if not _take(lock):
+                log.error("cannot start", reason=f"memoryd is already running for {home.root}")
+                return ALREADY_RUNNING
+            trio.run(_run_until_signalled, home)
+    except Exception as error:
+        cause = logs.first_cause(error)
+        explained = isinstance(cause, MemorydError | OSError | GaveUpError)
+        log.error("cannot run", **({"reason": str(cause)} if explained else logs.where_it_broke(cause)))
+        return 1
+    log.info("stopped")
+    return 0
+
+
+def _take(lock: TextIO) -> bool:
+    for _ in range(_LOCK_TRIES):
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.02)
+        else:
+            lock.truncate(0)
+            print(os.getpid(), file=lock, flush=True)
+            return True
+    return False
+
+
+async def _run_until_signalled(home: Home) -> None:
+    stop = trio.Event()
+    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        async with trio.open_nursery() as nursery:
+            await nursery.start(supervise, ACTORS, Surroundings(home, lambda: datetime.now(UTC)), stop)
+            log.info("ready", version=__version__, home=str(home.root))
+            systemd.notify("READY=1")
+            await anext(signals)
+            systemd.notify("STOPPING=1")
+            stop.set()

@@ -1,0 +1,121 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from memoryd_client import Client
+from support.talk import context, exchange, first_prompt, found, record, refusal, sections
+
+
+@pytest.fixture
+def repository(folder, git):
+    def make(name, remote=None):
+        path = folder(name)
+        git(path, "init", "-q")
+        git(path, "commit", "-q", "--allow-empty", "-m", "first")
+        if remote:
+            git(path, "remote", "add", "origin", remote)
+        return path
+
+    return make
+
+
+@pytest.mark.parametrize("names", [("a/api", "b/api"), ("客户甲", "客户乙")])
+def test_folders_with_like_names_share_nothing(client, folder, names):
+    here, there = map(folder, names)
+    client.write("以后都用 pnpm", cwd=here)
+    record(client, "s", 1, "pnpm is slow today", cwd=here)
+    assert found(client, "pnpm", cwd=there) == found(client, cwd=there) == found(client, "pnpm") == []
+    assert "pnpm" not in first_prompt(client, "other", there)
+    assert len(found(client, "pnpm", cwd=there, scope="all")) == len(found(client, "pnpm", project=here)) == 2
+
+
+def test_a_repository_is_one_project_across_subfolders_worktrees_and_a_rename(
+    client, repository, folder, git
+):
+    main = repository("app")
+    client.write("Builds use ninja", cwd=folder("app/src/deep"))
+    git(main, "worktree", "add", "-q", "../feature")
+    assert found(client, cwd=main) == found(client, cwd=folder("feature")) == ["Builds use ninja"]
+    renamed = str(Path(main).rename(Path(main).with_name("renamed")))
+    assert found(client, cwd=renamed) == ["Builds use ninja"]
+
+
+def test_a_clone_is_the_same_project_and_a_fork_is_not(daemon, client, repository):
+    original = repository("one", "https://me:Fake-Pw-123@example.invalid/team/app.git")
+    client.write("Builds use ninja", cwd=original)
+    assert found(client, cwd=repository("two", "git@example.invalid:team/app")) == ["Builds use ninja"]
+    assert found(client, cwd=repository("fork", "git@example.invalid:me/app.git")) == []
+    shutil.rmtree(original)
+    assert found(client, cwd=repository("one", "git@example.invalid:other/thing.git")) == []
+    assert daemon.files_holding("Fake-Pw-123") == []
+
+
+def test_split_and_link(client, repository, folder, git):
+    main = repository("app")
+    client.write("port 1", key="port", cwd=main)
+    git(main, "worktree", "add", "-q", "../feature")
+    feature = folder("feature")
+    client.call("project.split", cwd=feature)
+    client.write("port 2", key="port", cwd=feature)
+    record(client, "s", 1, "which port?", "", cwd=feature)
+    assert found(client, cwd=main) == ["port 1"]
+    assert set(found(client, cwd=feature)) == {"port 2", "which port?"}
+    linked = client.call("project.link", cwd=feature, to=main)
+    assert (linked["memories"], linked["messages"]) == (2, 1)
+    assert (
+        set(found(client, "port", cwd=main))
+        == set(found(client, cwd=feature))
+        == {"port 1", "port 2", "which port?"}
+    )
+
+
+def test_session_memories_and_turns_without_a_directory_stay_put(client):
+    client.write("scratch idea", scope="session", session="s", cwd="/p")
+    record(client, "bare", 1, "homeless words", "")
+    assert found(client, session="s", cwd="/p") == ["scratch idea"]
+    assert found(client, session="other", cwd="/p") == []
+    assert found(client) == ["homeless words"]
+    assert refusal(client, "memory.write", text="x", scope="session") == ("invalid_params", "session")
+
+
+def test_isolation_holds_in_both_directions(client, folder):
+    private = folder("private")
+    client.write("global wisdom")
+    client.call("project.update", cwd=private, isolated=True)
+    client.write("private wisdom", about_user=True, cwd=private)
+    assert (
+        found(client, "wisdom", cwd=private) == found(client, cwd=private, scope="all") == ["private wisdom"]
+    )
+    assert found(client, "wisdom", cwd="/elsewhere", scope="all") == ["global wisdom"]
+    assert refusal(client, "memory.write", text="leak", scope="global", cwd=private) == ("refused", "scope")
+
+
+def test_in_a_project_that_is_off_a_marker_reaches_no_file(daemon, client, repository, folder):
+    main = repository("secret")
+    inside = folder("secret/src")
+    id = client.write("以后都用 pnpm").id
+    client.call("project.update", cwd=main, off=True)
+    caller = {"session": "s", "cwd": inside}
+    assert not client.publish_turn(seq=1, messages=exchange("记住 zebrafinch"), **caller)
+    assert record(client, "s", 2, "记住 zebrafinch", cwd=inside)["ignored"] == 1
+    assert refusal(client, "memory.write", text="zebrafinch", **caller)[0] == "project_off"
+    assert refusal(client, "memory.update", id=id, text="zebrafinch", **caller)[0] == "project_off"
+    assert client.call_tool("memory_write", {"text": "zebrafinch"}, **caller).is_error
+    assert sections(client, "s", inside) == context(client, "s", inside, text="zebrafinch pnpm") == ""
+    daemon.kill()
+    assert not client.publish_turn(seq=3, messages=exchange("记住 zebrafinch"), **caller)
+    assert daemon.files_holding("zebrafinch") == []
+    daemon.start()
+    client.call("project.update", cwd=main, off=False)
+    assert "pnpm" in sections(client, "s", inside)
+
+
+def test_memoryd_off_does_the_same_for_one_process(daemon, monkeypatch):
+    daemon.client.write("以后都用 pnpm")
+    monkeypatch.setenv("MEMORYD_OFF", "1")
+    with Client() as client:
+        assert not client.publish_turn(session="s", seq=1, messages=exchange("zebrafinch"))
+        assert refusal(client, "memory.write", text="zebrafinch")[0] == "project_off"
+        assert first_prompt(client, "s") == ""
+    assert daemon.files_holding("zebrafinch") == []

@@ -1,0 +1,58 @@
+import pytest
+
+from support.daemon import eventually
+from support.talk import refusal, sections
+
+
+def test_set_keeps_comments_and_null_restores_the_default(daemon, client):
+    daemon.home.config.write_text("# mine\n[prompt]\nuser_chars = 300 # tight\n")
+    values = client.set_settings({"prompt.user_chars": 200, "enabled": False, "forget.days.env": 30})
+    assert (values["prompt.user_chars"], values["enabled"], values["forget.days.env"]) == (200, False, 30)
+    assert "# mine" in daemon.home.config.read_text()
+    assert "user_chars = 200 # tight" in daemon.home.config.read_text()
+    assert client.set_settings({"prompt.user_chars": None})["prompt.user_chars"] == 400
+    daemon.restart()
+    assert client.get_settings()["enabled"] is False
+
+
+def test_a_hand_edit_takes_effect_as_windows_saves_it(daemon, client):
+    assert sections(client, "s")
+    daemon.home.config.write_bytes("\ufeff# 注释\r\nenabled = false".encode())
+    eventually(lambda: sections(client, "s") == "")
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("prompt.user_chars", -1),
+        ("enabled", "no"),
+        ("timezone", "Mars/Base"),
+        ("promt.core", True),
+        ("language", [None]),
+    ],
+)
+def test_a_bad_value_is_refused_by_name_and_changes_nothing(client, key, value):
+    before = client.get_settings()
+    assert refusal(client, "settings.set", values={"recall.limit": 5, key: value}) == ("invalid_params", key)
+    assert client.get_settings() == before
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        (b"[recall]\nlimit = 0", "recall.limit"),
+        (b"enabled = ", "not valid TOML"),
+        ("# 中文".encode("gbk"), "not UTF-8"),
+    ],
+)
+def test_a_broken_file_leaves_the_last_good_settings_even_across_a_restart(daemon, client, content, named):
+    client.set_settings({"enabled": False})
+    daemon.home.config.write_bytes(content)
+    for _ in ("running", "restarted"):
+        [problem] = client.status().problems
+        assert named in problem
+        assert client.get_settings()["enabled"] is False
+        daemon.restart()
+    daemon.home.config.write_text("")
+    assert client.status().problems == []
+    assert client.get_settings()["enabled"] is True

@@ -1,0 +1,66 @@
+"""Shorthand for what a harness does."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from memoryd_client import MemorydError
+from support.daemon import eventually
+
+RECALL_DATA = Path(__file__).parents[3] / "shared" / "recall"
+
+
+def haystacks(name):
+    if not (path := RECALL_DATA / f"{name}.jsonl").exists():
+        pytest.skip(f"the labelled retrieval data is not at {RECALL_DATA}")
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def exchange(user, assistant="OK."):
+    return [{"role": "user", "text": user}, {"role": "assistant", "text": assistant}]
+
+
+def record(client, session, seq, user, assistant="OK.", **fields):
+    turn = {"session": session, "seq": seq, "messages": exchange(user, assistant), **fields}
+    return client.call("turn.record", turns=[turn])
+
+
+def drafts(client, cwd=None):
+    """The pending drafts' texts, once every turn recorded so far has been looked at."""
+    marker = client.call("status")["counts"]["messages"]
+    record(client, "marker", marker, f"Remember that the marker is {marker}.", cwd="/marker")
+    eventually(
+        lambda: any(f"is {marker}." in draft.text for draft in client.list_drafts(cwd="/marker").drafts)
+    )
+    return [draft.text for draft in client.list_drafts(cwd=cwd).drafts]
+
+
+def sections(client, session, cwd=None, **params):
+    reply = client.call("prompt.sections", session=session, cwd=cwd, **params)
+    return "\n\n".join(section["text"] for section in reply["sections"] if section["text"])
+
+
+def context(client, session, cwd=None, **params):
+    return client.call("prompt.context", session=session, cwd=cwd, **params)["text"]
+
+
+def first_prompt(client, session, cwd=None):
+    return sections(client, session, cwd) + context(client, session, cwd)
+
+
+def tool(client, name, caller=None, /, **arguments):
+    reply = client.call("tools.call", name=name, arguments=arguments, **(caller or {}))
+    assert not reply["is_error"], reply["text"]
+    return reply["text"]
+
+
+def found(client, query=None, **params):
+    return [hit["text"] for hit in client.call("recall", query=query, **params)["hits"]]
+
+
+def refusal(client, method, /, **params):
+    """The error's type and field."""
+    with pytest.raises(MemorydError) as raised:
+        client.call(method, **params)
+    return raised.value.type, raised.value.field
