@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run install test lint format
+.PHONY: run install test lint format docs
 
 run: install
 	$(BIN)/memoryd serve
@@ -20,6 +20,9 @@ lint: .venv/.dev
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+docs: .venv/.dev
+	$(BIN)/python tests/support/reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
