@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NODE_BIN := node_modules/.bin
 
-.PHONY: run install test lint format docs
+.PHONY: run install test lint lint-js format docs
 
 run: install
 	$(BIN)/memoryd serve
@@ -17,9 +18,14 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: .venv/.dev
+lint-js: node_modules/.installed
+	$(NODE_BIN)/tsc
+	$(NODE_BIN)/biome check --error-on-warnings .
+
+format: .venv/.dev node_modules/.installed
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(NODE_BIN)/biome check --write --linter-enabled=false .
 
 docs: .venv/.dev
 	$(BIN)/python tests/support/reference.py
@@ -34,3 +40,8 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.runtime
+
+# No lock file: it would record the registry that it was made with. package.json pins exact versions.
+node_modules/.installed: package.json
+	npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+	touch $@
