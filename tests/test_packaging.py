@@ -57,6 +57,12 @@ def test_the_installed_wheel_works(wheel, installed, scratch, folder, monkeypatc
     assert id[:8] in run(memoryd, "recall", "缓存")
     assert run(memoryd, "stop").startswith("Stopped")
 
+    run(memoryd, "setup", "dsh")
+    plugin = next(installed.parent.glob("lib/*/site-packages/memoryd_cli/assets/clients/dsh"))
+    assert set(os.listdir(plugin)) == set(os.listdir(CHECKOUT / "clients/dsh"))
+    assert (plugin / "index.js").as_uri() in (scratch / "dsh/memoryd-loader.mjs").read_text()
+    assert f"{installed}/python" in (scratch / "dsh/cordis.patch.yml").read_text()
+
     (installed / "systemctl").symlink_to(shutil.which("true"))
     monkeypatch.setenv("PATH", str(installed))
     run(memoryd, "service", "install")

@@ -20,6 +20,7 @@ from memoryd_cli.commands import (
     restore,
     serve,
     service,
+    setup,
     show,
     start,
     status,
@@ -46,6 +47,7 @@ app.command("edit")(edit.edit)
 app.command("forget")(forget.forget)
 app.command("restore")(restore.restore)
 app.command("prompt")(prompt.prompt)
+app.command("setup")(setup.setup)
 app.command("status")(status.status)
 app.command("start")(start.start)
 app.command("stop")(stop.stop)
