@@ -67,3 +67,12 @@ def git():
         subprocess.run(["git", *identity, *arguments], cwd=cwd, check=True, capture_output=True)
 
     return run
+
+
+@pytest.fixture
+def model():
+    from support.dsh import ScriptedModel
+
+    model = ScriptedModel()
+    yield model
+    model.close()

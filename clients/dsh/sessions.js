@@ -1,0 +1,49 @@
+// Reading dsh's sessions, in both of its releases.
+
+/** @import {Block, Context, Message, Session} from "./types.js" */
+
+import { randomUUID } from "node:crypto";
+
+/** @param {Session} session */
+export const isSubagent = (session) => session.header.origin === "subagent";
+
+/** @param {Session} session */
+export const eventsOf = (session) => session.snapshotEvents?.() ?? session.events ?? [];
+
+/** @param {Block[]} content */
+export const textOf = (content) =>
+  content
+    .filter((block) => block.type === "text")
+    .map((block) => block.text)
+    .join("\n")
+    .trim();
+
+/**
+ * A sub-agent acts for the conversation that it descends from.
+ * @param {Context} ctx
+ * @param {Session} session
+ * @returns {Session}
+ */
+export function conversationOf(ctx, session) {
+  const parent = isSubagent(session) && ctx.get("agents")?.get(session.header.parentSession)?.session;
+  return parent ? conversationOf(ctx, parent) : session;
+}
+
+/**
+ * @param {Context} ctx
+ * @param {Session} session
+ * @returns {{session: string, cwd?: string}}
+ */
+export function callerOf(ctx, session) {
+  return { session: session.id, cwd: ctx.get("workingDirectory")?.get(session) ?? session.header.cwd };
+}
+
+/**
+ * dsh 0.2 refuses the source kind `plugin`; a kind of our own works in both releases.
+ * @param {string} text
+ * @returns {Message}
+ */
+export function memoryMessage(text) {
+  const source = { kind: "memory", form: "recall" };
+  return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source };
+}

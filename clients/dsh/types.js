@@ -1,0 +1,28 @@
+// The parts of dsh that this plugin uses. A plugin loaded by path cannot import dsh's own types.
+
+/**
+ * @typedef {{type: string, text?: string, toolCallId?: string, isError?: boolean}} Block
+ * @typedef {{id: string, role: string, content: Block[], source: {kind: string, form?: string}}} Message
+ * @typedef {{type: string, seq: number, time: number, data: any}} SessionEvent
+ *
+ * @typedef {object} Session
+ * @property {string} id
+ * @property {{cwd?: string, origin?: string, parentSession?: string}} header
+ * @property {number} [inheritedEventCount]
+ * @property {SessionEvent[]} [events] Before 0.2.
+ * @property {() => SessionEvent[]} [snapshotEvents] Since 0.2.
+ * @property {() => {config?: {provider: string, model: string}} | undefined} requestHeader
+ *
+ * @typedef {{id: string, session: Session, followup(message: Message): void, inject(message: Message): void}} Agent
+ * @typedef {{sections: {name: string, text: string}[], variables: Record<string, string>}} Assembly
+ * @typedef {{kind: string, messages: Message[]}} Decision
+ *
+ * @typedef {object} Context
+ * @property {(event: string, listener: (...args: any[]) => unknown) => void} on
+ * @property {(service: string) => any} get
+ * @property {(start: () => () => unknown) => void} effect
+ * @property {{section(section: object): void, assemble(about: object): Promise<Assembly>}} systemPrompt
+ * @property {{register(tool: object): () => void}} tools
+ */
+
+export {};
