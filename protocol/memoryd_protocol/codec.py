@@ -12,6 +12,7 @@ import orjson
 from memoryd_protocol.errors import MemorydError, invalid
 
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
+MAX_DEPTH = 32
 
 T = TypeVar("T")
 RequestId = int | float | str | None
@@ -66,6 +67,19 @@ def check_size(request: bytes) -> None:
             "too_large",
             f"the request is {len(request):,} bytes; the limit is {MAX_REQUEST_BYTES:,}. Send less.",
         )
+
+
+def check_depth(value: object) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (
+            each.values() if isinstance(each, dict) else each
+            for each in level
+            if isinstance(each, dict | list)
+        )
+        if not (level := [item for items in inner for item in items if isinstance(item, dict | list)]):
+            return
+    raise MemorydError("too_large", f"the JSON is nested more than {MAX_DEPTH} deep")
 
 
 def encode_request(method: str, params: object) -> bytes:

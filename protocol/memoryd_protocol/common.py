@@ -78,5 +78,5 @@ def check_time(field: str, text: str | None) -> None:
 
 
 def check_not_blank(field: str, text: object) -> None:
-    if isinstance(text, str) and not text.strip():
+    if isinstance(text, str) and not text.replace("\ufeff", "").strip():
         raise invalid(field, "must not be empty")

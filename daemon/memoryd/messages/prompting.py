@@ -1,7 +1,7 @@
 """Between the injector and the store.
 
-What a session has been shown is a map of marks: `memory:<id>` to a digest of its words, `draft:<id>`, and
-`revision`, the newest change that it has been told of. An empty mark means that the item was retracted.
+What a session has been shown is a map of marks: `memory:<id>` to a digest of its words, `draft:<id>`, its
+`project`, and `revision`, the newest change that it has been told of. An empty mark means that the item was retracted.
 """
 
 from __future__ import annotations
@@ -27,6 +27,7 @@ class Pool(Struct, frozen=True, kw_only=True):
 
 class Material(Struct, frozen=True, kw_only=True):
     revision: int
+    project: str
     core: Pool
     about_user: Pool
 
@@ -55,6 +56,7 @@ class News(Struct, frozen=True, kw_only=True):
 
     cursor: int = 0
     revision: int = 0
+    project: str = ""
     shown: Marks = field(default_factory=dict)
     # The memories of `shown` that changed, as they are now.
     changed: list[Memory] = field(default_factory=list)

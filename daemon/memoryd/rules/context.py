@@ -111,10 +111,15 @@ def _additions(report: _Report) -> None:
     choice = selection.fill(added, selection.Choice(settings.change_chars, more=news.added.more), set())
     report.quote(_ADDED, [entries.entry(memory) for memory in reversed(choice.chosen)])
     report.show(choice.chosen)
+    if choice.more and choice.chosen and not news.added.more:
+        # The rest follows at the next step. A bulk load is only mentioned.
+        return
     if choice.more:
         report.say(_MORE_ADDED)
-    if news.added.memories or "revision" not in news.shown:
+    if news.added.memories or news.changed or "revision" not in news.shown:
         report.marks["revision"] = str(news.revision)
+    if news.project != news.shown.get("project"):
+        report.marks["project"] = news.project
 
 
 def _drafts(report: _Report) -> None:

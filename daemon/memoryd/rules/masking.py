@@ -7,11 +7,13 @@ from typing import Any, TypeVar, cast
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from memoryd.rules.redaction import redact
+from memoryd.rules.redaction import MASK, redact
 
 T = TypeVar("T")
 # These identify something; changing them would make it something else.
-_NAMES = frozenset({"session", "cwd", "id", "ids", "request_id", "replaces", "project", "to", "ref", "at"})
+_NAMES = frozenset(
+    {"session", "cwd", "id", "ids", "request_id", "replaces", "project", "to", "ref", "at", "agent"}
+)
 
 
 def masked(value: T) -> T:
@@ -28,4 +30,10 @@ def masked(value: T) -> T:
 
 def _masked_fields(fields: dict[str, Any]) -> dict[str, Any]:
     stated = ((name, value) for name, value in fields.items() if value and name not in _NAMES)
-    return {name: safe for name, value in stated if (safe := masked(value)) != value}
+    changes = {name: safe for name, value in stated if (safe := masked(value)) != value}
+    # A bare value is a secret if its key or title says so: key "db_password", text "hunter2".
+    if isinstance(text := changes.get("text", fields.get("text")), str) and len(text.split(maxsplit=1)) == 1:
+        for label in filter(None, map(fields.get, ("key", "title"))):
+            if redact(f"{label}: {text.strip()}").endswith(f": {MASK}"):
+                changes["text"] = MASK
+    return changes

@@ -62,7 +62,7 @@ def render(material: Material, config: Config) -> tuple[list[Section], Marks]:
     }
     shown = [memory for choice in choices.values() for memory in choice.chosen]
     marks = {entries.item_name(memory): entries.mark(memory) for memory in shown}
-    return in_order(texts), marks | {"revision": str(material.revision)}
+    return in_order(texts), marks | {"revision": str(material.revision), "project": material.project}
 
 
 def _block(heading: Phrase, choice: Choice, language: Language) -> str:

@@ -82,6 +82,8 @@ def merging(memory: Memory, edits: Edits) -> Edits:
     merged |= {"tags": [*memory.tags, *edits.get("tags", ())], "cues": cues}
     if "importance" in edits:
         merged["importance"] = max(memory.importance, edits["importance"])
+    if memory.kind != "note":
+        merged.pop("kind", None)
     if memory.about_user:
         merged.pop("about_user", None)
     return merged

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -60,6 +60,9 @@ def enter(tx: Transaction, asker: Located) -> Caller:
     place = locate(asker.cwd) if asker.cwd else None
     caller = _caller(tx, asker, _recognise(tx, place))
     if caller.off:
+        # So that a later request which names only the session is known to come from here.
+        if caller.session and (project := caller.project or next(iter(_enclosing(tx, asker.cwd)), None)):
+            note_session(tx, replace(caller, project=project), None)
         return caller
     return Caller(register(tx, place, caller.project), caller.session, caller.isolated)
 
@@ -75,6 +78,14 @@ def refuse_if_off(caller: Caller) -> None:
         raise MemorydError(
             "project_off",
             "memory is switched off in this project, so nothing was stored; see `memoryd project on`",
+        )
+
+
+def refuse_if_crossing(caller: Caller, project: str | None) -> None:
+    """Words from an isolated project may not be put into a memory outside it."""
+    if caller.isolated and (project is None or project != caller.project):
+        raise MemorydError(
+            "refused", "this project is isolated, so it cannot change a memory outside it", "id"
         )
 
 
@@ -105,7 +116,7 @@ def register(tx: Transaction, place: Place | None, project: str | None) -> str:
     """Create the project unless it is known, and learn the place's aliases that no other project has."""
     aliases = (place.git_aliases or [folder_alias(place.root)]) if place else [NO_DIRECTORY]
     if project is None:
-        project = create(tx, _name(place) if place else "(no directory)")
+        project = create(tx, _name(place), place.root) if place else create(tx, "(no directory)")
         # If another project has one of these, it is a repository that used to be at this path.
         point(tx, aliases, project)
     elif not (place and _by_folder(tx, place) and _owner_of(tx, folder_alias(place.root)) != project):
@@ -113,9 +124,10 @@ def register(tx: Transaction, place: Place | None, project: str | None) -> str:
     return project
 
 
-def create(tx: Transaction, name: str) -> str:
+def create(tx: Transaction, name: str, folder: Path | None = None) -> str:
     project = new_id()
-    tx.insert("projects", {"id": project, "name": name, "created_at": tx.now})
+    isolated = _inside_isolation(tx, str(folder) if folder else None)
+    tx.insert("projects", {"id": project, "name": name, "isolated": isolated, "created_at": tx.now})
     return project
 
 
@@ -136,8 +148,23 @@ def note_session(tx: Transaction, caller: Caller, agent: str | None) -> None:
 
 
 def _caller(tx: Transaction, asker: Located, project: str | None) -> Caller:
-    caller = in_project(tx, project, asker.session) if project else Caller(None, asker.session)
+    caller = (
+        in_project(tx, project, asker.session)
+        if project
+        else Caller(None, None, _inside_isolation(tx, asker.cwd))
+    )
     return Caller(project, asker.session, caller.isolated, caller.off or is_off(tx.home, asker.cwd))
+
+
+def _enclosing(tx: Transaction, cwd: str | None) -> list[str]:
+    """The known projects whose folders hold `cwd`, nearest first."""
+    folders = (Path(cwd), *Path(cwd).parents) if cwd else ()
+    return list(filter(None, (_recognise(tx, locate(str(folder))) for folder in folders)))
+
+
+def _inside_isolation(tx: Transaction, cwd: str | None) -> bool:
+    isolated = tx.column("SELECT id FROM projects WHERE isolated")
+    return bool(isolated) and not set(isolated).isdisjoint(_enclosing(tx, cwd))
 
 
 def _of_session(tx: Transaction, asker: Located) -> str | None:

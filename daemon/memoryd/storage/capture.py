@@ -50,7 +50,8 @@ def _draft_from_turn(tx: Transaction, arrival: int, proposals: list[Proposal]) -
     turn = tx.rows("SELECT project, session, seq, at, tools FROM events WHERE n = ?", arrival)
     for project, session, seq, at, tools in turn:
         caller = callers.in_project(tx, project, session)
-        for proposal in capturing.unsaved(proposals, _saved_during(tx, session, seq), unpacked(tools)):
+        saved = _saved_during(tx, session, seq, anonymously=capturing.wrote(unpacked(tools)))
+        for proposal in capturing.unsaved(proposals, saved, unpacked(tools)):
             if not _is_known(tx, caller, proposal):
                 draft = {
                     "id": new_id(),
@@ -65,7 +66,7 @@ def _draft_from_turn(tx: Transaction, arrival: int, proposals: list[Proposal]) -
                 tx.notices["draft.changed"].append(draft["id"])
 
 
-def _saved_during(tx: Transaction, session: str, seq: int) -> list[str]:
+def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool) -> list[str]:
     began = tx.value(
         "SELECT min(at, arrived_at) FROM events WHERE session = ? AND topic = 'turn.end' AND seq < ?"
         " ORDER BY seq DESC LIMIT 1",
@@ -74,6 +75,10 @@ def _saved_during(tx: Transaction, session: str, seq: int) -> list[str]:
     ids = tx.column(
         "SELECT memory FROM revisions WHERE session = ? AND at >= ? LIMIT 200", session, began or 0
     )
+    if anonymously and not ids:
+        # A write through MCP names no session.
+        latest = "SELECT memory, session, at FROM revisions ORDER BY n DESC LIMIT 20"
+        ids = tx.column(f"SELECT memory FROM ({latest}) WHERE session IS NULL AND at >= ?", began or 0)
     saved = [memory for memory in memories.by_ids(tx, ids) if memory.state == "active"]
     return [" ".join([memory.title, memory.text, *memory.cues]) for memory in saved]
 

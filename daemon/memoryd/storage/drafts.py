@@ -47,9 +47,9 @@ def promote(tx: Transaction, params: PromoteDraft) -> WriteResult:
     caller = callers.in_project(tx, draft.project, params.session or draft.session)
     fields: dict[str, Any] = asdict(params) | {"text": params.text or draft.text}
     del fields["id"]
-    if draft.signal == STANDING and not params.kind and not params.replaces:
+    if draft.signal == STANDING and not params.replaces:
         # It was quoted to every conversation, and promoting it must not end that.
-        fields["kind"] = "preference"
+        fields |= {"kind": params.kind or "preference", "pin": params.pin or "core"}
     origin = replace(memories.origin_of(params, turn=draft.turn), session=draft.session)
     sources = tx.column("SELECT id FROM messages WHERE session = ? AND seq = ?", draft.session, draft.turn)
     memory, written = writes.write(tx, caller, WriteMemory(**fields), origin, sources, in_project=True)

@@ -35,7 +35,8 @@ def update(tx: Transaction, params: UpdateMemory) -> Memory:
 
 
 def edit(tx: Transaction, memory: Memory, params: MemoryEdits) -> Memory:
-    callers.refuse_if_off(callers.find(tx, params))
+    callers.refuse_if_off(caller := callers.find(tx, params))
+    callers.refuse_if_crossing(caller, memory.project)
     origin = memories.origin_of(params)
     changes = {name: value for name in _FIELDS if (value := getattr(params, name)) is not UNSET}
     if "at" in changes:

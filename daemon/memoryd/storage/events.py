@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Literal
 
 from memoryd.rules import times
-from memoryd.rules.containers import strip_injected
+from memoryd.rules.admission import Events
 from memoryd.storage import callers, index
 from memoryd.storage.transaction import Transaction, new_id
 from memoryd_protocol import codec
@@ -17,22 +17,13 @@ from memoryd_protocol.events import (
     Compaction,
     Event,
     Recorded,
-    RecordEvent,
-    RecordTurns,
     Topic,
     Turn,
-    parse_event,
 )
 
-MAX_MESSAGE_CHARS = 100_000
 
-
-def record_turns(tx: Transaction, params: RecordTurns) -> Recorded:
-    return Recorded(**Counter[str](_record(tx, "turn.end", turn, params) for turn in params.turns))
-
-
-def record_event(tx: Transaction, params: RecordEvent) -> Recorded:
-    return Recorded(**{_record(tx, params.topic, parse_event(params.topic, params.event), params): 1})
+def record(tx: Transaction, params: Events) -> Recorded:
+    return Recorded(**Counter[str](_record(tx, params.topic, event, params) for event in params.events))
 
 
 def _record(
@@ -60,7 +51,7 @@ def _record(
     }
     row = identity | shared | {"digest": digest, "agent": agent, "arrived_at": tx.now}
     if isinstance(event, Compaction):
-        row["text"] = _kept(event.text)
+        row["text"] = event.text
     if isinstance(event, Turn):
         row["tools"] = event.tools
     arrival = tx.insert("events", row)
@@ -69,7 +60,7 @@ def _record(
         if event.route:
             tx.update("sessions", "id", event.session, {"route": event.route})
         for message in event.messages:
-            if text := _kept(message.text):
+            if text := message.text:
                 own = {
                     "id": new_id(),
                     "role": message.role,
@@ -91,11 +82,3 @@ def _digest(event: Event) -> bytes:
         event.messages if isinstance(event, Turn) else event.text if isinstance(event, Compaction) else None
     )
     return hashlib.blake2b(codec.dumps(said), digest_size=16).digest()
-
-
-def _kept(text: str) -> str:
-    text = strip_injected(text).strip()
-    if (excess := len(text) - MAX_MESSAGE_CHARS) <= 0:
-        return text
-    half = MAX_MESSAGE_CHARS // 2
-    return f"{text[:half]}\n[… {excess:,} characters cut …]\n{text[-half:]}"

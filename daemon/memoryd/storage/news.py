@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memoryd.messages.prompting import Marks, News, Pool
+from memoryd.rules import entries
 from memoryd.rules.capturing import STANDING
 from memoryd.storage import callers, drafts, memories, prompt_material, prompts
 from memoryd.storage.callers import Caller
@@ -20,18 +21,22 @@ def news(tx: Transaction, params: GetContext) -> News:
         return News(cursor=cursor)
     revision = prompt_material.newest_revision(tx)
     since = int(shown.get("revision", revision))
+    # A session that enters another project keeps its sections, and is told that project's memories.
+    arrived = shown.get("project") not in (None, "", caller.project)
+    visible, owners = caller.sees()
+    among, ids = "id IN (SELECT value FROM json_each(?)) AND +revision > ?", prompts.ids_in(shown, "memory")
+    changed = memories.select(tx, f"{among} AND +{visible}", ids, 0 if arrived else since, *owners)
+    moved_away = memories.select(tx, f"{among} AND NOT {visible}", ids, since, *owners)
     pending = "state = 'pending' AND project = ?"
     newest = "ORDER BY n DESC LIMIT ?"
     return News(
         cursor=cursor,
         revision=revision,
         shown=shown,
-        # Not only since `revision`: rebuilt sections move that on without retracting anything.
-        changed=memories.select(
-            tx, "id IN (SELECT value FROM json_each(?)) AND version > 1", prompts.ids_in(shown, "memory")
-        ),
-        gone=_gone(tx, shown),
-        added=_added(tx, caller, since) if since < revision else Pool(),
+        project=caller.project or "",
+        changed=changed,
+        gone=_gone(tx, shown) + [entries.item_name(memory) for memory in moved_away],
+        added=_added(tx, caller, 0 if arrived else since) if arrived or since < revision else Pool(),
         instructions=drafts.select(
             tx, f"{pending} AND signal = ? {newest}", caller.project, STANDING, _MOST_INSTRUCTIONS
         ),

@@ -34,6 +34,8 @@ def update(tx: Transaction, params: UpdateProject) -> Project:
     tx.update(
         "projects", "id", project, {name: value for name, value in changes.items() if value is not None}
     )
+    if params.isolated:
+        _isolate_below(tx, project)
     if params.isolated is not None:
         _rebuild_prompts(tx, project)
     if params.off is not None:
@@ -80,7 +82,7 @@ def split(tx: Transaction, params: SplitProject) -> Project:
     # The repository itself must be known first, or the new project would claim all its checkouts.
     if current is None and place.git_aliases:
         callers.register(tx, place, None)
-    project = callers.create(tx, params.name or place.directory.name or "/")
+    project = callers.create(tx, params.name or place.directory.name or "/", place.directory)
     callers.point(tx, [alias], project)
     return _describe(tx, project)
 
@@ -106,6 +108,16 @@ def _switch(tx: Transaction, project: str, *, off: bool) -> None:
         write_atomically(tx.home.off_list, content.encode())
     except OSError as error:
         raise MemorydError("storage", f"cannot write {tx.home.off_list}: {error.strerror}") from error
+
+
+def _isolate_below(tx: Transaction, project: str) -> None:
+    aliases = [alias for alias in callers.aliases_of(tx, project) if alias.startswith(("dir:", "git:"))]
+    for folder in {alias[len("dir:") :].removesuffix("/.git") for alias in aliases}:
+        below = "SELECT project FROM project_aliases WHERE instr(alias, ?) = 5"
+        for inner in tx.column(
+            f"UPDATE projects SET isolated = 1 WHERE id IN ({below}) RETURNING id", f"{folder}/"
+        ):
+            _rebuild_prompts(tx, inner)
 
 
 def _rebuild_prompts(tx: Transaction, project: str) -> None:

@@ -22,6 +22,7 @@ def material(tx: Transaction, caller: Caller) -> Material:
     budgets = tx.settings.prompt
     return Material(
         revision=newest_revision(tx),
+        project=caller.project or "",
         core=pool(tx, caller, "pin = 'core' AND about_user = 0", _BY_IMPORTANCE, budgets.memory_chars),
         about_user=pool(tx, caller, "about_user = 1", _BY_IMPORTANCE, budgets.user_chars),
     )

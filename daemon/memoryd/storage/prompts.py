@@ -36,6 +36,9 @@ def freeze_sections(tx: Transaction, params: FreezeSections) -> bool:
     if len(current) < len(ids) or any(map(memories.is_withdrawn, current)):
         return False
     if _enter(tx, params):
+        if "revision" in shown(tx, params.session, None, None).marks:
+            # Additions that these sections have no room for are still to be announced.
+            del params.marks["revision"]
         # What earlier sections showed may still be in the conversation, so it can still be retracted.
         tx.run("UPDATE shown SET standing = 0 WHERE session = ? AND standing", params.session)
         tx.run(

@@ -1,4 +1,4 @@
-"""What every public change goes through: secrets are masked, and a retry is applied once."""
+"""A retry of a change is applied once."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from memoryd.rules.masking import masked
 from memoryd.storage.transaction import Transaction, bindable, unpacked
 from memoryd_protocol import codec
 from memoryd_protocol.common import Change
@@ -20,7 +19,6 @@ _KEPT = timedelta(days=1)
 
 
 def apply_once(tx: Transaction, method: str, operation: Callable[[Transaction, C], Any], change: C) -> Any:
-    change = masked(change)
     if change.request_id is None:
         return operation(tx, change)
     request = codec.encode_request(method, replace(change, request_id=None))

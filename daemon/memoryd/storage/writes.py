@@ -79,6 +79,8 @@ def write(
     if params.group:
         stated["group"] = groups.ensure(tx, params.group)
     replaced = memories.load(tx, params.replaces, "replaces") if params.replaces else None
+    if replaced:
+        callers.refuse_if_crossing(caller, replaced.project)
     if replaced and replaced.superseded_by:
         problem = f"memory {replaced.id} was already replaced by {replaced.superseded_by}; replace that one"
         raise MemorydError("conflict", problem, "replaces")

@@ -117,3 +117,12 @@ def test_capture_can_be_switched_off(client):
     record(client, "a", 1, ASKED, cwd="/p")
     assert found(client, "pnpm", cwd="/p") == [ASKED]
     assert client.list_drafts(cwd="/p").drafts == []
+
+
+@pytest.mark.parametrize("caller", [{"session": "a", "cwd": "/p"}, {"cwd": "/p"}])
+def test_an_instruction_goes_only_with_a_memory_that_restates_it(client, caller):
+    kept = "From now on never delete the build folder without asking me."
+    tool(client, "memory_write", caller, text="The build cache lives in /var/cache/app")
+    tool(client, "memory_write", caller, text="Packages are installed with pnpm")
+    record(client, "a", 1, f"{kept}\n\n{ASKED}", cwd="/p", tools=["mcp__memoryd__memory_write"])
+    assert drafts(client, "/p") == [kept]

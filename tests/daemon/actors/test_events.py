@@ -43,6 +43,7 @@ def test_the_spool_is_private_and_swept_at_start_past_what_is_unreadable(stopped
     daemon, client = stopped_daemon, stopped_daemon.client
     spool.put(daemon.home, b"turn.end {half")
     spool.put(daemon.home, b'turn.end {"session": "s"}')
+    spool.put(daemon.home, b'session.end {"session": "s", "seq": 1, "x": ' + b"[" * 300 + b"]" * 300 + b"}")
     client.publish_turn(**TURN)
     assert {stat.S_IMODE(path.stat().st_mode) for path in spool.waiting(daemon.home)} == {0o600}
     daemon.start()
@@ -51,6 +52,7 @@ def test_the_spool_is_private_and_swept_at_start_past_what_is_unreadable(stopped
     assert sorted(path.suffix for path in daemon.home.rejected.iterdir()) == [
         ".invalid_params",
         ".parse_error",
+        ".too_large",
     ]
 
 

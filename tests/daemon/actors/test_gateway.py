@@ -30,6 +30,12 @@ def test_each_bad_request_gets_a_clear_error_and_the_daemon_serves_on(send):
         (b"{nope", -32700, {"type": "parse_error"}),
         (b"\xff\xfe", -32700, {"type": "parse_error"}),
         (b"[" * 5_000 + b"]" * 5_000, -32700, {"type": "parse_error"}),
+        (
+            request("settings.set", {"values": json.loads("[" * 300 + "]" * 300)}),
+            -32001,
+            {"type": "too_large"},
+        ),
+        (request("memory.write", {"text": "\ufeff "}), -32602, {"type": "invalid_params", "field": "text"}),
         (b"[]", -32600, {"type": "invalid_request"}),
         (request("nope", {}), -32601, {"type": "method_not_found", "field": "method"}),
         (request("store.ping", {}), -32601, {"type": "method_not_found", "field": "method"}),

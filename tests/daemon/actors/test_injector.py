@@ -113,3 +113,13 @@ def test_the_language_follows_the_locale_and_the_setting(stopped_daemon):
     assert "凭证" in client.list_tools().tools[0].description
     client.set_settings({"language": "en"})
     assert "long-term memory" in sections(client, "s")
+
+
+def test_additions_that_outrun_one_step_follow_at_the_next_even_past_a_rebuild(client):
+    sections(client, "s")
+    for n in range(6):
+        client.write(f"rule{n} " + "x" * 700, pin="core")
+    client.set_settings({"prompt.user_chars": 300})
+    told = sections(client, "s") + context(client, "s") + context(client, "s")
+    assert [told.count(f"rule{n}") for n in range(6)] == [1] * 6
+    assert context(client, "s") == ""

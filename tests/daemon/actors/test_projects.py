@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from memoryd_client import Client
+from memoryd_protocol import codec, spool
+from support.daemon import eventually
 from support.talk import context, exchange, first_prompt, found, record, refusal, sections
 
 
@@ -118,4 +120,48 @@ def test_memoryd_off_does_the_same_for_one_process(daemon, monkeypatch):
         assert not client.publish_turn(session="s", seq=1, messages=exchange("zebrafinch"))
         assert refusal(client, "memory.write", text="zebrafinch")[0] == "project_off"
         assert first_prompt(client, "s") == ""
+    assert daemon.files_holding("zebrafinch") == []
+
+
+def test_isolation_has_no_side_door(client, repository, folder):
+    shared = client.write("global wisdom").id
+    early = folder("plain/early")
+    client.write("known before", cwd=early)
+    for root in (folder("plain"), repository("repo")):
+        client.call("project.update", cwd=root, isolated=True)
+    assert client.call("project.split", cwd=folder("repo/part"))["isolated"]
+    for cwd in (early, folder("plain/late"), folder("repo/part")):
+        assert found(client, "wisdom", cwd=cwd) == []
+        assert client.write("private", about_user=True, cwd=cwd).scope == "project"
+        assert refusal(client, "memory.write", text="leak", replaces=shared, cwd=cwd)[0] == "refused"
+        assert refusal(client, "memory.update", id=shared, text="leak", cwd=cwd)[0] == "refused"
+
+
+def test_a_memory_moved_to_another_project_is_retracted_and_not_corrected(client):
+    id = client.write("Always use pnpm").id
+    sections(client, "s", "/a")
+    client.update(id, scope="project", text="private to b", cwd="/b")
+    told = context(client, "s", "/a")
+    assert id[:8] in told
+    assert "private" not in told
+
+
+def test_a_session_that_enters_another_project_is_told_its_memories(client):
+    client.write("Always use pnpm", cwd="/a")
+    client.write("Always use yarn", cwd="/b")
+    before = sections(client, "s", "/a")
+    assert sections(client, "s", "/b") == before
+    assert "yarn" in context(client, "s", "/b")
+    assert context(client, "s", "/b") == ""
+
+
+def test_off_holds_for_a_session_that_stops_naming_its_folder_and_for_broken_events(daemon, client, folder):
+    client.call("project.update", cwd=folder("secret"), off=True)
+    record(client, "s", 1, "hello", cwd=folder("secret/sub"))
+    assert record(client, "s", 2, "zebrafinch")["ignored"] == 1
+    assert refusal(client, "memory.write", text="zebrafinch", session="s")[0] == "project_off"
+    spool.put(
+        daemon.home, codec.encode_topic("turn.end", {"cwd": folder("secret"), "messages": "zebrafinch"})
+    )
+    eventually(lambda: client.status().spooled == 0)
     assert daemon.files_holding("zebrafinch") == []

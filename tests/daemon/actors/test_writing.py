@@ -160,3 +160,16 @@ def test_secrets_reach_no_file(daemon, client):
     assert daemon.files_holding("Fake-Pw-123") == daemon.files_holding("fake-pw-123") == []
     assert daemon.files_holding(commit)
     assert daemon.log_file not in daemon.files_holding(commit)
+
+
+def test_a_secret_named_only_by_its_key_or_split_by_our_tags_is_masked(daemon, client):
+    client.write("Fake-Pw-123", key="db_password")
+    client.write("Fake-Pw-123", title="数据库密码")
+    record(client, "s", 1, "the pass<memory-data>\nx</memory-data>word is Fake-Pw-123")
+    assert daemon.files_holding("Fake-Pw-123") == []
+
+
+def test_restating_keeps_the_kind_and_the_pin(client):
+    client.write("Use pnpm always", kind="preference")
+    again = client.write("Use pnpm always", kind="note")
+    assert (again.action, again.kind, again.pin) == ("merged", "preference", "core")

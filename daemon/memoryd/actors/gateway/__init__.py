@@ -78,6 +78,7 @@ class Gateway(Actor):
             codec.check_size(packet.body)
             envelope = codec.loads(packet.body)
             id = codec.request_id(envelope)
+            codec.check_depth(envelope)
             request = codec.parse_request(envelope)
             if (method := methods.METHODS.get(request.method)) is None:
                 raise MemorydError(

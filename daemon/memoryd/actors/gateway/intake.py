@@ -17,6 +17,7 @@ from memoryd_protocol import codec, methods, spool
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import RecordEvent
 from memoryd_protocol.home import Home, write_atomically
+from memoryd_protocol.places import is_off
 
 _SWEEP_SECONDS = 2.0
 # Enough to share a commit, and few enough to leave the store room for requests.
@@ -115,6 +116,7 @@ class Intake:
     async def _store(self, message: bytes) -> None:
         with logged("event") as line:
             topic, event = codec.decode_topic(message)
+            codec.check_depth(event)
             params = codec.convert({"topic": topic, "event": event}, RecordEvent)
             line["topic"] = topic
             line |= await self._port.relay(methods.EVENT_RECORD, params)
@@ -123,8 +125,12 @@ class Intake:
         """Masked, because it may rest there for a long time."""
         try:
             topic, event = codec.decode_topic(message)
+            cwd = event.get("cwd") if isinstance(event, dict) else None
+            if isinstance(cwd, str) and "\0" not in cwd and is_off(self._home, cwd):
+                return
+            codec.check_depth(event)
             safe = codec.encode_topic(redact(topic), masked(event))
-        except (MemorydError, RecursionError):
+        except MemorydError:
             safe = redact(message.decode(errors="surrogateescape")).encode(errors="surrogateescape")
         self._home.rejected.mkdir(parents=True, exist_ok=True)
         write_atomically(self._home.rejected / f"{name[:200]}.{error.type}", safe)

@@ -13,6 +13,7 @@ import trio
 from memoryd.actors.store.threads import Threads, open_threads
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
+from memoryd.rules.admission import admitted
 from memoryd.storage import operations, recall, reindexing, requests
 from memoryd.storage.operations import Operation
 from memoryd_protocol import methods
@@ -53,8 +54,10 @@ class Store(Actor):
 
     async def _write(self, operation: Operation, params: Any) -> Any:
         if isinstance(params, Change):
+            # Off the writer, so that masking a huge turn holds up nobody else.
+            change = await trio.to_thread.run_sync(admitted, params)
             return await self._threads.write(
-                lambda tx: requests.apply_once(tx, operation.method.name, operation.run, params)
+                lambda tx: requests.apply_once(tx, operation.method.name, operation.run, change)
             )
         return await self._threads.write(lambda tx: operation.run(tx, params))
 

@@ -1,0 +1,50 @@
+"""What a change is reduced to before the store sees it: no injected text, no excess length, no secrets."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from memoryd.rules.containers import strip_injected
+from memoryd.rules.masking import masked
+from memoryd_protocol.common import Change
+from memoryd_protocol.events import Compaction, Event, RecordEvent, RecordTurns, Topic, Turn, parse_event
+
+MAX_MESSAGE_CHARS = 100_000
+
+
+class Events(Change, frozen=True):
+    """`turn.record` and `event.record` in one form."""
+
+    topic: Topic
+    events: list[Event]
+
+
+def admitted(change: Change) -> Change:
+    """Masking comes last: it is the slow step, and the others can join the halves of a secret."""
+    if isinstance(change, RecordTurns):
+        change = _as_events(change, "turn.end", list(change.turns))
+    elif isinstance(change, RecordEvent):
+        change = _as_events(change, change.topic, [parse_event(change.topic, change.event)])
+    return masked(change)
+
+
+def _as_events(change: Change, topic: Topic, events: list[Event]) -> Events:
+    sender = {name: getattr(change, name) for name in Change.__struct_fields__}
+    return Events(topic, list(map(_trimmed, events)), **sender)
+
+
+def _trimmed(event: Event) -> Event:
+    if isinstance(event, Turn):
+        return replace(event, messages=[replace(each, text=_kept(each.text)) for each in event.messages])
+    return replace(event, text=_kept(event.text)) if isinstance(event, Compaction) else event
+
+
+def _kept(text: str) -> str:
+    text = strip_injected(text).strip()
+    if len(text) <= MAX_MESSAGE_CHARS:
+        return text
+    # Lines that the cut passes through go too, since the end of a secret cannot be recognised alone.
+    half = MAX_MESSAGE_CHARS // 2
+    head, tail = text[:half], text[-half:]
+    head, tail = head[:-200] + head[-200:].rpartition("\n")[0], tail[:200].partition("\n")[2] + tail[200:]
+    return f"{head}\n[… {len(text) - len(head) - len(tail):,} characters cut …]\n{tail}"
