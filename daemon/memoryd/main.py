@@ -18,6 +18,7 @@ from memoryd.actors.gateway import Gateway
 from memoryd.actors.injector import Injector
 from memoryd.actors.settings import SettingsActor
 from memoryd.actors.store import Store
+from memoryd.actors.time_sync import TimeSync
 from memoryd.bus.actor import Actor, Surroundings, log
 from memoryd.bus.supervisor import GaveUpError, supervise
 from memoryd_protocol import __version__
@@ -25,7 +26,7 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
 
 # Started in this order and stopped in reverse: each comes after those that it calls.
-ACTORS: tuple[type[Actor], ...] = (SettingsActor, Store, Injector, DraftCapture, Gateway)
+ACTORS: tuple[type[Actor], ...] = (SettingsActor, TimeSync, Store, Injector, DraftCapture, Gateway)
 ALREADY_RUNNING = 3
 # `memoryd stop` and a starting client test the lock by taking it for an instant.
 _LOCK_TRIES = 10
@@ -67,11 +68,19 @@ def _take(lock: TextIO) -> bool:
     return False
 
 
+def _uptime() -> float:
+    # Not `time.monotonic`, which stops during suspend on both systems, so that waking would look like a jump.
+    if sys.platform == "linux":
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+    return time.clock_gettime(time.CLOCK_MONOTONIC)
+
+
 async def _run_until_signalled(home: Home) -> None:
     stop = trio.Event()
+    surroundings = Surroundings(home, lambda: datetime.now(UTC), _uptime)
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         async with trio.open_nursery() as nursery:
-            await nursery.start(supervise, ACTORS, Surroundings(home, lambda: datetime.now(UTC)), stop)
+            await nursery.start(supervise, ACTORS, surroundings, stop)
             log.info("ready", version=__version__, home=str(home.root))
             systemd.notify("READY=1")
             await anext(signals)

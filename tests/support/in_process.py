@@ -15,21 +15,32 @@ from memoryd_protocol.home import Home
 class Clock:
     def __init__(self, now=datetime(2026, 3, 2, 12, tzinfo=UTC)):
         self.now = now
+        self._uptime = 0.0
 
     def __call__(self):
         return self.now
 
+    def uptime(self):
+        return self._uptime
+
     def advance(self, **span):
+        """Time passes, awake or asleep."""
+        self.now += timedelta(**span)
+        self._uptime += timedelta(**span).total_seconds()
+
+    def jump(self, **span):
+        """Someone sets the wall clock."""
         self.now += timedelta(**span)
 
 
 @asynccontextmanager
 async def running_daemon(clock=None):
+    clock = clock or Clock()
     home = Home()
     home.create()
     stop = trio.Event()
     async with trio.open_nursery() as nursery, AsyncClient(timeout=60) as client:
-        await nursery.start(supervise, ACTORS, Surroundings(home, clock or Clock()), stop)
+        await nursery.start(supervise, ACTORS, Surroundings(home, clock, clock.uptime), stop)
         yield client
         stop.set()
 

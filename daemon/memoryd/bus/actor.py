@@ -28,6 +28,8 @@ log = structlog.get_logger()
 class Surroundings(NamedTuple):
     home: Home
     now: Callable[[], datetime]
+    # Seconds on a clock that nobody can set, and that keeps counting during suspend.
+    uptime: Callable[[], float]
 
 
 class Actor:
@@ -41,7 +43,7 @@ class Actor:
 
     def __init__(self, port: Port, surroundings: Surroundings) -> None:
         self.port = port
-        self.home, self.now = surroundings
+        self.home, self.now = surroundings.home, surroundings.now
         # What `status` should report, by subject.
         self.problems: dict[str, str] = {}
         self._handlers: dict[str, tuple[Method[Any, Any], Callable[[Any], Awaitable[Any]]]] = {}
