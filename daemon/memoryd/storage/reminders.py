@@ -1,0 +1,38 @@
+"""Memories worth showing for a user's message, though nobody asked for them."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from memoryd.rules import ranking, relevance
+from memoryd.storage import index, memories, search
+from memoryd.storage.callers import Caller
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.memories import Memory
+
+# Below a recall's, since this runs on every message.
+_CANDIDATES = 100
+_POSTINGS = 4_000
+# A few more than wanted are loaded, since a newer one may move up.
+_SPARE = 10
+
+
+def relevant(tx: Transaction, caller: Caller, text: str, most: int) -> list[Memory]:
+    """The visible, active memories and episodes that clear the bar for `text`, best first."""
+    message = relevance.Message(text)
+    if not message.terms:
+        return []
+    shelves = search.shelves(tx, caller, ["memories", "episodes"])
+    query = search.prepare(tx, shelves, message.terms)
+    bar = relevance.Bar(message, query.holders, shelves.documents)
+    found = search.candidates(tx, query, _CANDIDATES, _POSTINGS)
+    cleared = (each for each in found if bar.cleared_by(each.terms))
+    scores = {each.document: each.score for each in islice(cleared, most + _SPARE)}
+    loaded = memories.numbered(tx, "n IN (SELECT value / 2 FROM json_each(?))", list(scores))
+    # Heat is left out: what is shown must not change from one step to the next as memories cool.
+    ranked = sorted(
+        loaded,
+        key=lambda n: (scores[index.memory_document(n)] * ranking.nudge(loaded[n], 0), loaded[n].at, n),
+        reverse=True,
+    )
+    return relevance.newer_first([loaded[n] for n in ranked], message, most)
