@@ -33,7 +33,7 @@ _OPENING_WORDS = 2
 _RARE = 0.03
 _SIMILAR = 0.5
 # A correction often keeps little more than the subject, so less will do if it answers the message as fully.
-_LOOSELY_SIMILAR = 0.25
+_LOOSELY_SIMILAR = 0.3
 
 # Words that steer a conversation and name no subject.
 _FILLERS = frozenset(
