@@ -8,10 +8,14 @@ import typer
 
 from memoryd_cli import connection, output, reading
 from memoryd_cli.commands import (
+    apply,
     config,
     drafts,
     edit,
     forget,
+    groups,
+    hide,
+    identity,
     listing,
     project,
     prompt,
@@ -25,6 +29,7 @@ from memoryd_cli.commands import (
     start,
     status,
     stop,
+    tags,
 )
 from memoryd_cli.errors import CommandError, explain_refusal
 from memoryd_cli.framework import HELP_FLAGS
@@ -46,6 +51,10 @@ app.command("show")(show.show)
 app.command("edit")(edit.edit)
 app.command("forget")(forget.forget)
 app.command("restore")(restore.restore)
+app.command("hide")(hide.hide)
+app.command("unhide")(hide.unhide)
+app.command("tags")(tags.tags)
+app.command("apply")(apply.apply)
 app.command("prompt")(prompt.prompt)
 app.command("setup")(setup.setup)
 app.command("status")(status.status)
@@ -53,6 +62,8 @@ app.command("start")(start.start)
 app.command("stop")(stop.stop)
 app.command("serve")(serve.serve)
 app.add_typer(drafts.app, name="drafts")
+app.add_typer(groups.app, name="group")
+app.add_typer(identity.app, name="identity")
 app.add_typer(project.app, name="project")
 app.add_typer(config.app, name="config")
 app.add_typer(service.app, name="service")

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from memoryd_protocol.errors import MemorydError
 
 # Fields of the wire whose flag has another name.
-_FLAGS = {"tags": "--tag", "cues": "--cue"}
+_FLAGS = {
+    "tags": "--tag",
+    "cues": "--cue",
+    "add_tags": "--add-tag",
+    "remove_tags": "--remove-tag",
+    "groups": "--group",
+}
+_ID_FIELDS = ("id", "ids", "replaces")
 
 
 class CommandError(Exception):
@@ -14,15 +21,18 @@ class CommandError(Exception):
 
 def explain_refusal(error: MemorydError, arguments: Sequence[str]) -> str:
     """The daemon's message, in terms of the command line that led to it."""
-    if error.type == "not_found" and error.field in ("id", "replaces"):
+    at_fault = (error.field or "").partition("[")[0]
+    if error.type == "not_found" and at_fault in ("group", "groups"):
+        return f"{error}; see `memoryd group --all`"
+    if error.type == "not_found" and at_fault in _ID_FIELDS:
         of_draft = arguments[0] == "drafts" and error.field == "id"
         listing = "drafts --all" if of_draft else "list --all --include-archived"
         return f"{error}; see `memoryd {listing}`"
-    if error.type == "invalid_params" and error.field in ("id", "replaces"):
+    # A fault in `ids` as a whole is about their number, not about one id.
+    if error.type == "invalid_params" and at_fault in _ID_FIELDS and error.field != "ids":
         return "Give an id, or at least its first four characters."
     field, _, problem = error.message.partition(": ")
-    name = field.partition("[")[0]
-    flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
+    flag = _FLAGS.get(at_fault, "--" + at_fault.replace("_", "-"))
     if field == error.field and any(argument.partition("=")[0] == flag for argument in arguments):
         return f"{flag}: {problem}"
     return error.message

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from memoryd_cli.framework import each_among
 from memoryd_protocol.memories import Epistemic, Kind, Level, PinChoice, Scope
@@ -26,6 +26,7 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Go ahead without asking.")]
 Reason = Annotated[str | None, Option("--reason", metavar="TEXT", help="Why, for the history.")]
 Session = Annotated[str | None, Option("--session", metavar="ID", help="Act within this conversation.")]
+RequiredSession = Annotated[str, Option("--session", metavar="ID", help="The conversation.")]
 All = Annotated[bool, Option("--all", "-a", help="Look in every project.")]
 Limit = Annotated[int | None, Option("--limit", "-n", metavar="N", help="Show at most this many.")]
 Offset = Annotated[int | None, Option("--offset", metavar="N", help="Skip this many first.")]
@@ -84,6 +85,30 @@ class MemoryFields(DraftFields):
     at: Annotated[str | None, Option(metavar="TIME", help="When it happened, in ISO 8601.")] = None
     level: Annotated[Level | None, Option(help="What an episode spans.")] = None
     bucket: Annotated[str | None, Option(metavar="PERIOD", help="An episode's period.")] = None
+
+
+@dataclass(frozen=True)
+class TagChanges(OptionSet):
+    add_tags: Annotated[
+        list[str] | None, Option("--add-tag", metavar="TAG", help="Add a tag and keep the rest; repeatable.")
+    ] = None
+    remove_tags: Annotated[
+        list[str] | None, Option("--remove-tag", metavar="TAG", help="Take a tag off; repeatable.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Reach(OptionSet):
+    """Which memories a listing counts."""
+
+    all_projects: All = False
+    session: Session = None
+    scope: Annotated[Scope | None, Option(help="Only this scope.")] = None
+
+    def given(self) -> dict[str, object]:
+        if self.all_projects and self.scope:
+            raise BadParameter("--all cannot be combined with --scope")
+        return {"session": self.session, "scope": "all" if self.all_projects else self.scope}
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 from memoryd_cli import editor, options, output, reading, writing
-from memoryd_cli.connection import call, call_with
+from memoryd_cli.connection import call_with
 from memoryd_cli.errors import CommandError
 from memoryd_cli.framework import with_option_sets
 from memoryd_protocol import methods
@@ -15,10 +15,11 @@ _CLEARED_BY_NULL = ("key", "bucket")
 
 @with_option_sets
 def edit(
-    id: options.Id,
+    ids: options.Ids,
     *,
     text: options.NewText = None,
     fields: options.MemoryFields,
+    tag_changes: options.TagChanges,
     if_version: Annotated[
         int | None, Option(metavar="N", help="Only if it is still at this version.")
     ] = None,
@@ -26,27 +27,35 @@ def edit(
     reason: options.Reason = None,
     as_json: options.Json = False,
 ) -> None:
-    """Change a memory's fields or, given none, its text in $EDITOR.
+    """Change the fields of memories or, given none, one memory's text in $EDITOR.
 
     --tag and --cue replace the whole list. An empty value, as in --tag '', clears a field.
     """
-    changes = fields.given() | ({} if text is None else {"text": reading.text_from([text])})
-    changes |= {name: None for name in _CLEARED_BY_NULL if changes.get(name) == ""}
-    before = call(methods.MEMORY_GET, id=id)
-    request: dict[str, object] = {
-        "id": before.id,
-        "if_version": if_version,
-        "session": session,
-        "reason": reason,
-    }
-    after = call_with(methods.MEMORY_UPDATE, request | changes) if changes else _edit_text(before, request)
-    if after.version == before.version:
-        sentence = f"{output.short(after.id)} is unchanged."
-    else:
-        sentence = (
-            f"Updated {output.short(after.id)} to version {after.version}: {writing.excerpt(after.text)}"
+    changes = fields.given() | tag_changes.given()
+    if len(ids) > 1 and (text is not None or if_version is not None or not changes):
+        raise BadParameter(
+            "with several ids, give a field such as --group or --add-tag; "
+            "--text, --if-version and the editor take one id"
         )
-    output.report(after, sentence, as_json)
+    changes |= {} if text is None else {"text": reading.text_from([text])}
+    changes |= {name: None for name in _CLEARED_BY_NULL if changes.get(name) == ""}
+    before = writing.find_all(ids)
+    request: dict[str, object] = {"session": session, "reason": reason}
+    if len(ids) > 1:
+        result = call_with(methods.MEMORY_UPDATE_MANY, request | changes | {"ids": [m.id for m in before]})
+        versions = {memory.id: memory.version for memory in before}
+        output.report(result, "\n".join(_outcome(m, versions[m.id]) for m in result.memories), as_json)
+        return
+    [memory] = before
+    request |= {"id": memory.id, "if_version": if_version}
+    after = call_with(methods.MEMORY_UPDATE, request | changes) if changes else _edit_text(memory, request)
+    output.report(after, _outcome(after, memory.version), as_json)
+
+
+def _outcome(memory: Memory, old_version: int) -> str:
+    if memory.version == old_version:
+        return f"{output.short(memory.id)} is unchanged."
+    return f"Updated {output.short(memory.id)} to version {memory.version}: {writing.excerpt(memory.text)}"
 
 
 def _edit_text(memory: Memory, request: dict[str, object]) -> Memory:

@@ -1,8 +1,10 @@
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Any
 
+import msgspec
 from typer import Argument
 
-from memoryd_cli import options, output, reading, tables
+from memoryd_cli import options, output, reading, setting_values, tables
 from memoryd_cli.connection import call, current_directory
 from memoryd_cli.framework import group
 from memoryd_protocol import methods, places
@@ -58,6 +60,22 @@ def list_projects(as_json: options.Json = False) -> None:
         tables.table(["id", "name", "state", "memories", "known by"], rows)
     else:
         output.note("There are no projects yet. One appears when something is stored in it.")
+
+
+@app.command()
+def settings(as_json: options.Json = False) -> None:
+    """Show the settings from .dsh/memory.yml that are in force here."""
+    file = call(methods.PROJECT_SETTINGS)
+    if as_json:
+        output.say_json(file)
+        return
+    tables.table(["key", "value"], list(_setting_rows(msgspec.to_builtins(file.settings))))
+    if file.problem:
+        output.note(f"Problem: {file.problem}")
+    elif file.path:
+        output.note(f"From {file.path}, with defaults for what it leaves out.")
+    else:
+        output.note("These are the defaults. To change them, write .dsh/memory.yml in the project's root.")
 
 
 @app.command()
@@ -129,6 +147,14 @@ def _current() -> Project | None:
 def _update(project: str | None, as_json: bool, sentence: str, **change: object) -> None:
     updated = call(methods.PROJECT_UPDATE, project=project, **change)
     output.report(updated, sentence.format(updated.name), as_json)
+
+
+def _setting_rows(table: dict[str, Any], prefix: str = "") -> Iterator[list[str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _setting_rows(value, f"{prefix}{key}.")
+        else:
+            yield [prefix + key, "(unset)" if value in (None, "") else setting_values.spell(value)]
 
 
 def _state(project: Project) -> str:

@@ -2,10 +2,11 @@ from typing import Annotated
 
 import typer
 
-from memoryd_cli import options, output, reading
+from memoryd_cli import options, output, reading, receipt
 from memoryd_cli.connection import call, current_directory
 from memoryd_protocol import methods, places
 from memoryd_protocol.home import Home
+from memoryd_protocol.receipts import Receipt
 
 
 def prompt(
@@ -13,20 +14,27 @@ def prompt(
         list[str] | None, typer.Argument(metavar="MESSAGE", help="The user's first message.")
     ] = None,
     session: options.Session = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="List what is in the prompt, what was left out, and why.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Show what an agent would be given here.
 
     That is the sections of its system prompt, then the context for its first step.
-    With --session, the sections that this conversation has.
+    With --session, the sections that this conversation has. Nothing changes for it.
     """
-    if session and words:
-        raise typer.BadParameter("a message cannot be combined with --session")
-    sections = call(methods.PROMPT_SECTIONS, session=session).sections
-    # A conversation gets each piece of context once, so asking in its name would take it from the agent.
-    context = (
-        "" if session else call(methods.PROMPT_CONTEXT, text=reading.text_from(words or []) or None).text
-    )
+    if words and (session is not None or explain):
+        raise typer.BadParameter("a message cannot be combined with --session or --explain")
+    if explain:
+        _explain(session, as_json)
+        return
+    if session is None:
+        sections = call(methods.PROMPT_SECTIONS).sections
+        context = call(methods.PROMPT_CONTEXT, text=reading.text_from(words or []) or None).text
+    else:
+        # Asking for either in a conversation's name would fix its sections and take its context from it.
+        sections, context = _receipt(session).sections, ""
     if as_json:
         output.say_json({"sections": sections, "context": context})
         return
@@ -35,6 +43,23 @@ def prompt(
         output.say(shown)
     else:
         output.note(f"An agent would be given nothing here. {_why_nothing()}".rstrip())
+
+
+def _explain(session: str | None, as_json: bool) -> None:
+    found = _receipt(session)
+    if as_json:
+        output.say_json(found)
+        return
+    receipt.show(found)
+    if why := _why_nothing():
+        output.note(f"An agent would be given nothing here. {why}")
+
+
+def _receipt(session: str | None) -> Receipt:
+    found = call(methods.PROMPT_EXPLAIN, session=session)
+    if session and not found.stored:
+        output.note(f"{session} holds no sections, so this is what it would be given now.")
+    return found
 
 
 def _why_nothing() -> str:

@@ -39,6 +39,7 @@ def _memory_details(memory: Memory) -> dict[str, object]:
         "session": memory.session,
         "group": memory.group,
         "tags": ", ".join(memory.tags),
+        "system tags": ", ".join(memory.system_tags),
         "cues": ", ".join(memory.cues),
         "about user": "yes" if memory.about_user else None,
         "importance": memory.importance,
@@ -48,6 +49,7 @@ def _memory_details(memory: Memory) -> dict[str, object]:
         "archived": memory.archived_at and f"{output.minute(memory.archived_at)} ({memory.archive_reason})",
         "replaced by": memory.superseded_by and output.short(memory.superseded_by),
         "epistemic": memory.epistemic,
+        "confirmed": "yes" if memory.confirmed else "no",
         "quality": memory.quality,
         "heat": f"{memory.heat:.2f}",
         "written by": _author(memory.origin),
@@ -67,6 +69,7 @@ def _message_details(message: Hit) -> dict[str, object]:
         "project": _project_name(message.project),
         "written by": _author(message.origin),
         "name": message.name,
+        "system tags": ", ".join(message.system_tags),
         "happened": output.minute(message.at),
     }
 

@@ -1,3 +1,5 @@
+import os
+
 import msgspec
 import typer
 
@@ -5,7 +7,9 @@ from memoryd_cli import autostart, options, output, process, tables
 from memoryd_cli.errors import CommandError
 from memoryd_client import Client, OfflineError
 from memoryd_protocol import __version__, methods
+from memoryd_protocol.clock import Clock
 from memoryd_protocol.common import Params
+from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
 from memoryd_protocol.status import ActorStatus, Status
 
@@ -18,7 +22,8 @@ def status(as_json: options.Json = False) -> None:
     home = Home()
     try:
         with Client(home.root) as client:
-            report = client.request(methods.STATUS, Params())
+            report = client.request(methods.STATUS, Params(cwd=_directory()))
+            clock = _clock(client)
     except OfflineError as error:
         if pid := process.daemon_pid(home):
             raise CommandError(
@@ -30,17 +35,34 @@ def status(as_json: options.Json = False) -> None:
         output.note(f"memoryd is not running for {home.root}. Start it with `memoryd start`.")
         raise typer.Exit(_EXIT_NOT_RUNNING) from None
     if as_json:
-        output.say_json({"running": True} | msgspec.structs.asdict(report))
+        output.say_json({"running": True} | msgspec.structs.asdict(report) | {"clock": clock})
     else:
-        _show(report)
+        _show(report, clock)
 
 
-def _show(report: Status) -> None:
+def _directory() -> str | None:
+    """Lets the daemon check this project's settings file. The status is of use without it too."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return None
+
+
+def _clock(client: Client) -> Clock | None:
+    try:
+        return client.request(methods.CLOCK_GET, Params())
+    except MemorydError:
+        # The status matters most when an actor is down, or the daemon is older than this command.
+        return None
+
+
+def _show(report: Status, clock: Clock | None) -> None:
     tables.details(
         {
             "memoryd": f"{report.version}, running (pid {report.pid})",
             "started": output.minute(report.started_at),
             "home": report.home,
+            "clock": _describe_clock(clock) if clock else "unknown",
             **msgspec.structs.asdict(report.counts),
             "spooled": report.spooled or None,
             "actors": ", ".join(_describe(name, actor) for name, actor in report.actors.items()),
@@ -52,6 +74,12 @@ def _show(report: Status) -> None:
         output.say(f"Version {__version__} is installed. `memoryd stop` and `memoryd start` bring it in.")
     for problem in report.problems:
         output.say(f"Problem: {problem}")
+
+
+def _describe_clock(clock: Clock) -> str:
+    source = "the network" if clock.source == "network" else "the local clock"
+    trust = "trusted" if clock.trusted else "not trusted" + (f": {clock.doubt}" if clock.doubt else "")
+    return f"{output.minute(clock.now)}, from {source}; this machine's clock is {trust}"
 
 
 def _describe(name: str, actor: ActorStatus) -> str:
