@@ -26,6 +26,7 @@ def scratch(monkeypatch):
     monkeypatch.setenv("DSH_HOME", str(root / "dsh"))
     monkeypatch.setenv("MEMORYD_AUTOSTART", "0")
     monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("TZ", "UTC")
     yield root
     shutil.rmtree(root, ignore_errors=True)

@@ -58,6 +58,8 @@ def convert(value: object, into: type[T]) -> T:
         if named := _FAULT_FIELD.fullmatch(problem):
             problem = "is required" if named[1] == "missing required" else "no such field"
             path = f"{path}.{named[2]}".lstrip(".")
+        if problem.startswith("Invalid enum value") and (choices := _choices(into, path)):
+            problem = f"must be one of {', '.join(choices)}"
         raise invalid(path or "params", problem[:1].lower() + problem[1:300]) from None
 
 
@@ -129,6 +131,24 @@ def encode_topic(topic: str, body: object) -> bytes:
 def decode_topic(message: bytes) -> tuple[str, Any]:
     topic, _, body = message.partition(b" ")
     return topic.decode(errors="replace"), loads(body)
+
+
+def _choices(into: type, path: str) -> list[str]:
+    """The values that the field at `path` allows."""
+    types = [msgspec.inspect.type_info(into)]
+    names = re.findall(r"[a-z_]+", path)
+    while types:
+        match types.pop():
+            case msgspec.inspect.LiteralType(values=values) if not names:
+                return list(map(str, values))
+            case msgspec.inspect.StructType(fields=fields) if names:
+                name = names.pop(0)
+                types = [field.type for field in fields if field.name == name]
+            case msgspec.inspect.UnionType(types=options):
+                types += options
+            case msgspec.inspect.CollectionType(item_type=inner) | msgspec.inspect.Metadata(type=inner):
+                types.append(inner)
+    return []
 
 
 def _plain(value: object) -> object:

@@ -54,6 +54,10 @@ class Change(Params, frozen=True, kw_only=True):
     # Unstated: "agent" if `agent` is given, else "person".
     by: Literal["person", "agent"] | None = None
 
+    @property
+    def writer(self) -> str:
+        return self.by or ("agent" if self.agent else "person")
+
 
 class Done(Result, frozen=True, kw_only=True):
     pass

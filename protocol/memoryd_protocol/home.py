@@ -16,6 +16,8 @@ class Home:
         )
         self.database = self.root / "memory.db"
         self.config = self.root / "config.toml"
+        self.soul = self.root / "soul.md"
+        self.user = self.root / "user.md"
         self.off_list = self.root / "off.json"
         self.spool = self.root / "spool"
         self.rejected = self.spool / "rejected"

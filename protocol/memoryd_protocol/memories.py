@@ -86,7 +86,10 @@ class Memory(Result, frozen=True, kw_only=True):
     # Recalls since `window_start`.
     recalls: int = 0
     window_start: datetime | None = None
-    # Computed for each reply, never stored.
+    # Whether a person said it, or confirmed it by promoting, restating or editing it.
+    confirmed: bool = False
+    # These two are computed for each reply, never stored.
+    system_tags: list[str] = field(default_factory=list)
     heat: float = 1.0
 
 
@@ -165,6 +168,8 @@ class MemoryEdits(Change, frozen=True, kw_only=True):
     text: Text | UnsetType = UNSET
     title: Title | UnsetType = UNSET
     tags: Tags | UnsetType = UNSET
+    add_tags: Tags | UnsetType = UNSET
+    remove_tags: Tags | UnsetType = UNSET
     cues: Cues | UnsetType = UNSET
     kind: Kind | UnsetType = UNSET
     level: Level | UnsetType = UNSET
@@ -189,6 +194,14 @@ class MemoryEdits(Change, frozen=True, kw_only=True):
 class UpdateMemory(MemoryEdits, frozen=True):
     id: Id
     if_version: Counter | None = None
+
+
+class UpdateMany(MemoryEdits, frozen=True):
+    ids: Annotated[Sequence[Id], Meta(min_length=1, max_length=MAX_BATCH)]
+
+
+class Memories(Result, frozen=True, kw_only=True):
+    memories: list[Memory]
 
 
 class Revision(Result, frozen=True, kw_only=True):

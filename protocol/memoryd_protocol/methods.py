@@ -7,8 +7,23 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from memoryd_protocol import drafts, events, memories, projects, prompts, recall, settings, status
-from memoryd_protocol.common import Params
+from memoryd_protocol import (
+    clock,
+    drafts,
+    events,
+    groups,
+    identity,
+    knowledge,
+    memories,
+    project_file,
+    projects,
+    prompts,
+    recall,
+    receipts,
+    settings,
+    status,
+)
+from memoryd_protocol.common import Change, Params
 
 P = TypeVar("P", bound=Struct)
 R = TypeVar("R")
@@ -48,6 +63,9 @@ MEMORY_GET = _public(
 MEMORY_UPDATE = _public(
     "memory.update", "store", memories.UpdateMemory, memories.Memory,
     "Change the given fields and keep the rest.")
+MEMORY_UPDATE_MANY = _public(
+    "memory.update_many", "store", memories.UpdateMany, memories.Memories,
+    "Make the same changes to up to 1,000 memories, all or nothing.")
 MEMORY_FORGET = _public(
     "memory.forget", "store", memories.ChangeMemory, memories.Memory,
     "Archive a memory.")
@@ -78,6 +96,38 @@ DRAFT_DISCARD = _public(
     "draft.discard", "store", drafts.DiscardDraft, drafts.Draft,
     "Drop a draft.")
 
+GROUP_LIST = _public(
+    "group.list", "store", groups.ListGroups, groups.Groups,
+    "The groups that the caller can see something of, by priority.")
+GROUP_CREATE = _public(
+    "group.create", "store", groups.CreateGroup, groups.GroupChanged,
+    "Make a group.")
+GROUP_UPDATE = _public(
+    "group.update", "store", groups.UpdateGroup, groups.GroupChanged,
+    "Rename, describe, tag or prioritise a group, switch its auto-summary, or move it to another scope.")
+GROUP_DELETE = _public(
+    "group.delete", "store", groups.ChangeGroup, groups.GroupChanged,
+    "Remove a group. Its memories move to the default group.")
+GROUP_BIND = _public(
+    "group.bind", "store", groups.ChangeGroup, groups.GroupChanged,
+    "Write the session's summaries into a group.")
+GROUP_UNBIND = _public(
+    "group.unbind", "store", Change, groups.GroupChanged,
+    "Write the session's summaries into the default group again.")
+TAG_LIST = _public(
+    "tag.list", "store", groups.ListTags, groups.TagCounts,
+    "The tags in use, with their counts.")
+
+KNOWLEDGE_GET = _public(
+    "knowledge.get", "store", Params, knowledge.Applied,
+    "What the session applies.")
+KNOWLEDGE_APPLY = _public(
+    "knowledge.apply", "store", knowledge.ApplyKnowledge, knowledge.Applied,
+    "Choose the groups and memories that the session applies, or none at all.")
+KNOWLEDGE_RESET = _public(
+    "knowledge.reset", "store", Change, knowledge.Applied,
+    "Put the session back on the default.")
+
 PROJECT_LIST = _public(
     "project.list", "store", projects.ListProjects, projects.Projects,
     "Every project, and which one the caller is in.")
@@ -90,6 +140,9 @@ PROJECT_LINK = _public(
 PROJECT_SPLIT = _public(
     "project.split", "store", projects.SplitProject, projects.Project,
     "Make a worktree, clone or subfolder a project of its own.")
+PROJECT_SETTINGS = _public(
+    "project.settings", "store", Params, project_file.ProjectFile,
+    "The `.dsh/memory.yml` in force at `cwd`.")
 
 PROMPT_SECTIONS = _public(
     "prompt.sections", "injector", prompts.GetSections, prompts.Sections,
@@ -97,6 +150,9 @@ PROMPT_SECTIONS = _public(
 PROMPT_CONTEXT = _public(
     "prompt.context", "injector", prompts.GetContext, prompts.Context,
     "What the session has not been told yet, to append at each step. With no `session`, a preview.")
+PROMPT_EXPLAIN = _public(
+    "prompt.explain", "injector", Params, receipts.Receipt,
+    "What is in a session's prompt, what was left out, and why. It changes nothing.")
 TOOLS_LIST = _public(
     "tools.list", "gateway", Params, prompts.Tools,
     "The model's tools.")
@@ -113,4 +169,13 @@ SETTINGS_SET = _public(
 SETTINGS_DESCRIBE = _public(
     "settings.describe", "settings", Params, settings.SettingsInfo,
     "Every setting with its value, default, meaning and schema.")
+IDENTITY_GET = _public(
+    "identity.get", "settings", Params, identity.Identity,
+    "The text of `soul.md` and `user.md`.")
+IDENTITY_SET = _public(
+    "identity.set", "settings", identity.SetIdentity, identity.Identity,
+    "Replace either file. Refused unless a person asks.")
+CLOCK_GET = _public(
+    "clock.get", "time-sync", Params, clock.Clock,
+    "The time, its source, and whether the machine's clock can be trusted.")
 # fmt: on

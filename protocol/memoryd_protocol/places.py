@@ -34,10 +34,11 @@ class Place(NamedTuple):
         return [alias for alias in (self.inode_alias, self.path_alias, self.remote_alias) if alias]
 
     @property
-    def folder_aliases(self) -> list[str]:
+    def folders(self) -> list[Path]:
         """From the directory up to the root, nearest first."""
-        folders = (self.directory, *self.directory.parents)
-        return [folder_alias(folder) for folder in folders if folder.is_relative_to(self.root)]
+        return [self.directory, *self.directory.parents][
+            : len(self.directory.parts) - len(self.root.parts) + 1
+        ]
 
 
 def folder_alias(folder: Path) -> str:

@@ -70,6 +70,7 @@ class Hit(Result, frozen=True, kw_only=True):
     name: str | None = None
     kind: Kind | None = None
     tags: list[str] = field(default_factory=list)
+    system_tags: list[str] = field(default_factory=list)
     group: str | None = None
     scope: Scope = "project"
     project: str | None = None

@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from memoryd_protocol.common import Change, Result
+from memoryd_protocol.common import Change, Name, Result
 
 Chars = Annotated[int, Meta(ge=0, le=100_000)]
 Count = Annotated[int, Meta(ge=0, le=1_000)]
 Days = Annotated[float, Meta(gt=0, le=36_500)]
+_SAFE_URL = r"^(https://[^\s/]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)(/\S*)?$"
 
 
 def _doc(description: str) -> Meta:
@@ -33,6 +34,29 @@ class PromptSettings(_Table, frozen=True):
     min_importance: Annotated[
         int, Meta(ge=1, le=5), _doc("Least importance for the core section, unless pinned on purpose.")
     ] = 3
+    base_entries: Annotated[Count, _doc("Most base memories.")] = 4
+    base_chars: Annotated[Chars, _doc("Budget for base memories.")] = 1_200
+    apply_by_default: Annotated[bool, _doc("A session that has made no choice applies `default_groups`.")] = (
+        True
+    )
+    default_groups: Annotated[
+        tuple[Name, ...], Meta(max_length=100), _doc("The groups that are applied by default.")
+    ] = ("Knowledge",)
+    applied_entries: Annotated[Count, _doc("Most memories of applied knowledge.")] = 12
+    applied_chars: Annotated[Chars, _doc("Budget for applied knowledge.")] = 2_400
+    index: Annotated[bool, _doc("Show the index of groups.")] = True
+    index_groups: Annotated[Count, _doc("Most groups in the index.")] = 24
+    index_titles: Annotated[Count, _doc("Most titles for each group in the index.")] = 5
+    index_chars: Annotated[Chars, _doc("Budget for the index.")] = 800
+    last_time: Annotated[bool, _doc("Show how the project's last conversation went.")] = True
+    last_time_chars: Annotated[Chars, _doc("Budget for that.")] = 600
+    identity: Annotated[bool, _doc("Show `soul.md`, and a pointer to `user.md`.")] = True
+    soul_chars: Annotated[Chars, _doc("Budget for `soul.md`.")] = 8_000
+    date: Annotated[bool, _doc("Show today's date. This makes time-sync ask the network for the time.")] = (
+        False
+    )
+    custom_enabled: Annotated[bool, _doc("Show the custom prompt.")] = False
+    custom: Annotated[str, Meta(max_length=8_000), _doc("Your own instructions, shown verbatim.")] = ""
     change_chars: Annotated[Chars, _doc("Budget for additions announced at one step.")] = 2_400
 
 
@@ -45,6 +69,19 @@ class CaptureSettings(_Table, frozen=True):
 
 class RecallSettings(_Table, frozen=True):
     limit: Annotated[int, Meta(ge=1, le=1_000), _doc("Hits returned when a recall states no limit.")] = 20
+    auto: Annotated[bool, _doc("Add memories that are relevant to the user's message, unasked.")] = True
+    auto_hits: Annotated[int, Meta(ge=0, le=20), _doc("Most of those for one message.")] = 3
+    auto_chars: Annotated[Chars, _doc("Budget for those.")] = 1_200
+
+
+class TimeSettings(_Table, frozen=True):
+    urls: Annotated[
+        tuple[Annotated[str, Meta(pattern=_SAFE_URL, max_length=2_000)], ...],
+        Meta(max_length=20),
+        _doc("Tried in turn for their `Date` header while `prompt.date` is on. HTTPS, or HTTP on loopback."),
+    ] = ("https://www.cloudflare.com/", "https://www.baidu.com/", "https://www.microsoft.com/")
+    interval_minutes: Annotated[float, Meta(gt=0, le=10_080), _doc("Minutes between those requests.")] = 15
+    timeout_seconds: Annotated[float, Meta(gt=0, le=60), _doc("Deadline for each URL.")] = 5
 
 
 class ForgetDays(_Table, frozen=True):
@@ -71,6 +108,7 @@ class Settings(_Table, frozen=True):
     prompt: PromptSettings = field(default_factory=PromptSettings)
     capture: CaptureSettings = field(default_factory=CaptureSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
+    time: TimeSettings = field(default_factory=TimeSettings)
     forget: ForgetSettings = field(default_factory=ForgetSettings)
 
 

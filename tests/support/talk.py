@@ -64,3 +64,12 @@ def refusal(client, method, /, **params):
     with pytest.raises(MemorydError) as raised:
         client.call(method, **params)
     return raised.value.type, raised.value.field
+
+
+def section(client, name, session=None, cwd=None):
+    [text] = [
+        each.text
+        for each in client.sections(session=session, cwd=cwd).sections
+        if each.name == f"memory:{name}"
+    ]
+    return text

@@ -11,48 +11,75 @@ import trio
 
 from memoryd.bus.actor import Actor, Surroundings
 from memoryd.bus.port import Port
-from memoryd.messages import prompting
+from memoryd.messages import control, prompting
+from memoryd.messages.prompting import Marks
 from memoryd.rules import context, sections
 from memoryd_protocol import methods
+from memoryd_protocol.clock import Clock
+from memoryd_protocol.common import Params
 from memoryd_protocol.prompts import Context, GetContext, GetSections, Sections
+from memoryd_protocol.receipts import Receipt
 
 
 class Injector(Actor):
     name = "injector"
-    calls = ("store",)
+    calls = ("store", "time-sync")
 
     def __init__(self, port: Port, surroundings: Surroundings) -> None:
         super().__init__(port, surroundings)
         self._locks: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
         self.handle(methods.PROMPT_SECTIONS, self._sections)
         self.handle(methods.PROMPT_CONTEXT, self._context)
+        self.handle(methods.PROMPT_EXPLAIN, self._explain)
 
     async def _sections(self, params: GetSections) -> Sections:
         async with self._in_turn(params.session):
-            while (config := self.config).settings.enabled:
-                asking: dict[str, Any] = _asker(params) | {"stamp": sections.stamp(config)}
-                recompute = config.settings.prompt.refresh == "always"
-                opened = await self.port.call(
-                    prompting.OPEN_SECTIONS, prompting.OpenSections(**asking, recompute=recompute)
+            while True:
+                receipt, marks, stamp = await self._open(params, params.epoch)
+                if params.session is None or not marks:
+                    break
+                frozen = prompting.FreezeSections(
+                    **_asker(params), epoch=params.epoch, stamp=stamp, receipt=receipt, marks=marks
                 )
-                if opened.material is None:
-                    return Sections(sections=opened.sections or sections.in_order({}))
-                rendered, marks = sections.render(opened.material, config)
-                frozen = prompting.FreezeSections(**asking, sections=rendered, marks=marks)
-                if params.session is None or await self.port.call(prompting.FREEZE_SECTIONS, frozen):
-                    return Sections(sections=rendered)
-        return Sections(sections=sections.in_order({}))
+                if await self.port.call(prompting.FREEZE_SECTIONS, frozen):
+                    break
+        return Sections(sections=receipt.sections)
+
+    async def _explain(self, params: Params) -> Receipt:
+        receipt, _, _ = await self._open(params, None)
+        return await self.port.call(
+            prompting.COMPLETE_RECEIPT, prompting.CompleteReceipt(**_asker(params), receipt=receipt)
+        )
+
+    async def _open(self, params: Params, epoch: int | None) -> tuple[Receipt, Marks, str]:
+        """The session's sections, and, if they are newly made, their marks and stamp."""
+        while (config := self.config).settings.enabled:
+            stamp, recompute = sections.stamp(config), config.settings.prompt.refresh == "always"
+            asking = prompting.OpenSections(**_asker(params), epoch=epoch, stamp=stamp, recompute=recompute)
+            opened = await self.port.call(prompting.OPEN_SECTIONS, asking)
+            if opened.sections:
+                return Receipt(stored=True, sections=opened.sections), {}, stamp
+            if opened.material is None:
+                break
+            # A file saved a moment ago must not cost the session a rebuild at its second step.
+            await self.port.call(control.REFRESH_CONFIG, Params())
+            if self.config is config:
+                return *sections.render(opened.material, config, await self._clock()), stamp
+        return Receipt(sections=sections.in_order({})), {}, ""
 
     async def _context(self, params: GetContext) -> Context:
-        if not self.config.settings.enabled:
-            return Context(text="", cursor=params.cursor or 0)
         async with self._in_turn(params.session):
-            news = await self.port.call(prompting.GET_NEWS, params)
-            text, marks = context.render(news, self.config)
-            if params.session is None or not marks:
-                return Context(text=text, cursor=news.cursor)
-            delivery = prompting.Deliver(**_asker(params), cursor=news.cursor, marks=marks)
-            return Context(text=text, cursor=await self.port.call(prompting.DELIVER, delivery))
+            news = await self.port.call(prompting.GET_NEWS, params) if self.config.settings.enabled else None
+            text, marks = context.render(news, self.config, await self._clock()) if news else ("", {})
+            cursor = news.cursor if news else params.cursor or 0
+            # With no news the delivery is empty, and only tells the store where the session is.
+            if params.session and self.config.settings.enabled and (marks or not news):
+                delivery = prompting.Deliver(**_asker(params), epoch=params.epoch, cursor=cursor, marks=marks)
+                cursor = await self.port.call(prompting.DELIVER, delivery)
+            return Context(text=text, cursor=cursor)
+
+    async def _clock(self) -> Clock | None:
+        return await self.port.call(methods.CLOCK_GET, Params()) if self.config.settings.prompt.date else None
 
     @asynccontextmanager
     async def _in_turn(self, session: str | None) -> AsyncIterator[None]:
@@ -62,5 +89,5 @@ class Injector(Actor):
             yield
 
 
-def _asker(params: GetSections | GetContext) -> dict[str, Any]:
-    return {"session": params.session, "cwd": params.cwd, "agent": params.agent, "epoch": params.epoch}
+def _asker(params: Params) -> dict[str, Any]:
+    return {"session": params.session, "cwd": params.cwd, "agent": params.agent}

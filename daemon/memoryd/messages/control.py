@@ -20,6 +20,13 @@ class Config(Struct, frozen=True, kw_only=True):
     settings: Settings
     language: Language = "en"
     timezone: str = "UTC"
+    # With its secrets masked.
+    soul: str = ""
+    has_user_file: bool = False
+
+    @property
+    def points_to_user_file(self) -> bool:
+        return self.has_user_file and self.settings.prompt.identity
 
     @property
     def zone(self) -> ZoneInfo:
@@ -27,6 +34,8 @@ class Config(Struct, frozen=True, kw_only=True):
 
 
 GET_CONFIG = Method("config.get", "settings", Params, Config)
+# Looks at the files now, and returns once every actor has been told of a change.
+REFRESH_CONFIG = Method("config.refresh", "settings", Params, Done)
 LIST_ACTORS = Method("actor.list", "supervisor", Params, dict[str, ActorStatus])
 COUNT = Method("store.count", "store", Params, Counts)
 # Passes through the writer, so that the watchdog also notices a stuck commit.

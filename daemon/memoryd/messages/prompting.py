@@ -1,72 +1,111 @@
 """Between the injector and the store.
 
-What a session has been shown is a map of marks: `memory:<id>` to a digest of its words, `draft:<id>`, its
-`project`, and `revision`, the newest change that it has been told of. An empty mark means that the item was retracted.
+What a session has been shown is a map of marks. An empty mark means that the item was retracted.
+
+    memory:<id>, title:<id>   a digest of the memory's words, shown in full or in the index
+    why:<id>                  why context showed that memory
+    draft:<id>                a draft
+    session:<id>              a session whose messages "last time" quotes
+    revision, project, date   the newest change, the project and the date that it has been told of
 """
 
 from __future__ import annotations
+
+from datetime import datetime
 
 from msgspec import Struct, field
 
 from memoryd_protocol.common import Params
 from memoryd_protocol.drafts import Draft
+from memoryd_protocol.groups import Group
+from memoryd_protocol.knowledge import Applied
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.methods import Method
+from memoryd_protocol.project_file import ProjectSettings
 from memoryd_protocol.prompts import GetContext, Section
+from memoryd_protocol.receipts import Receipt
 
 Marks = dict[str, str]
 
 
 class Pool(Struct, frozen=True, kw_only=True):
-    """The best candidates for a section."""
+    """The best candidates for a budget."""
 
     memories: list[Memory] = field(default_factory=list)
     # Whether the store holds more than these.
     more: bool = False
 
 
+class Grounds(Struct, frozen=True, kw_only=True):
+    """Where a session stands."""
+
+    revision: int = 0
+    project: str = ""
+    file: ProjectSettings = field(default_factory=ProjectSettings)
+    applied: Applied = field(default_factory=Applied)
+    group_priorities: dict[str, int] = field(default_factory=dict)
+
+
+class Listing(Struct, frozen=True, kw_only=True):
+    group: Group
+    top: list[Memory]
+
+
+class LastTime(Struct, frozen=True, kw_only=True):
+    """An episode; or else a session's first and last question, and its last answer."""
+
+    at: datetime
+    agent: str | None
+    episode: Memory | None = None
+    session: str | None = None
+    asked: list[str] = field(default_factory=list)
+    ended: str = ""
+
+
 class Material(Struct, frozen=True, kw_only=True):
-    revision: int
-    project: str
-    core: Pool
-    about_user: Pool
+    grounds: Grounds
+    # By budget.
+    pools: dict[str, Pool] = field(default_factory=dict)
+    listings: list[Listing] = field(default_factory=list)
+    last_time: LastTime | None = None
 
 
 class OpenSections(Params, frozen=True, kw_only=True):
     epoch: int | None = None
-    # Of everything outside the store that sections depend on.
+    # Of the settings and identity files that sections depend on.
     stamp: str
     recompute: bool = False
 
 
 class Opened(Struct, frozen=True, kw_only=True):
-    """The session's sections, or else what to make them from."""
+    """The session's sections, or else what to make them from. Neither, where memory is switched off."""
 
     sections: list[Section] = field(default_factory=list)
     material: Material | None = None
 
 
 class FreezeSections(OpenSections, frozen=True, kw_only=True):
-    sections: list[Section]
+    receipt: Receipt
     marks: Marks
 
 
 class News(Struct, frozen=True, kw_only=True):
     """What may have changed for a session since it was last told."""
 
-    cursor: int = 0
-    revision: int = 0
-    project: str = ""
-    shown: Marks = field(default_factory=dict)
+    cursor: int
+    grounds: Grounds
+    shown: Marks
     # The memories of `shown` that changed, as they are now.
-    changed: list[Memory] = field(default_factory=list)
-    # Items of `shown` that no longer exist for this session.
-    gone: list[str] = field(default_factory=list)
+    changed: list[Memory]
+    # Ids in `shown` that no longer exist for this session.
+    gone: list[str]
     # Written or changed since, and of a sort that sections show.
-    added: Pool = field(default_factory=Pool)
-    instructions: list[Draft] = field(default_factory=list)
-    other_drafts: list[Draft] = field(default_factory=list)
-    pending_drafts: int = 0
+    added: Pool
+    # To the user's message, best first.
+    relevant: list[Memory]
+    instructions: list[Draft]
+    other_drafts: list[Draft]
+    pending_drafts: int
 
 
 class Deliver(Params, frozen=True, kw_only=True):
@@ -75,9 +114,14 @@ class Deliver(Params, frozen=True, kw_only=True):
     marks: Marks
 
 
+class CompleteReceipt(Params, frozen=True, kw_only=True):
+    receipt: Receipt
+
+
 OPEN_SECTIONS = Method("prompt.open", "store", OpenSections, Opened)
 # False if something that the sections show was withdrawn while they were being made.
 FREEZE_SECTIONS = Method("prompt.freeze", "store", FreezeSections, bool)
-GET_NEWS = Method("prompt.news", "store", GetContext, News)
+GET_NEWS: Method[GetContext, News | None] = Method("prompt.news", "store", GetContext, News | None)  # type: ignore[arg-type]
 # Returns the new cursor.
 DELIVER = Method("prompt.deliver", "store", Deliver, int)
+COMPLETE_RECEIPT = Method("prompt.receipt", "store", CompleteReceipt, Receipt)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from memoryd.messages.control import Config
 from memoryd.messages.prompting import Marks, News
-from memoryd.rules import entries, selection, times
+from memoryd.rules import date_section, entries, selection, times
 from memoryd.rules.containers import item, one_line, shorten, wrap
 from memoryd.rules.phrases import Phrase
+from memoryd_protocol.clock import Clock
 from memoryd_protocol.drafts import Draft
 from memoryd_protocol.memories import Memory
+from memoryd_protocol.receipts import Why
 
 _LONGEST_CORRECTION = 1_200
 _DRAFT_PREVIEW_CHARS = 160
+_SHORTEST_HIT_CHARS = 40
 
 _RETRACTED = Phrase("No longer true or wanted; disregard: {ids}", "以下条目已不再成立，请勿再依据：{ids}")
 _REPLACED = Phrase("{old} (replaced by {new})", "{old}（已被 {new} 取代）")
@@ -20,6 +23,7 @@ _ADDED = Phrase("New memories (already saved):", "新的记忆（已保存）：
 _MORE_ADDED = Phrase(
     "More was saved than fits here; use memory_recall.", "还有新记忆未列出，可用 memory_recall 查找。"
 )
+_RELEVANT = Phrase("Memories that may bear on this message:", "可能与这条消息有关的记忆：")
 _INSTRUCTIONS = Phrase(
     "The user asked for these to be remembered, oldest first. They hold, but are only drafts: "
     "save each with memory_drafts (promote), or discard it if it was for one occasion.",
@@ -51,20 +55,27 @@ class _Report:
             self.say(heading, **values)
             self.lines.append(wrap("memory-data", "\n".join(items)))
 
+    def mark_of(self, item: str) -> str | None:
+        return self.marks.get(item, self.news.shown.get(item))
+
     def is_new(self, memory: Memory) -> bool:
-        name = entries.item_name(memory)
-        return self.marks.get(name, self.news.shown.get(name)) != entries.mark(memory)
+        return self.mark_of(f"memory:{memory.id}") != entries.mark(memory)
 
-    def show(self, memories: list[Memory]) -> None:
-        self.marks |= {entries.item_name(memory): entries.mark(memory) for memory in memories}
+    def show(self, memories: list[Memory], why: Why) -> None:
+        for memory in memories:
+            self.marks |= {f"memory:{memory.id}": entries.mark(memory), f"why:{memory.id}": why}
 
 
-def render(news: News, config: Config) -> tuple[str, Marks]:
+def render(news: News, config: Config, clock: Clock | None) -> tuple[str, Marks]:
     """The text, often empty, and the marks to record if it is delivered."""
     report = _Report(news, config)
+    if clock and news.shown.get("date", today := date_section.mark(clock, config)) != today:
+        report.lines.append(date_section.render(clock, config))
+        report.marks["date"] = today
     _retractions(report)
     _corrections(report)
     _additions(report)
+    _relevant(report)
     _drafts(report)
     return wrap("memory-context", "\n".join(report.lines)) if report.lines else "", report.marks
 
@@ -76,50 +87,68 @@ def _is_retracted(memory: Memory) -> bool:
 
 def _retractions(report: _Report) -> None:
     """By id alone: the text may be just what someone wanted hidden."""
-    labels = {name: f"[{entries.short(name.partition(':')[2])}]" for name in report.news.gone}
+    labels = {id: f"[{entries.short(id)}]" for id in report.news.gone}
     for memory in filter(_is_retracted, report.news.changed):
         label = f"[{entries.short(memory.id)}]"
         if memory.superseded_by:
             label = _REPLACED(
                 report.config.language, old=label, new=f"[{entries.short(memory.superseded_by)}]"
             )
-        labels[entries.item_name(memory)] = label
+        labels[memory.id] = label
     if labels:
         report.say(_RETRACTED, ids=", ".join(labels.values()))
-        report.marks |= dict.fromkeys(labels, "")
+        report.marks |= {item: "" for item in report.news.shown if item.partition(":")[2] in labels}
 
 
 def _corrections(report: _Report) -> None:
     """Outside the budget, because leaving one out would leave the model with something false."""
-    corrected = [
-        memory for memory in report.news.changed if not _is_retracted(memory) and report.is_new(memory)
-    ]
+
+    def differs(memory: Memory) -> bool:
+        told = report.mark_of(f"memory:{memory.id}") or report.mark_of(f"title:{memory.id}")
+        return not _is_retracted(memory) and told != entries.mark(memory)
+
+    corrected = list(filter(differs, report.news.changed))
     items = [
         item(entries.short(each.id), shorten(entries.words(each), _LONGEST_CORRECTION)) for each in corrected
     ]
     report.quote(_CORRECTED, items)
-    report.show(corrected)
+    report.show(corrected, "corrected")
 
 
 def _additions(report: _Report) -> None:
-    news, settings = report.news, report.config.settings.prompt
+    news, config, grounds = report.news, report.config, report.news.grounds
     added = [
-        memory
-        for memory in news.added.memories
-        if selection.is_core(memory, settings) and report.is_new(memory)
+        each for each in news.added.memories if selection.claim(each, grounds, config) and report.is_new(each)
     ]
-    choice = selection.fill(added, selection.Choice(settings.change_chars, more=news.added.more), set())
+    # If there is not room for all, what is pinned comes first.
+    added.sort(key=lambda memory: selection.claim(memory, grounds, config) == "applied")
+    choice = selection.Choice("context", config.settings.prompt.change_chars, more=news.added.more)
+    selection.Selector(grounds.file.inject).fill(choice, ((memory, "added") for memory in added))
     report.quote(_ADDED, [entries.entry(memory) for memory in reversed(choice.chosen)])
-    report.show(choice.chosen)
+    report.show(choice.chosen, "added")
     if choice.more and choice.chosen and not news.added.more:
         # The rest follows at the next step. A bulk load is only mentioned.
         return
     if choice.more:
         report.say(_MORE_ADDED)
     if news.added.memories or news.changed or "revision" not in news.shown:
-        report.marks["revision"] = str(news.revision)
-    if news.project != news.shown.get("project"):
-        report.marks["project"] = news.project
+        report.marks["revision"] = str(grounds.revision)
+    if grounds.project != news.shown.get("project"):
+        report.marks["project"] = grounds.project
+
+
+def _relevant(report: _Report) -> None:
+    settings = report.config.settings.recall
+    hits = list(filter(report.is_new, report.news.relevant))[: settings.auto_hits]
+    hits = hits[: settings.auto_chars // _SHORTEST_HIT_CHARS]
+    room, items = settings.auto_chars, {}
+    # The shortest first, so that what they leave over goes to the long ones, which are cut to fit.
+    for position, hit in enumerate(sorted(hits, key=lambda memory: len(memory.text))):
+        label = f"{entries.short(hit.id)}, {times.local_date(hit.at, report.config.zone)}"
+        items[hit.id] = shorten(item(label, entries.words(hit)), room // (len(hits) - position) - 1)
+        room -= len(items[hit.id]) + 1
+    report.quote(_RELEVANT, [items[hit.id] for hit in hits])
+    report.show(hits, "relevant")
 
 
 def _drafts(report: _Report) -> None:

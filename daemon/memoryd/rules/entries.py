@@ -24,15 +24,6 @@ def entry(memory: Memory) -> str:
     return item(short(memory.id), words(memory))
 
 
-def cost(memory: Memory) -> int:
-    """What the entry takes of a budget, with its id and line break."""
-    return len(entry(memory)) + 1
-
-
 def mark(memory: Memory) -> str:
     """Changes when what the model would read changes."""
     return hashlib.blake2b(words(memory).encode(), digest_size=4).hexdigest()
-
-
-def item_name(memory: Memory) -> str:
-    return f"memory:{memory.id}"

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from memoryd.rules.analysis import terms
+from memoryd.rules.writing import system_tag
 from memoryd_protocol.memories import Memory
 
 _SATURATION = 1.2
@@ -22,6 +23,8 @@ def memory_terms(memory: Memory) -> list[str]:
         *terms(memory.title) * _TITLE_WEIGHT,
         *terms(" ".join(memory.tags)) * _TAG_WEIGHT,
         *terms(" ".join([*memory.cues, memory.key or ""])),
+        # Whole only: its parts would match every question about a person or an agent.
+        system_tag(memory.origin.by),
     ]
 
 
@@ -46,6 +49,7 @@ def bm25(document: list[str], weights: Mapping[str, float], average_length: floa
     return math.fsum(weights[term] * count * (_SATURATION + 1) / (count + damping) for term, count in counts)
 
 
-def nudge(memory: Memory, heat: float) -> float:
-    """A factor near 1, from a memory's heat, importance and epistemic status."""
-    return (1 + 0.02 * min(heat, 3)) * (1 + 0.02 * (memory.importance - 3)) * _EPISTEMIC[memory.epistemic]
+def nudge(memory: Memory, global_first: bool = False) -> float:
+    """A factor near 1, from a memory's heat, importance, epistemic status and, if asked, scope."""
+    use = (1 + 0.02 * min(memory.heat, 3)) * (1 + 0.02 * (memory.importance - 3))
+    return use * _EPISTEMIC[memory.epistemic] * (1.1 if global_first and memory.scope == "global" else 1)

@@ -6,16 +6,19 @@ import hashlib
 
 from memoryd.messages.control import Config
 from memoryd.messages.prompting import Marks, Material
-from memoryd.rules import entries, selection
-from memoryd.rules.containers import wrap
+from memoryd.rules import date_section, entries, index_section, last_time_section, selection
+from memoryd.rules.containers import escape, shorten, wrap
 from memoryd.rules.phrases import Phrase
-from memoryd.rules.selection import Choice
+from memoryd.rules.selection import Budget, Choice
 from memoryd_protocol import codec
+from memoryd_protocol.clock import Clock
 from memoryd_protocol.common import Language
 from memoryd_protocol.prompts import Section
+from memoryd_protocol.receipts import BudgetUse, Line, Receipt
 
 # Every reply has all of these, so a harness can register them once. They follow a harness's own sections.
-ORDERS = {"memory:protocol": 9_420, "memory:core": 9_460}
+_NAMES = ("date", "custom", "protocol", "soul", "user", "base", "core", "index", "knowledge", "last_time")
+_FIRST_ORDER = 9_400
 
 PROTOCOL = Phrase(
     "You have a long-term memory that other conversations share.\n"
@@ -35,38 +38,90 @@ PROTOCOL = Phrase(
     "它们已经保存，不要再写一遍。\n"
     "- 之后的变动会以 memory-context 标签出现在对话里，并取代这里的说法。",
 )
-_ABOUT_USER = Phrase("About the user (stored data):", "关于用户（存储的数据）：")
-_CORE = Phrase("Core memories (stored data):", "核心记忆（存储的数据）：")
-_MORE = Phrase(
-    "More exists than fits here; use memory_recall.", "还有更多内容未列出，可用 memory_recall 查找。"
+_SOUL = Phrase("Who you are, as the user wrote it:", "你是谁（由用户撰写）：")
+_USER_FILE = Phrase(
+    "The user has written a profile. Call memory_read_user before advice that depends on the person.",
+    "用户写有一份个人画像。给出因人而异的建议之前，先调用 memory_read_user。",
 )
+_HEADINGS: dict[Budget, Phrase] = {
+    "base": Phrase("Standing conventions (stored data):", "长期约定（存储的数据）："),
+    "user": Phrase("About the user (stored data):", "关于用户（存储的数据）："),
+    "core": Phrase("Core memories (stored data):", "核心记忆（存储的数据）："),
+    "applied": Phrase("Applied knowledge (stored data):", "已应用的知识（存储的数据）："),
+}
+_MORE = Phrase("More exists; use memory_recall.", "还有更多，可用 memory_recall 查找。")
 
 
 def stamp(config: Config) -> str:
     """Changes when a session's sections must be rebuilt for a reason outside the store."""
-    grounds = codec.dumps([config.settings.prompt, config.language])
+    grounds = codec.dumps([config.settings.prompt, config.language, config.soul, config.has_user_file])
     return hashlib.blake2b(grounds, digest_size=8).hexdigest()
 
 
 def in_order(texts: dict[str, str]) -> list[Section]:
-    return [Section(name=name, order=order, text=texts.get(name, "")) for name, order in ORDERS.items()]
+    return [
+        Section(name=f"memory:{name}", order=_FIRST_ORDER + 10 * position, text=texts.get(name, ""))
+        for position, name in enumerate(_NAMES)
+    ]
 
 
-def render(material: Material, config: Config) -> tuple[list[Section], Marks]:
-    language = config.language
-    choices = selection.select(material, config.settings.prompt)
-    core = [_block(_ABOUT_USER, choices["user"], language), _block(_CORE, choices["core"], language)]
-    texts = {
-        "memory:protocol": wrap("memory-protocol", PROTOCOL(language)),
-        "memory:core": "\n".join(filter(None, core)),
+def render(material: Material, config: Config, clock: Clock | None) -> tuple[Receipt, Marks]:
+    settings, grounds = config.settings.prompt, material.grounds
+    choices = selection.select(material, config)
+    blocks = {
+        budget: _block(_HEADINGS[budget], choice, config.language) for budget, choice in choices.items()
     }
     shown = [memory for choice in choices.values() for memory in choice.chosen]
-    marks = {entries.item_name(memory): entries.mark(memory) for memory in shown}
-    return in_order(texts), marks | {"revision": str(material.revision), "project": material.project}
+    lines = [line for choice in choices.values() for line in choice.lines]
+    marks = {"revision": str(grounds.revision), "project": grounds.project}
+    texts = _own_texts(config) | {
+        "base": blocks["base"],
+        "core": "\n".join(filter(None, (blocks["user"], blocks["core"]))),
+        "knowledge": blocks["applied"],
+    }
+    if clock:
+        texts["date"], marks["date"] = date_section.render(clock, config), date_section.mark(clock, config)
+    last = material.last_time
+    if last and last.episode not in shown and (text := last_time_section.render(last, config)):
+        texts["last_time"] = text
+        if last.episode:
+            shown.append(last.episode)
+            lines.append(Line(id=last.episode.id, place="last_time", included=True, why="latest_episode"))
+        else:
+            marks[f"session:{last.session}"] = "shown"
+    texts["index"], titled = index_section.render(material.listings, shown, config)
+    lines += [Line(id=memory.id, place="index", included=True, why="indexed") for memory in titled]
+    marks |= {f"memory:{memory.id}": entries.mark(memory) for memory in shown}
+    marks |= {f"title:{memory.id}": entries.mark(memory) for memory in titled}
+    budgets = [
+        *(choice.use() for choice in choices.values()),
+        BudgetUse(
+            name="index", chars=len(texts["index"]), max_chars=settings.index_chars, entries=len(titled)
+        ),
+        BudgetUse(
+            name="last_time", chars=len(texts.get("last_time", "")), max_chars=settings.last_time_chars
+        ),
+    ]
+    return Receipt(sections=in_order(texts), lines=lines, budgets=budgets), marks
+
+
+def _own_texts(config: Config) -> dict[str, str]:
+    """The sections that do not come from the store."""
+    settings, language = config.settings.prompt, config.language
+    texts = {"protocol": wrap("memory-protocol", PROTOCOL(language))}
+    # The one text that is neither escaped nor marked as data: the user wrote it as instructions.
+    if settings.custom_enabled and settings.custom.strip():
+        texts["custom"] = settings.custom
+    if settings.identity and config.soul and settings.soul_chars:
+        soul = shorten(escape(config.soul), settings.soul_chars)
+        texts["soul"] = f"{_SOUL(language)}\n{wrap('identity-data', soul)}"
+    if config.points_to_user_file:
+        texts["user"] = _USER_FILE(language)
+    return texts
 
 
 def _block(heading: Phrase, choice: Choice, language: Language) -> str:
-    if not choice.chosen and not choice.more:
+    if not choice.chosen and not (choice.more and choice.max_chars and choice.max_entries != 0):
         return ""
     lines = [heading(language)]
     if choice.chosen:

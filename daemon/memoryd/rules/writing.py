@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -10,13 +10,15 @@ from msgspec.structs import replace
 
 from memoryd.rules.appraisal import guess_kind, score_quality
 from memoryd.rules.heat import recent_recalls
-from memoryd_protocol.errors import invalid
+from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.memories import Kind, Memory, WriteMemory
+from memoryd_protocol.project_file import Layer
 from memoryd_protocol.settings import ForgetSettings
 
 # Field name to new value. A field that is absent stays as it is.
 Edits = dict[str, Any]
 
+SYSTEM_TAG_PREFIX = "origin:"
 AUTO_PIN_IMPORTANCE = 4
 _DELIBERATE = ("scope", "pin", "priority")
 _MOST_LABELS = {"tags": 32, "cues": 64}
@@ -49,13 +51,50 @@ def clean_labels(labels: Iterable[str]) -> list[str]:
     return [label for label in unique.values() if label]
 
 
+def system_tag(by: str) -> str:
+    return SYSTEM_TAG_PREFIX + by
+
+
+def checked_tags(tags: Iterable[str]) -> list[str]:
+    cleaned = clean_labels(tags)
+    if any(tag.casefold().startswith(SYSTEM_TAG_PREFIX) for tag in cleaned):
+        raise invalid(
+            "tags", f"tags that start with {SYSTEM_TAG_PREFIX!r} follow from the origin and cannot be set"
+        )
+    return cleaned
+
+
+def layer_of(kind: Kind) -> Layer:
+    if kind == "episode":
+        return "episodic"
+    return "fact" if kind in ("fact", "preference", "env", "decision") else "knowledge"
+
+
+def allowed_kind(write: WriteMemory, layers: Collection[Layer]) -> Kind:
+    """A kind that was only guessed gives way to one that the project keeps."""
+    fallbacks: tuple[Kind, ...] = () if write.kind or write.level else ("note", "decision")
+    for kind in (kind_of(write), *fallbacks):
+        if layer_of(kind) in layers:
+            return kind
+    raise MemorydError(
+        "refused", f".dsh/memory.yml keeps only these layers: {', '.join(layers) or 'none'}", "kind"
+    )
+
+
 def edited(memory: Memory, edits: Edits, by: str) -> Memory:
+    edits = dict(edits)
+    if edits.keys() & {"tags", "add_tags", "remove_tags"}:
+        removed = {tag.casefold() for tag in checked_tags(edits.pop("remove_tags", ()))}
+        tags = checked_tags([*edits.get("tags", memory.tags), *edits.pop("add_tags", ())])
+        edits["tags"] = [tag for tag in tags if tag.casefold() not in removed]
     changes = dict(edits)
     changes["deliberate"] = memory.deliberate | {field: by for field in _DELIBERATE if field in edits}
     for field in _MOST_LABELS.keys() & edits.keys():
         changes[field] = clean_labels(edits[field])[: _MOST_LABELS[field]]
     if "text" in edits:
         changes["text"] = clean_text(edits["text"])
+        if changes["text"] != memory.text or by == "person":
+            changes["confirmed"] = by == "person"
         changes["quality"] = score_quality(changes["text"])
     if edits.get("pin") == "none":
         changes["pin"] = None

@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from memoryd.storage import project_files
 from memoryd.storage.transaction import Transaction, marks, new_id
-from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.common import Params
+from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.places import Place, folder_alias, is_off, locate, switched_off
+from memoryd_protocol.project_file import ProjectFile, ProjectSettings
 from memoryd_protocol.recall import Reach
 
 # The project of callers with no directory, so that nothing of theirs becomes global by accident.
@@ -30,6 +33,15 @@ class Caller:
     session: str | None = None
     isolated: bool = False
     off: bool = False
+    file: ProjectSettings = project_files.NO_FILE.settings
+
+    @property
+    def global_only(self) -> bool:
+        """Whether the project keeps no memories of its own. Its messages and episodes stay with it."""
+        return self.file.scope == "global" and not self.isolated
+
+    def memory_owners(self) -> list[str]:
+        return [owner for owner in self.owners() if not (self.global_only and owner.startswith("project:"))]
 
     def owners(self, reach: Reach | None = None) -> list[str]:
         owners = {
@@ -64,12 +76,19 @@ def enter(tx: Transaction, asker: Located) -> Caller:
         if caller.session and (project := caller.project or next(iter(_enclosing(tx, asker.cwd)), None)):
             note_session(tx, replace(caller, project=project), None)
         return caller
-    return Caller(register(tx, place, caller.project), caller.session, caller.isolated)
+    return replace(caller, project=register(tx, place, caller.project))
 
 
 def enter_to_write(tx: Transaction, asker: Located) -> Caller:
     caller = enter(tx, asker)
     refuse_if_off(caller)
+    return caller
+
+
+def enter_session(tx: Transaction, params: Params) -> Caller:
+    if params.session is None:
+        raise invalid("session", "is required")
+    note_session(tx, caller := enter_to_write(tx, params), params.agent)
     return caller
 
 
@@ -89,10 +108,15 @@ def refuse_if_crossing(caller: Caller, project: str | None) -> None:
         )
 
 
-def in_project(tx: Transaction, project: str, session: str | None = None) -> Caller:
-    off = switched_off(tx.home)
-    isolated = bool(tx.value("SELECT isolated FROM projects WHERE id = ?", project))
-    return Caller(project, session, isolated, bool(off) and not off.isdisjoint(aliases_of(tx, project)))
+def in_project(tx: Transaction, project: str, session: str | None = None, cwd: str | None = None) -> Caller:
+    listed = switched_off(tx.home)
+    off = bool(listed) and not listed.isdisjoint(aliases_of(tx, project))
+    [(isolated, folder)] = tx.rows("SELECT isolated, folder FROM projects WHERE id = ?", project)
+    return Caller(project, session, bool(isolated), off, file_at(cwd or folder).settings)
+
+
+def file_at(cwd: str | None) -> ProjectFile:
+    return project_files.load(locate(cwd)) if cwd else project_files.NO_FILE
 
 
 def named(tx: Transaction, reference: str, field: str = "project") -> str:
@@ -121,6 +145,12 @@ def register(tx: Transaction, place: Place | None, project: str | None) -> str:
         point(tx, aliases, project)
     elif not (place and _by_folder(tx, place) and _owner_of(tx, folder_alias(place.root)) != project):
         tx.run("INSERT OR IGNORE INTO project_aliases SELECT value, ? FROM json_each(?)", project, aliases)
+    if place:
+        tx.run(
+            "UPDATE projects SET folder = ?1 WHERE id = ?2 AND folder IS NOT ?1",
+            str(place.directory),
+            project,
+        )
     return project
 
 
@@ -148,12 +178,13 @@ def note_session(tx: Transaction, caller: Caller, agent: str | None) -> None:
 
 
 def _caller(tx: Transaction, asker: Located, project: str | None) -> Caller:
-    caller = (
-        in_project(tx, project, asker.session)
-        if project
-        else Caller(None, None, _inside_isolation(tx, asker.cwd))
-    )
-    return Caller(project, asker.session, caller.isolated, caller.off or is_off(tx.home, asker.cwd))
+    if project:
+        caller = in_project(tx, project, asker.session, asker.cwd)
+    else:
+        caller = Caller(
+            None, asker.session, _inside_isolation(tx, asker.cwd), file=file_at(asker.cwd).settings
+        )
+    return replace(caller, off=True) if is_off(tx.home, asker.cwd) else caller
 
 
 def _enclosing(tx: Transaction, cwd: str | None) -> list[str]:
@@ -189,7 +220,7 @@ def _recognise(tx: Transaction, place: Place | None) -> str | None:
 
 
 def _by_folder(tx: Transaction, place: Place) -> str | None:
-    return next(filter(None, (_owner_of(tx, alias) for alias in place.folder_aliases)), None)
+    return next(filter(None, (_owner_of(tx, folder_alias(folder)) for folder in place.folders)), None)
 
 
 def _by_path(tx: Transaction, place: Place) -> str | None:

@@ -50,6 +50,8 @@ def _draft_from_turn(tx: Transaction, arrival: int, proposals: list[Proposal]) -
     turn = tx.rows("SELECT project, session, seq, at, tools FROM events WHERE n = ?", arrival)
     for project, session, seq, at, tools in turn:
         caller = callers.in_project(tx, project, session)
+        if not caller.file.auto_sink:
+            return
         saved = _saved_during(tx, session, seq, anonymously=capturing.wrote(unpacked(tools)))
         for proposal in capturing.unsaved(proposals, saved, unpacked(tools)):
             if not _is_known(tx, caller, proposal):

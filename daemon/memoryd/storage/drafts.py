@@ -52,7 +52,9 @@ def promote(tx: Transaction, params: PromoteDraft) -> WriteResult:
         fields |= {"kind": params.kind or "preference", "pin": params.pin or "core"}
     origin = replace(memories.origin_of(params, turn=draft.turn), session=draft.session)
     sources = tx.column("SELECT id FROM messages WHERE session = ? AND seq = ?", draft.session, draft.turn)
-    memory, written = writes.write(tx, caller, WriteMemory(**fields), origin, sources, in_project=True)
+    memory, written = writes.write(
+        tx, caller, WriteMemory(**fields), origin, sources, in_project=True, confirmed=draft.role == "user"
+    )
     _settle(tx, draft, "promoted", memory.id)
     return writes.with_advice(tx, caller, memory, written)
 

@@ -16,10 +16,12 @@ from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.memories import (
     ArchiveReason,
     ChangeMemory,
+    Memories,
     Memory,
     MemoryEdits,
     Origin,
     Scope,
+    UpdateMany,
     UpdateMemory,
 )
 
@@ -34,6 +36,13 @@ def update(tx: Transaction, params: UpdateMemory) -> Memory:
     return edit(tx, memory, params)
 
 
+def update_many(tx: Transaction, params: UpdateMany) -> Memories:
+    ids = dict.fromkeys(memories.load(tx, id, "ids").id for id in params.ids)
+    if len(ids) > 1 and params.text is not UNSET:
+        raise invalid("text", "can be changed in only one memory at a time")
+    return Memories(memories=[edit(tx, memories.load(tx, id), params) for id in ids])
+
+
 def edit(tx: Transaction, memory: Memory, params: MemoryEdits) -> Memory:
     callers.refuse_if_off(caller := callers.find(tx, params))
     callers.refuse_if_crossing(caller, memory.project)
@@ -42,7 +51,7 @@ def edit(tx: Transaction, memory: Memory, params: MemoryEdits) -> Memory:
     if "at" in changes:
         changes["at"] = times.instant(changes["at"], tx.config.zone)
     if "group" in changes:
-        changes["group"] = groups.ensure(tx, changes["group"])
+        changes["group"] = groups.ensure(tx, changes["group"], memory.project).name
     if "scope" in changes:
         changes |= moved(tx, memory, changes["scope"], params)
     after = writing.edited(memory, changes, origin.by)
@@ -52,7 +61,7 @@ def edit(tx: Transaction, memory: Memory, params: MemoryEdits) -> Memory:
 
 
 def forget(tx: Transaction, params: ChangeMemory) -> Memory:
-    return archive(tx, memories.load(tx, params.id), "forgotten", _origin(tx, params))
+    return archive(tx, memories.load(tx, params.id), "forgotten", origin_without_private_words(tx, params))
 
 
 def restore(tx: Transaction, params: ChangeMemory) -> Memory:
@@ -60,7 +69,7 @@ def restore(tx: Transaction, params: ChangeMemory) -> Memory:
     active = replace(memory, state="active", archived_at=None, archive_reason=None, superseded_by=None)
     # Otherwise it would be as cold as when it was archived, and go straight back.
     active = writing.recalled(active, tx.now, tx.settings.forget, times=0)
-    return memories.save(tx, memory, active, "restored", _origin(tx, params))
+    return memories.save(tx, memory, active, "restored", origin_without_private_words(tx, params))
 
 
 def archive(
@@ -99,7 +108,7 @@ def moved(tx: Transaction, memory: Memory, scope: Scope, params: Change) -> dict
     return placed(callers.enter_to_write(tx, asker), scope)
 
 
-def _origin(tx: Transaction, params: Change) -> Origin:
+def origin_without_private_words(tx: Transaction, params: Change) -> Origin:
     """Forgetting works where memory is switched off, but no words from there are recorded."""
     origin = memories.origin_of(params)
     return replace(origin, reason=None) if callers.find(tx, params).off else origin

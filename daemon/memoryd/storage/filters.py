@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from memoryd.rules import times
+from memoryd.rules.writing import SYSTEM_TAG_PREFIX
 from memoryd.storage import groups
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.recall import Recall, Source
@@ -46,7 +47,10 @@ def on_memories(tx: Transaction, params: Recall) -> Conditions:
     if params.group:
         conditions.add("group_n = ?", groups.number(tx, params.group))
     for tag in params.tags or ():
-        conditions.add("EXISTS (SELECT 1 FROM json_each(tags) WHERE value = ? COLLATE NOCASE)", tag.strip())
+        if (tag := tag.strip()).casefold().startswith(SYSTEM_TAG_PREFIX):
+            conditions.add("origin ->> 'by' = ?", tag.casefold().removeprefix(SYSTEM_TAG_PREFIX))
+        else:
+            conditions.add("EXISTS (SELECT 1 FROM json_each(tags) WHERE value = ? COLLATE NOCASE)", tag)
     return conditions
 
 

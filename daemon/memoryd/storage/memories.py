@@ -10,13 +10,14 @@ from msgspec.structs import asdict, replace
 
 from memoryd.rules.heat import heat
 from memoryd.rules.sameness import fingerprint
+from memoryd.rules.writing import system_tag
 from memoryd.storage import groups, index
 from memoryd.storage.transaction import Transaction, moment, unpacked
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import GetMemory, History, Memory, Origin, Revision
 
-_COLUMNS = [name for name in Memory.__struct_fields__ if name not in ("group", "heat")]
+_COLUMNS = [name for name in Memory.__struct_fields__ if name not in ("group", "heat", "system_tags")]
 _JSON_COLUMNS = ("tags", "cues", "origin", "deliberate", "sources")
 _USE_COLUMNS = ("used_at", "recalls", "window_start")
 _SELECT = f"SELECT n, (SELECT name FROM groups WHERE groups.n = group_n), {', '.join(_COLUMNS)} FROM memories"
@@ -30,7 +31,7 @@ def numbered(tx: Transaction, condition: str, *values: Any) -> dict[int, Memory]
         fields = dict(zip(_COLUMNS, columns, strict=True), group=group)
         for name in _JSON_COLUMNS:
             fields[name] = unpacked(fields[name])
-        found[n] = with_heat(tx, msgspec.convert(fields, Memory, strict=False))
+        found[n] = completed(tx, msgspec.convert(fields, Memory, strict=False))
     return found
 
 
@@ -52,8 +53,10 @@ def get(tx: Transaction, params: GetMemory) -> Memory:
     return load(tx, params.id)
 
 
-def with_heat(tx: Transaction, memory: Memory) -> Memory:
-    return replace(memory, heat=heat(memory, tx.now, tx.settings.forget))
+def completed(tx: Transaction, memory: Memory) -> Memory:
+    return replace(
+        memory, heat=heat(memory, tx.now, tx.settings.forget), system_tags=[system_tag(memory.origin.by)]
+    )
 
 
 def owner_of(memory: Memory) -> str:
@@ -69,8 +72,9 @@ def key_holder(tx: Transaction, memory: Memory) -> Memory | None:
 
 
 def origin_of(change: Change, turn: int | None = None) -> Origin:
-    by = change.by or ("agent" if change.agent else "person")
-    return Origin(by=by, agent=change.agent, session=change.session, turn=turn, reason=change.reason)
+    return Origin(
+        by=change.writer, agent=change.agent, session=change.session, turn=turn, reason=change.reason
+    )
 
 
 def save(tx: Transaction, before: Memory | None, after: Memory, action: str, origin: Origin) -> Memory:
@@ -78,7 +82,7 @@ def save(tx: Transaction, before: Memory | None, after: Memory, action: str, ori
     use = {name: getattr(after, name) for name in _USE_COLUMNS}
     if before and replace(before, **use) == after:
         tx.update("memories", "id", after.id, use)
-        return with_heat(tx, after)
+        return completed(tx, after)
     if holder := key_holder(tx, after):
         problem = (
             f"memory {holder.id} has the key {after.key!r} in that scope; change its key or forget it first"
@@ -91,7 +95,7 @@ def save(tx: Transaction, before: Memory | None, after: Memory, action: str, ori
         "fingerprint": fingerprint(after.text),
         "group_n": groups.number(tx, after.group),
     }
-    del row["group"], row["heat"]
+    del row["group"], row["heat"], row["system_tags"]
     if before:
         tx.update("memories", "id", row.pop("id"), row)
         n = tx.value("SELECT n FROM memories WHERE id = ?", after.id)
@@ -99,9 +103,11 @@ def save(tx: Transaction, before: Memory | None, after: Memory, action: str, ori
         n = tx.insert("memories", row)
     index.put_memory(tx, n, after)
     if before and is_withdrawn(after):
-        rebuild_prompts_showing(tx, after.id)
+        rebuild_prompts_showing(
+            tx, f"memory:{after.id}", f"title:{after.id}", f"session:{after.origin.session}"
+        )
     tx.notices["memory.changed"].append(after.id)
-    return with_heat(tx, after)
+    return completed(tx, after)
 
 
 def is_withdrawn(memory: Memory) -> bool:
@@ -109,11 +115,9 @@ def is_withdrawn(memory: Memory) -> bool:
     return memory.hidden or memory.archive_reason == "forgotten"
 
 
-def rebuild_prompts_showing(tx: Transaction, id: str) -> None:
-    tx.run(
-        "UPDATE sessions SET sections = NULL WHERE id IN (SELECT session FROM shown WHERE item = ? AND standing)",
-        f"memory:{id}",
-    )
+def rebuild_prompts_showing(tx: Transaction, *items: str) -> None:
+    showing = "SELECT session FROM shown WHERE item IN (SELECT value FROM json_each(?)) AND standing"
+    tx.run(f"UPDATE sessions SET sections = NULL WHERE id IN ({showing})", items)
 
 
 def history(tx: Transaction, params: GetMemory) -> History:

@@ -2,66 +2,117 @@
 
 from __future__ import annotations
 
-from memoryd.messages.prompting import Marks, News, Pool
-from memoryd.rules import entries
+from memoryd.messages.prompting import Grounds, Marks, News, Pool
 from memoryd.rules.capturing import STANDING
-from memoryd.storage import callers, drafts, memories, prompt_material, prompts
+from memoryd.storage import callers, drafts, groups, memories, prompt_material, prompts, reminders
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction
+from memoryd_protocol.drafts import Draft
+from memoryd_protocol.memories import Memory
 from memoryd_protocol.prompts import GetContext
 
 _MOST_INSTRUCTIONS = 20
 _MOST_OTHER_DRAFTS = 3
+_MOST_ADDITIONS = 40
 
 
-def news(tx: Transaction, params: GetContext) -> News:
+def news(tx: Transaction, params: GetContext) -> News | None:
+    """None where memory is switched off."""
     caller = callers.find(tx, params)
-    cursor, shown = prompts.shown(tx, params.session, params.epoch, params.cursor)
     if caller.off:
-        return News(cursor=cursor)
-    revision = prompt_material.newest_revision(tx)
-    since = int(shown.get("revision", revision))
+        return None
+    cursor, shown = prompts.shown(tx, params.session, params.epoch, params.cursor)
+    grounds = prompt_material.grounds(tx, caller)
+    since = int(shown.get("revision", grounds.revision))
     # A session that enters another project keeps its sections, and is told that project's memories.
     arrived = shown.get("project") not in (None, "", caller.project)
-    visible, owners = caller.sees()
-    among, ids = "id IN (SELECT value FROM json_each(?)) AND +revision > ?", prompts.ids_in(shown, "memory")
-    changed = memories.select(tx, f"{among} AND +{visible}", ids, 0 if arrived else since, *owners)
-    moved_away = memories.select(tx, f"{among} AND NOT {visible}", ids, since, *owners)
-    pending = "state = 'pending' AND project = ?"
-    newest = "ORDER BY n DESC LIMIT ?"
+    ids = [*prompts.ids_in(shown, "memory"), *prompts.ids_in(shown, "title")]
+    changed = memories.select(tx, "id IN (SELECT value FROM json_each(?)) AND +revision > ?", ids, since)
+    visible = [memory for memory in changed if _is_visible(caller, grounds, memory)]
+    injecting = caller.file.inject.enabled
+    instructions, other_drafts, pending = _drafts(tx, caller)
     return News(
         cursor=cursor,
-        revision=revision,
+        grounds=grounds,
         shown=shown,
-        project=caller.project or "",
-        changed=changed,
-        gone=_gone(tx, shown) + [entries.item_name(memory) for memory in moved_away],
-        added=_added(tx, caller, 0 if arrived else since) if arrived or since < revision else Pool(),
-        instructions=drafts.select(
-            tx, f"{pending} AND signal = ? {newest}", caller.project, STANDING, _MOST_INSTRUCTIONS
-        ),
-        other_drafts=drafts.select(
+        changed=visible,
+        gone=[*_gone(tx, shown, ids), *(memory.id for memory in changed if memory not in visible)],
+        added=_added(tx, caller, grounds, 0 if arrived else since) if injecting else Pool(),
+        relevant=_relevant(tx, caller, params) if injecting else [],
+        instructions=instructions,
+        other_drafts=other_drafts,
+        pending_drafts=pending,
+    )
+
+
+def _is_visible(caller: Caller, grounds: Grounds, memory: Memory) -> bool:
+    chosen = grounds.applied.state == "chosen" and memory.group in grounds.applied.groups
+    in_reach = memory.id in grounds.applied.ids or (chosen and memory.project == caller.project)
+    return in_reach or memories.owner_of(memory) in caller.owners()
+
+
+def _added(tx: Transaction, caller: Caller, grounds: Grounds, since: int) -> Pool:
+    if since >= grounds.revision:
+        return Pool()
+    numbers = [groups.load(tx, name).n for name in grounds.applied.groups]
+    owners = {*caller.memory_owners()}.union(
+        *(prompt_material.group_owners(tx, caller, grounds, n) for n in numbers)
+    )
+    condition = (
+        "revision > ? AND (+pin NOT NULL OR +about_user OR +group_n IN (SELECT value FROM json_each(?)))"
+    )
+    chars = tx.settings.prompt.change_chars
+    found = prompt_material.pool(
+        tx, [*owners], condition, "revision DESC", chars, since, numbers, most=_MOST_ADDITIONS
+    )
+    picked = memories.select(
+        tx, "id IN (SELECT value FROM json_each(?)) AND +revision > ?", grounds.applied.ids, since
+    )
+    found = prompt_material.merged(Pool(memories=picked), found)
+    # A pinned memory of another session is in reach only through its group.
+    return Pool(
+        memories=[each for each in found.memories if _is_visible(caller, grounds, each)], more=found.more
+    )
+
+
+def _relevant(tx: Transaction, caller: Caller, params: GetContext) -> list[Memory]:
+    settings = tx.settings.recall
+    if not (params.text and settings.auto and settings.auto_hits):
+        return []
+    found = reminders.relevant(tx, caller, params.text, 2 * settings.auto_hits)
+    epoch = (
+        params.epoch
+        if params.epoch is not None
+        else tx.value("SELECT epoch FROM sessions WHERE id = ?", caller.session)
+    )
+    # Until a compaction, the conversation holds more than its own summary does.
+    return [
+        each
+        for each in found
+        if epoch or each.level != "session" or each.origin.session != (caller.session or "")
+    ]
+
+
+def _drafts(tx: Transaction, caller: Caller) -> tuple[list[Draft], list[Draft], int]:
+    pending = "state = 'pending' AND project = ?"
+    count = caller.file.auto_sink and tx.value(f"SELECT count(*) FROM drafts WHERE {pending}", caller.project)
+    if not count:
+        return [], [], 0
+    newest = "ORDER BY n DESC LIMIT ?"
+    return (
+        drafts.select(tx, f"{pending} AND signal = ? {newest}", caller.project, STANDING, _MOST_INSTRUCTIONS),
+        drafts.select(
             tx, f"{pending} AND signal != ? {newest}", caller.project, STANDING, _MOST_OTHER_DRAFTS
         ),
-        pending_drafts=tx.value(f"SELECT count(*) FROM drafts WHERE {pending}", caller.project),
+        count,
     )
 
 
-def _added(tx: Transaction, caller: Caller, since: int) -> Pool:
-    condition = "revision > ? AND (+pin = 'core' OR +about_user = 1)"
-    return prompt_material.pool(
-        tx, caller, condition, "revision DESC", tx.settings.prompt.change_chars, since
-    )
-
-
-def _gone(tx: Transaction, shown: Marks) -> list[str]:
+def _gone(tx: Transaction, shown: Marks, ids: list[str]) -> list[str]:
     return [
+        *tx.column("SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM memories)", ids),
         *tx.column(
-            "SELECT 'memory:' || value FROM json_each(?) WHERE value NOT IN (SELECT id FROM memories)",
-            prompts.ids_in(shown, "memory"),
-        ),
-        *tx.column(
-            "SELECT 'draft:' || value FROM json_each(?) WHERE NOT EXISTS"
+            "SELECT value FROM json_each(?) WHERE NOT EXISTS"
             " (SELECT 1 FROM drafts WHERE drafts.id = value AND (state != 'discarded' OR signal != ?))",
             *(prompts.ids_in(shown, "draft"), STANDING),
         ),

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from memoryd.storage import callers, index, memories
 from memoryd.storage.transaction import Transaction
-from memoryd_protocol.common import Change
+from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.home import write_atomically
 from memoryd_protocol.places import folder_alias, is_off, locate, switched_off
+from memoryd_protocol.project_file import ProjectFile
 from memoryd_protocol.projects import (
     LinkProject,
     ListProjects,
@@ -26,6 +27,15 @@ from memoryd_protocol.projects import (
 def list_all(tx: Transaction, params: ListProjects) -> Projects:
     ids = tx.column("SELECT id FROM projects ORDER BY name, created_at")
     return Projects(projects=[_describe(tx, id) for id in ids], current=callers.find(tx, params).project)
+
+
+def settings(tx: Transaction, params: Params) -> ProjectFile:
+    return callers.file_at(params.cwd)
+
+
+def broken_files(tx: Transaction, params: Params) -> list[str]:
+    folders = [params.cwd, *tx.column("SELECT folder FROM projects WHERE folder NOT NULL")]
+    return list(dict.fromkeys(filter(None, (callers.file_at(folder).problem for folder in folders))))
 
 
 def update(tx: Transaction, params: UpdateProject) -> Project:
@@ -59,7 +69,7 @@ def link(tx: Transaction, params: LinkProject) -> Project:
         if memories.key_holder(tx, moved):
             moved = replace(moved, key=None)
         memories.save(tx, memory, moved, "moved", origin)
-    for table in ("project_aliases", "sessions", "events", "messages", "drafts"):
+    for table in ("project_aliases", "sessions", "events", "messages", "drafts", "groups"):
         tx.update(table, "project", source, {"project": target})
     index.move_messages(tx, source, target)
     tx.run("DELETE FROM projects WHERE id = ?", source)

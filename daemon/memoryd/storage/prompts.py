@@ -5,10 +5,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from memoryd.messages.prompting import Deliver, FreezeSections, Marks, Opened, OpenSections
-from memoryd.storage import callers, memories, prompt_material
+from memoryd.storage import callers, memories, prompt_material, recall
+from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, unpacked
+from memoryd_protocol import codec
 from memoryd_protocol.prompts import Section
 
 
@@ -21,21 +24,21 @@ def open_sections(tx: Transaction, params: OpenSections) -> Opened:
     caller = callers.find(tx, params)
     if caller.off:
         return Opened()
-    stored = tx.value(
-        "SELECT sections FROM sessions WHERE id = ? AND epoch = coalesce(?, epoch) AND stamp = ?",
-        *(params.session, params.epoch, params.stamp),
-    )
-    if stored and not params.recompute:
-        return Opened(sections=msgspec.convert(unpacked(stored), list[Section]))
+    for stored, stamp in tx.rows(
+        "SELECT sections, stamp FROM sessions WHERE id = ? AND epoch = coalesce(?, epoch) AND sections NOT NULL",
+        *(params.session, params.epoch),
+    ):
+        if stamp == _stamp(params, caller) and not params.recompute:
+            return Opened(sections=msgspec.convert(unpacked(stored), list[Section]))
     return Opened(material=prompt_material.material(tx, caller))
 
 
 def freeze_sections(tx: Transaction, params: FreezeSections) -> bool:
-    ids = ids_in(params.marks, "memory")
+    ids = {*ids_in(params.marks, "memory"), *ids_in(params.marks, "title")}
     current = memories.by_ids(tx, ids)
     if len(current) < len(ids) or any(map(memories.is_withdrawn, current)):
         return False
-    if _enter(tx, params):
+    if caller := _enter(tx, params):
         if "revision" in shown(tx, params.session, None, None).marks:
             # Additions that these sections have no room for are still to be announced.
             del params.marks["revision"]
@@ -45,7 +48,9 @@ def freeze_sections(tx: Transaction, params: FreezeSections) -> bool:
             "DELETE FROM shown WHERE session = ? AND cursor = 0 AND item IN (SELECT key FROM json_each(?))",
             *(params.session, params.marks),
         )
-        tx.update("sessions", "id", params.session, {"sections": params.sections, "stamp": params.stamp})
+        receipt = replace(params.receipt, sections=[])
+        frozen = {"sections": params.receipt.sections, "receipt": receipt, "stamp": _stamp(params, caller)}
+        tx.update("sessions", "id", params.session, frozen)
         _record(tx, params, cursor=0)
     return True
 
@@ -59,6 +64,9 @@ def deliver(tx: Transaction, params: Deliver) -> int:
         tx.value("UPDATE sessions SET cursor = cursor + 1 WHERE id = ? RETURNING cursor", params.session)
     )
     _record(tx, params, cursor)
+    # Being relevant to a question shows that a memory is in use, but is no recall.
+    relevant = [id for id in ids_in(params.marks, "why") if params.marks[f"why:{id}"] == "relevant"]
+    recall.warm(tx, dict.fromkeys(relevant, 0))
     return cursor
 
 
@@ -77,11 +85,15 @@ def ids_in(marks: Marks, sort: str) -> list[str]:
     ]
 
 
-def _enter(tx: Transaction, params: FreezeSections | Deliver) -> bool:
-    """False where memory is switched off."""
+def _stamp(params: OpenSections, caller: Caller) -> str:
+    return codec.dumps([params.stamp, caller.file.scope, caller.file.inject]).decode()
+
+
+def _enter(tx: Transaction, params: FreezeSections | Deliver) -> Caller | None:
+    """None where memory is switched off."""
     caller = callers.enter(tx, params)
     if caller.off:
-        return False
+        return None
     callers.note_session(tx, caller, params.agent)
     # A compaction took everything that was shown out of the conversation.
     if tx.run(
@@ -90,7 +102,7 @@ def _enter(tx: Transaction, params: FreezeSections | Deliver) -> bool:
         params.session,
     ):
         tx.run("DELETE FROM shown WHERE session = ?", params.session)
-    return True
+    return caller
 
 
 def _record(tx: Transaction, params: FreezeSections | Deliver, cursor: int) -> None:

@@ -57,7 +57,10 @@ def _search(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> lis
     scores = {candidate.document: candidate.score for candidate in found[: wanted + 10]}
     condition = "n IN (SELECT value / 2 FROM json_each(?) WHERE value % 2 = ?)"
     hits = [
-        _memory_hit(memory, scores[index.memory_document(n)] * ranking.nudge(memory, memory.heat))
+        _memory_hit(
+            memory,
+            scores[index.memory_document(n)] * ranking.nudge(memory, caller.file.scope == "global-first"),
+        )
         for n, memory in memories.numbered(tx, condition, list(scores), 0).items()
     ]
     hits += [
@@ -91,6 +94,8 @@ def _list(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> list[
         conditions.add(
             "(state = 'active' OR ?) AND hidden <= ?", params.include_archived, params.include_hidden
         )
+        if caller.global_only and params.scope is None:
+            conditions.add("(kind = 'episode' OR scope != 'project')")
         listed = memories.select(
             tx, f"{visible} AND {conditions} {newest}", *owners, *conditions.values, wanted
         )

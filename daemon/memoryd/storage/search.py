@@ -50,6 +50,8 @@ def shelves(
     hidden: bool = False,
 ) -> Shelves:
     visible, values = caller.sees(reach)
+    if caller.global_only and reach is None:
+        visible += " AND NOT (source = 'memories' AND owner LIKE 'project:%')"
     rows = tx.rows(
         f"SELECT n, documents, length, source, archived FROM index_shelves WHERE {visible} AND hidden <= ?",
         *(*values, hidden),

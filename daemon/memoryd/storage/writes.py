@@ -11,12 +11,13 @@ from memoryd.rules import times, writing
 from memoryd.rules.redaction import MASK
 from memoryd.rules.sameness import canonical, fingerprint
 from memoryd.rules.writing import Edits
-from memoryd.storage import callers, edits, groups, memories, prompt_material, similarity
+from memoryd.storage import callers, edits, groups, index, memories, prompt_material, similarity
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, new_id
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import (
+    Kind,
     Memory,
     Origin,
     Scope,
@@ -71,21 +72,24 @@ def write(
     sources: Sequence[str] = (),
     *,
     in_project: bool = False,
+    confirmed: bool = False,
 ) -> tuple[Memory, Written]:
     """With `in_project`, the write belongs to the caller's project even though it has no `cwd`."""
     stated = {name: value for name in _FIELDS if (value := getattr(params, name)) is not None}
     if params.at:
         stated["at"] = times.instant(params.at, tx.config.zone)
+    kind = writing.allowed_kind(params, caller.file.layers)
+    group = groups.ensure(tx, params.group, caller.project) if params.group else groups.default_for(tx, kind)
     if params.group:
-        stated["group"] = groups.ensure(tx, params.group)
+        stated["group"] = group.name
     replaced = memories.load(tx, params.replaces, "replaces") if params.replaces else None
     if replaced:
         callers.refuse_if_crossing(caller, replaced.project)
     if replaced and replaced.superseded_by:
         problem = f"memory {replaced.id} was already replaced by {replaced.superseded_by}; replace that one"
         raise MemorydError("conflict", problem, "replaces")
-    scope = params.scope or _default_scope(caller, params, in_project or bool(params.cwd))
-    fresh = _fresh(tx, caller, params, stated, scope, origin, replaced)
+    scope = params.scope or _default_scope(caller, params, kind, group.scope, in_project or bool(params.cwd))
+    fresh = _fresh(tx, caller, params, stated, kind, scope, origin, replaced)
     action, existing = _existing(tx, fresh, replaced)
     target = replace(fresh, sources=list(sources))
     if existing:
@@ -95,6 +99,10 @@ def write(
         )
         if action == "updated":
             target = replace(target, origin=origin, sources=list(sources))
+    elif not replaced:
+        _refuse_if_full(tx, caller, fresh)
+    if origin.by == "person" or confirmed:
+        target = replace(target, confirmed=True)
     superseded = replaced if replaced and replaced.id != target.id else None
     if superseded:
         # First, so that its key is free.
@@ -117,14 +125,14 @@ def _fresh(
     caller: Caller,
     params: WriteMemory,
     stated: Edits,
+    kind: Kind,
     scope: Scope,
     origin: Origin,
     replaced: Memory | None,
 ) -> Memory:
     """The memory that the write makes if it meets no other."""
-    kind = writing.kind_of(params)
     at = stated.get("at", tx.now)
-    fields: dict[str, Any] = {"group": groups.default_for(tx, kind)}
+    fields: dict[str, Any] = {"group": groups.default_for(tx, kind).name}
     if replaced:
         fields |= {name: getattr(replaced, name) for name in (*writing.INHERITED, "deliberate")}
     else:
@@ -147,10 +155,28 @@ def _fresh(
     return writing.edited(blank, stated, origin.by)
 
 
-def _default_scope(caller: Caller, params: WriteMemory, in_project: bool) -> Scope:
-    if caller.isolated or params.kind == "episode" or params.level:
+def _default_scope(
+    caller: Caller, params: WriteMemory, kind: Kind, of_group: Scope | None, in_project: bool
+) -> Scope:
+    if of_group == "session" and caller.session:
+        return "session"
+    if caller.isolated or kind == "episode":
         return "project"
-    return "global" if params.about_user or not in_project else "project"
+    if of_group in ("global", "project"):
+        return of_group
+    return "global" if params.about_user or caller.global_only or not in_project else "project"
+
+
+def _refuse_if_full(tx: Transaction, caller: Caller, memory: Memory) -> None:
+    most = caller.file.max_entries
+    if (
+        most is not None
+        and memory.project
+        and index.counts(tx, memory.project)["memories"] >= most
+        and memory.kind != "episode"
+    ):
+        problem = f"the project holds the {most} memories that max_entries in .dsh/memory.yml allows"
+        raise MemorydError("refused", f"{problem}; forget one or raise the limit")
 
 
 def _existing(tx: Transaction, fresh: Memory, replaced: Memory | None) -> tuple[Action, Memory | None]:

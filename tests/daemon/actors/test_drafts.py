@@ -45,9 +45,8 @@ def test_promotion_is_a_normal_write_in_the_drafts_project(client):
     memory = client.get(promoted.memory)
     assert memory.id in said
     assert (memory.origin.session, memory.origin.turn, len(memory.sources)) == ("a", 4, 2)
-    prompt = first_prompt(client, "b", "/p")
-    assert "包管理器用 pnpm" in prompt
-    assert ASKED not in prompt
+    assert "包管理器用 pnpm" in sections(client, "b", "/p")
+    assert context(client, "b", "/p") == ""
     assert refusal(client, "draft.promote", id=draft.id) == ("conflict", "id")
 
 

@@ -54,6 +54,7 @@ def test_several_memories_at_once(client):
         ("memory_write", {"text": "x", "importance": 9}, "importance"),
         ("memory_write", {"text": "x", "by": "person"}, "by: no such argument"),
         ("memory_write", {"memories": [{"text": "x", "cwd": "/other"}]}, "cwd: no such argument"),
+        ("memory_write", {"memories": [{"text": "x", "pin": "up"}]}, "pin: must be one of base, core, none"),
         ("memory_write", "text", "must be an object"),
         ("memory_update", {"id": "abcd"}, "at least one field"),
         ("memory_forget", {"id": "abcdef"}, "no memory has the id"),

@@ -92,14 +92,14 @@ class Gateway(Actor):
                 result = await self.port.relay(method, params)
             self._rpc.send(codec.encode_result(id, result), packet.header)
 
-    async def _status(self, _: Params) -> Status:
+    async def _status(self, params: Params) -> Status:
         actors = await self.port.call(control.LIST_ACTORS, Params())
         problems = self._intake.problems()
         for name, actor in actors.items():
             if name != self.name and actor.state == "running":
                 try:
                     problems += await self.port.relay(
-                        control.HEALTH, Params(), to=name, seconds=_HEALTH_SECONDS
+                        control.HEALTH, params, to=name, seconds=_HEALTH_SECONDS
                     )
                 except MemorydError as error:
                     problems.append(error.message)

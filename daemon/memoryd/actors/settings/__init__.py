@@ -1,4 +1,4 @@
-"""The settings actor: owns `config.toml`, and tells the other actors when it changes."""
+"""The settings actor: owns `config.toml` and the identity files, and tells the other actors when they change."""
 
 from __future__ import annotations
 
@@ -8,16 +8,19 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import trio
+from msgspec.structs import replace
 
-from memoryd.actors.settings import config_file, system
+from memoryd.actors.settings import config_file, identity_files, system
 from memoryd.bus.actor import Actor, Surroundings, log
 from memoryd.bus.port import Port
 from memoryd.messages import control
 from memoryd.messages.control import Config
 from memoryd.rules import setting_keys
+from memoryd.rules.redaction import redact
 from memoryd_protocol import methods
-from memoryd_protocol.common import Params
+from memoryd_protocol.common import Done, Params
 from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.identity import Identity, SetIdentity
 from memoryd_protocol.settings import SetSettings, Settings, SettingsInfo
 
 _POLL_SECONDS = 1.0
@@ -32,6 +35,10 @@ class SettingsActor(Actor):
         super().__init__(port, surroundings)
         self._changing = trio.Lock()
         self._seen: object = None
+        self._identity = Identity()
+        self.handle(control.REFRESH_CONFIG, self._refresh)
+        self.handle(methods.IDENTITY_GET, self._get_identity)
+        self.handle(methods.IDENTITY_SET, self._set_identity)
         self.handle(control.GET_CONFIG, self._get_config)
         self.handle(methods.SETTINGS_GET, self._get)
         self.handle(methods.SETTINGS_SET, self._set)
@@ -63,6 +70,16 @@ class SettingsActor(Actor):
         self._seen = None
         return await self._get(params)
 
+    async def _get_identity(self, _: Params) -> Identity:
+        await self._refresh()
+        return self._identity
+
+    async def _set_identity(self, params: SetIdentity) -> Identity:
+        async with self._changing:
+            await trio.to_thread.run_sync(identity_files.write, self.home, params)
+        self._seen = None
+        return await self._get_identity(params)
+
     async def _health(self, params: Params) -> list[str]:
         await self._refresh()
         return await super()._health(params)
@@ -74,20 +91,31 @@ class SettingsActor(Actor):
             await trio.sleep(_POLL_SECONDS)
             await self._refresh()
 
-    async def _refresh(self) -> None:
+    async def _refresh(self, _: Params | None = None) -> Done:
         async with self._changing:
-            if system.version_of(self.home.config) == self._seen:
-                return
-            if (settings := self._read()) and settings != self.config.settings:
-                before, after = map(setting_keys.flatten, (self.config.settings, settings))
-                self.config = self._resolved(settings)
+            if self._versions() == self._seen:
+                return Done()
+            old, new = self.config, self._resolved(self._read() or self.config.settings)
+            if replace(new, revision=old.revision) != old:
+                self.config = new
                 await self._tell_actors()
+                before, after = map(setting_keys.flatten, (old.settings, new.settings))
                 changed = [key for key in after if after[key] != before[key]]
                 log.info("settings changed", keys=changed)
                 self.port.publish("settings.changed", {"keys": changed})
+        return Done()
+
+    def _versions(self) -> list[tuple[int, ...]]:
+        return list(map(system.version_of, (self.home.config, *identity_files.paths(self.home).values())))
 
     def _read(self) -> Settings | None:
-        self._seen = system.version_of(self.home.config)
+        self._seen = self._versions()
+        for name, path in identity_files.paths(self.home).items():
+            try:
+                self._identity = replace(self._identity, **{name: identity_files.read(path)})
+                self.problems.pop(name, None)
+            except MemorydError as error:
+                self.problems[name] = f"{path}: {error}. Its last good text stays in force."
         try:
             settings = config_file.read(self.home)
         except MemorydError as error:
@@ -103,6 +131,8 @@ class SettingsActor(Actor):
             settings=settings,
             language=system.language() if settings.language == "auto" else settings.language,
             timezone=system.timezone() if settings.timezone == "auto" else settings.timezone,
+            soul=redact(self._identity.soul.strip()),
+            has_user_file=bool(self._identity.user.strip()),
         )
 
     async def _tell_actors(self) -> None:

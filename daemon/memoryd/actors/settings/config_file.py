@@ -49,10 +49,14 @@ def change(home: Home, values: Mapping[str, Any]) -> None:
             raise invalid(key, "cannot hold null") from None
     text = tomlkit.dumps(document)
     _parse(text)
+    write_text(home.config, text)
+
+
+def write_text(path: Path, text: str) -> None:
     try:
-        write_atomically(home.config, text.encode())
+        write_atomically(path, text.encode())
     except OSError as error:
-        raise MemorydError("storage", f"cannot write {home.config}: {error.strerror}") from error
+        raise MemorydError("storage", f"cannot write {path}: {error.strerror}") from error
 
 
 def read_text(path: Path) -> str:

@@ -8,6 +8,8 @@ CREATE TABLE projects (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
     isolated INTEGER NOT NULL DEFAULT 0,
+    -- Where it was last used, which is where background work looks for its settings.
+    folder TEXT,
     created_at REAL NOT NULL
 ) STRICT;
 
@@ -25,7 +27,9 @@ CREATE TABLE groups (
     tags TEXT NOT NULL DEFAULT '[]',
     priority INTEGER NOT NULL DEFAULT 0,
     auto_summary INTEGER NOT NULL DEFAULT 0,
-    scope TEXT
+    scope TEXT,
+    -- Where it was made.
+    project TEXT REFERENCES projects ON DELETE SET NULL
 ) STRICT;
 INSERT INTO groups (n, name, auto_summary) VALUES (1, 'Knowledge', 0), (2, 'Conversations', 1);
 
@@ -56,6 +60,7 @@ CREATE TABLE memories (
     archived_at REAL,
     archive_reason TEXT,
     hidden INTEGER NOT NULL,
+    confirmed INTEGER NOT NULL,
     superseded_by TEXT,
     at REAL NOT NULL,
     created_at REAL NOT NULL,
@@ -80,6 +85,38 @@ CREATE INDEX memories_pinned ON memories (pin, owner, importance, used_at)
     WHERE pin IS NOT NULL AND state = 'active' AND hidden = 0;
 CREATE INDEX memories_about_user ON memories (owner, importance, used_at)
     WHERE about_user = 1 AND state = 'active' AND hidden = 0;
+CREATE INDEX memories_by_group ON memories (group_n);
+CREATE INDEX memories_ranked ON memories (group_n, owner, priority, importance, confirmed, at)
+    WHERE state = 'active' AND hidden = 0;
+CREATE INDEX memories_episodes ON memories (owner, at) WHERE kind = 'episode';
+
+-- Active memories that are not hidden, so that a prompt's index costs the same at any size.
+CREATE TABLE group_counts (
+    owner TEXT NOT NULL,
+    group_n INTEGER NOT NULL REFERENCES groups ON DELETE CASCADE,
+    about_user INTEGER NOT NULL,
+    project TEXT,
+    memories INTEGER NOT NULL,
+    PRIMARY KEY (owner, group_n, about_user)
+) STRICT, WITHOUT ROWID;
+CREATE VIEW group_count_changes (owner, group_n, about_user, project, change) AS SELECT 0, 0, 0, 0, 0;
+CREATE TRIGGER group_count_changed INSTEAD OF INSERT ON group_count_changes WHEN new.change BEGIN
+    INSERT INTO group_counts VALUES (new.owner, new.group_n, new.about_user, new.project, new.change)
+    ON CONFLICT DO UPDATE SET memories = memories + new.change, project = new.project;
+END;
+CREATE TRIGGER memory_counted AFTER INSERT ON memories BEGIN
+    INSERT INTO group_count_changes
+    VALUES (new.owner, new.group_n, new.about_user, new.project, new.state = 'active' AND NOT new.hidden);
+END;
+CREATE TRIGGER memory_recounted AFTER UPDATE OF version ON memories BEGIN
+    INSERT INTO group_count_changes VALUES
+        (old.owner, old.group_n, old.about_user, old.project, -(old.state = 'active' AND NOT old.hidden)),
+        (new.owner, new.group_n, new.about_user, new.project, new.state = 'active' AND NOT new.hidden);
+END;
+CREATE TRIGGER memory_uncounted AFTER DELETE ON memories BEGIN
+    INSERT INTO group_count_changes
+    VALUES (old.owner, old.group_n, old.about_user, old.project, -(old.state = 'active' AND NOT old.hidden));
+END;
 
 -- The state after a change is the next revision's `before`, or else the memory itself.
 CREATE TABLE revisions (
@@ -106,8 +143,25 @@ CREATE TABLE sessions (
     cursor INTEGER NOT NULL DEFAULT 0,
     -- Of the settings that `sections` were made under.
     stamp TEXT,
-    sections TEXT
+    sections TEXT,
+    -- Ids and reasons, with no text.
+    receipt TEXT,
+    -- Where its summaries go, if not to the default group.
+    group_n INTEGER REFERENCES groups ON DELETE SET NULL,
+    -- Whether `applied` holds its choice, which may be empty. Otherwise the default applies.
+    chose INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+
+CREATE TABLE applied (
+    n INTEGER PRIMARY KEY,
+    session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    group_n INTEGER REFERENCES groups,
+    memory TEXT REFERENCES memories (id),
+    by TEXT NOT NULL,
+    CHECK ((group_n IS NULL) != (memory IS NULL))
+) STRICT;
+CREATE INDEX applied_by_session ON applied (session);
+CREATE INDEX applied_by_memory ON applied (memory);
 
 -- What a session has been shown in this epoch. The newest row about an item holds.
 CREATE TABLE shown (

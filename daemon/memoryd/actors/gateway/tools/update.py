@@ -6,7 +6,7 @@ from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition,
 from memoryd.rules.phrases import Phrase
 from memoryd_protocol import methods
 from memoryd_protocol.errors import invalid
-from memoryd_protocol.memories import ChangeMemory, UpdateMemory
+from memoryd_protocol.memories import ChangeMemory, UpdateMany, UpdateMemory
 
 _UPDATED = Phrase(
     "Memory {id} is now at version {version}. Set: {fields}.",
@@ -20,11 +20,17 @@ _FORGOTTEN = Phrase(
 
 
 async def _update(call: Call, arguments: Arguments) -> str:
-    if not (fields := [name for name in arguments if name not in ("id", "reason", "if_version")]):
+    if not (fields := [name for name in arguments if name not in ("id", "ids", "reason", "if_version")]):
         raise invalid("arguments", "name at least one field to change")
-    memory = await call.method(methods.MEMORY_UPDATE, arguments)
-    text = call.say(_UPDATED, id=memory.id, version=memory.version, fields=", ".join(fields))
-    return text + call.say(_STILL_ARCHIVED) if memory.state == "archived" else text
+    if "ids" in arguments:
+        updated = (await call.method(methods.MEMORY_UPDATE_MANY, arguments)).memories
+    else:
+        updated = [await call.method(methods.MEMORY_UPDATE, arguments)]
+    return "\n".join(
+        call.say(_UPDATED, id=memory.id, version=memory.version, fields=", ".join(fields))
+        + (call.say(_STILL_ARCHIVED) if memory.state == "archived" else "")
+        for memory in updated
+    )
 
 
 async def _forget(call: Call, arguments: Arguments) -> str:
@@ -41,9 +47,10 @@ UPDATE = Definition(
     fields_of(
         UpdateMemory, "id", "text", "title", "tags", "cues", "importance", "scope", "group", "pin", "hidden"
     )
-    | fields_of(UpdateMemory, "priority", "reason"),
-    required=("id",),
-    unlisted=("kind", "about_user", "key", "epistemic", "if_version"),
+    | fields_of(UpdateMemory, "priority", "reason")
+    | fields_of(UpdateMany, "ids"),
+    hints={"ids": Phrase("Several at once, in place of id.", "一次改多条，代替 id。")},
+    unlisted=("add_tags", "remove_tags", "kind", "about_user", "key", "epistemic", "if_version"),
 )
 
 FORGET = Definition(

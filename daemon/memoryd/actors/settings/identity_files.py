@@ -1,0 +1,28 @@
+"""Reading and writing `soul.md` and `user.md`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from memoryd.actors.settings.config_file import read_text, write_text
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.home import Home
+from memoryd_protocol.identity import MAX_IDENTITY_CHARS, SetIdentity
+
+
+def paths(home: Home) -> dict[str, Path]:
+    return {"soul": home.soul, "user": home.user}
+
+
+def read(path: Path) -> str:
+    if len(text := read_text(path)) > MAX_IDENTITY_CHARS:
+        raise MemorydError("too_large", f"{path.name} is over {MAX_IDENTITY_CHARS:,} characters")
+    return text
+
+
+def write(home: Home, params: SetIdentity) -> None:
+    if params.writer != "person":
+        raise MemorydError("refused", "only a person may write soul.md and user.md")
+    for name, path in paths(home).items():
+        if (text := getattr(params, name)) is not None:
+            write_text(path, text)

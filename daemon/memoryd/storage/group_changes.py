@@ -1,0 +1,100 @@
+"""Creating, changing, deleting and binding groups."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from memoryd.rules.writing import checked_tags
+from memoryd.storage import callers, edits, group_lists, groups, knowledge, memories
+from memoryd.storage.callers import Caller
+from memoryd.storage.groups import GroupRow
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.common import Change
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.groups import ChangeGroup, CreateGroup, GroupChanged, UpdateGroup
+from memoryd_protocol.memories import Scope
+
+
+def create(tx: Transaction, params: CreateGroup) -> GroupChanged:
+    caller = callers.enter_to_write(tx, params)
+    _refuse_if_taken(tx, params.group, "group")
+    group = groups.ensure(tx, params.group, caller.project if params.cwd else None)
+    tx.update("groups", "n", group.n, _stated(params))
+    return _changed(tx, caller, group.n)
+
+
+def update(tx: Transaction, params: UpdateGroup) -> GroupChanged:
+    caller, group = callers.enter_to_write(tx, params), groups.load(tx, params.group)
+    changes = _stated(params)
+    if params.name is not None:
+        _refuse_if_taken(tx, params.name, "name", but=group.n)
+        changes["name"] = groups.clean_name(params.name, "name")
+    tx.update("groups", "n", group.n, changes)
+    if params.scope is None or params.scope == "none":
+        return _changed(tx, caller, group.n)
+    return _changed(tx, caller, group.n, *_move(tx, caller, group, params.scope, params))
+
+
+def delete(tx: Transaction, params: ChangeGroup) -> GroupChanged:
+    group = groups.load(tx, params.group)
+    if group.n in (groups.KNOWLEDGE, groups.CONVERSATIONS):
+        raise MemorydError("refused", f"{group.name} is built in and cannot be deleted", "group")
+    members = memories.select(tx, "group_n = ?", group.n)
+    for memory in members:
+        moved = replace(memory, group=groups.default_for(tx, memory.kind).name)
+        memories.save(tx, memory, moved, "moved", edits.origin_without_private_words(tx, params))
+    knowledge.withdraw(tx, "group_n", group.n)
+    tx.run("DELETE FROM groups WHERE n = ?", group.n)
+    return _changed(tx, callers.find(tx, params), groups.KNOWLEDGE, len(members))
+
+
+def bind(tx: Transaction, params: ChangeGroup) -> GroupChanged:
+    return _bind(tx, params, groups.load(tx, params.group).n)
+
+
+def unbind(tx: Transaction, params: Change) -> GroupChanged:
+    return _bind(tx, params, None)
+
+
+def _bind(tx: Transaction, params: Change, n: int | None) -> GroupChanged:
+    caller = callers.enter_session(tx, params)
+    tx.update("sessions", "id", caller.session, {"group_n": n})
+    return _changed(tx, caller, n or groups.CONVERSATIONS)
+
+
+def _move(tx: Transaction, caller: Caller, group: GroupRow, scope: Scope, params: Change) -> tuple[int, int]:
+    """Only this project's memories and global ones: another project's are not the caller's to publish."""
+    moved = spared = 0
+    reach = "(project = ? OR (project IS NULL AND NOT ?))"
+    for memory in memories.select(
+        tx, f"group_n = ? AND scope != ? AND {reach}", group.n, scope, caller.project, caller.isolated
+    ):
+        if "scope" in memory.deliberate or (
+            scope == "session" and not (params.session or memory.origin.session)
+        ):
+            spared += 1
+            continue
+        placed = replace(memory, **edits.moved(tx, memory, scope, params))
+        memories.save(tx, memory, placed, "moved", memories.origin_of(params))
+        moved += 1
+    return moved, spared
+
+
+def _stated(params: CreateGroup) -> dict[str, Any]:
+    fields = ("description", "priority", "auto_summary", "scope")
+    stated = {name: value for name in fields if (value := getattr(params, name)) is not None}
+    if params.tags is not None:
+        stated["tags"] = checked_tags(params.tags)
+    return stated | {"scope": None} if params.scope == "none" else stated
+
+
+def _refuse_if_taken(tx: Transaction, name: str, field: str, but: int | None = None) -> None:
+    if groups.number(tx, name) not in (None, but):
+        raise MemorydError("conflict", f"there is already a group {name!r}", field)
+
+
+def _changed(tx: Transaction, caller: Caller, n: int, moved: int = 0, spared: int = 0) -> GroupChanged:
+    [group] = group_lists.describe(tx, caller, [groups.by_number(tx, n)], group_lists.counts(tx, caller))
+    return GroupChanged(group=group, moved=moved, spared=spared)

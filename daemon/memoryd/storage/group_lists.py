@@ -1,0 +1,72 @@
+"""Groups and tags as a caller sees them: counting only what is visible and not hidden."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from memoryd.rules.writing import system_tag
+from memoryd.storage import callers, groups, knowledge
+from memoryd.storage.callers import Caller
+from memoryd.storage.groups import GroupRow
+from memoryd.storage.memories import LIVE
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.groups import Group, Groups, ListGroups, ListTags, TagCount, TagCounts
+from memoryd_protocol.recall import Reach
+
+
+def counts(
+    tx: Transaction, caller: Caller, reach: Reach | None = None, *, about_user: bool = True
+) -> Counter[int]:
+    visible, owners = caller.sees(reach)
+    sql = f"SELECT group_n, sum(memories) FROM group_counts WHERE {visible} AND about_user <= ? GROUP BY 1"
+    return Counter(dict(tx.rows(sql, *owners, about_user)))
+
+
+def describe(tx: Transaction, caller: Caller, rows: list[GroupRow], counted: Counter[int]) -> list[Group]:
+    applied, bound = knowledge.applied(tx, caller).groups, groups.bound_to(tx, caller.session)
+    return [
+        Group(
+            name=row.name,
+            description=row.description,
+            tags=row.tags,
+            priority=row.priority,
+            auto_summary=bool(row.auto_summary),
+            scope=row.scope,
+            built_in=row.n in (groups.KNOWLEDGE, groups.CONVERSATIONS),
+            count=counted[row.n],
+            bound=row.n == bound and caller.session is not None,
+            applied=row.name in applied,
+        )
+        for row in rows
+    ]
+
+
+def list_groups(tx: Transaction, params: ListGroups) -> Groups:
+    caller = callers.find(tx, params)
+    counted = counts(tx, caller, params.scope)
+    filled = set(tx.column("SELECT DISTINCT group_n FROM memories"))
+
+    def is_shown(row: GroupRow) -> bool:
+        if counted[row.n] or row.n in (groups.KNOWLEDGE, groups.CONVERSATIONS):
+            return True
+        # An empty group shows only where it was made, since its name may tell of that project.
+        if params.scope == "all" and not caller.isolated:
+            return not (row.project and callers.in_project(tx, row.project).isolated)
+        return row.n not in filled and row.project in (None, caller.project)
+
+    return Groups(groups=describe(tx, caller, list(filter(is_shown, groups.select(tx))), counted))
+
+
+def list_tags(tx: Transaction, params: ListTags) -> TagCounts:
+    visible, owners = callers.find(tx, params).sees(params.scope)
+    where = f"WHERE {visible} AND {LIVE} GROUP BY 1 ORDER BY 2 DESC, 1"
+    own = tx.rows(
+        f"SELECT tag.value COLLATE NOCASE, count(*) FROM memories, json_each(tags) AS tag {where}", *owners
+    )
+    writers = tx.rows(f"SELECT origin ->> 'by', count(*) FROM memories {where}", *owners)
+    return TagCounts(
+        tags=[
+            *(TagCount(tag=tag, count=count, system=False) for tag, count in own),
+            *(TagCount(tag=system_tag(by), count=count, system=True) for by, count in writers),
+        ]
+    )

@@ -1,0 +1,66 @@
+"""What each session applies: the default, a choice, or nothing at all."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from memoryd.storage import callers, groups, memories
+from memoryd.storage.callers import Caller
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.common import Change, Params
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.knowledge import Applied, ApplyKnowledge
+
+
+def applied(tx: Transaction, caller: Caller) -> Applied:
+    if not tx.value("SELECT chose FROM sessions WHERE id = ?", caller.session):
+        settings = tx.settings.prompt
+        numbers = [groups.number(tx, name) for name in settings.default_groups if settings.apply_by_default]
+        return Applied(
+            groups=[row.name for row in groups.select(tx, "n IN (SELECT value FROM json_each(?))", numbers)]
+        )
+    rows = groups.select(tx, "n IN (SELECT group_n FROM applied WHERE session = ?)", caller.session)
+    ids = tx.column(
+        "SELECT memory FROM applied WHERE session = ? AND memory NOT NULL ORDER BY n", caller.session
+    )
+    return Applied(state="chosen" if rows or ids else "none", groups=[row.name for row in rows], ids=ids)
+
+
+def get(tx: Transaction, params: Params) -> Applied:
+    return applied(tx, callers.find(tx, params))
+
+
+def apply(tx: Transaction, params: ApplyKnowledge) -> Applied:
+    caller = callers.enter_session(tx, params)
+    numbers = dict.fromkeys(groups.load(tx, name, "groups").n for name in params.groups)
+    picked = {memory.id: memory for memory in (memories.load(tx, id, "ids") for id in params.ids)}
+    for memory in picked.values():
+        walled = caller.isolated or (memory.project and callers.in_project(tx, memory.project).isolated)
+        if walled and memory.project != caller.project:
+            raise MemorydError("refused", f"memory {memory.id} is on the other side of an isolation", "ids")
+    rows: list[dict[str, Any]] = [*({"group_n": n} for n in numbers), *({"memory": id} for id in picked)]
+    return _choose(tx, caller, params, rows)
+
+
+def reset(tx: Transaction, params: Change) -> Applied:
+    return _choose(tx, callers.enter_session(tx, params), params, None)
+
+
+def withdraw(tx: Transaction, column: str, value: object) -> None:
+    """Take a group or a memory that is going away out of every session's choice."""
+    tx.run(
+        f"UPDATE sessions SET sections = NULL WHERE id IN (SELECT session FROM applied WHERE {column} = ?)",
+        value,
+    )
+    tx.run(f"DELETE FROM applied WHERE {column} = ?", value)
+
+
+def _choose(tx: Transaction, caller: Caller, params: Change, rows: list[dict[str, Any]] | None) -> Applied:
+    before = applied(tx, caller)
+    tx.run("DELETE FROM applied WHERE session = ?", caller.session)
+    for row in rows or ():
+        tx.insert("applied", row | {"session": caller.session, "by": memories.origin_of(params).by})
+    tx.update("sessions", "id", caller.session, {"chose": rows is not None})
+    if (after := applied(tx, caller)) != before:
+        tx.update("sessions", "id", caller.session, {"sections": None})
+    return after

@@ -1,0 +1,46 @@
+"""Finding a project's `.dsh/memory.yml`. It is looked at on each request, so a change holds at once."""
+
+from __future__ import annotations
+
+import stat
+from functools import lru_cache
+from pathlib import Path
+
+from memoryd_protocol.places import Place
+from memoryd_protocol.project_file import ProjectFile
+
+_LARGEST_BYTES = 64 * 1024
+NO_FILE = ProjectFile()
+
+
+def load(place: Place) -> ProjectFile:
+    """The nearest one, from the directory up to its repository's root."""
+    for folder in place.folders:
+        path = folder / ".dsh" / "memory.yml"
+        try:
+            status = path.stat()
+        except OSError:
+            continue
+        if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_BYTES:
+            return _broken(path, f"must be a plain file of at most {_LARGEST_BYTES // 1024} KiB")
+        return _read(path, (status.st_ino, status.st_size, status.st_ctime_ns))
+    return NO_FILE
+
+
+@lru_cache(maxsize=256)
+def _read(path: Path, version: tuple[int, ...]) -> ProjectFile:
+    # Imported here because most projects have no such file.
+    from memoryd.rules.project_settings import BrokenFileError, parse
+
+    try:
+        return ProjectFile(path=str(path), settings=parse(path.read_text("utf-8-sig")))
+    except UnicodeDecodeError:
+        return _broken(path, "is not UTF-8; save it as UTF-8")
+    except OSError as error:
+        return _broken(path, f"cannot be read: {error.strerror}")
+    except BrokenFileError as error:
+        return _broken(path, str(error))
+
+
+def _broken(path: Path, problem: str) -> ProjectFile:
+    return ProjectFile(path=str(path), problem=f"{path} {problem}. The defaults apply there.")

@@ -1,0 +1,65 @@
+"""The receipt for a prompt: what is in it, what is not, and why."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import field
+
+from memoryd_protocol.common import Result
+from memoryd_protocol.knowledge import Applied
+from memoryd_protocol.prompts import Section
+
+Why = Literal[
+    # In the prompt.
+    "pinned",
+    "about_user",
+    "picked",
+    "applied_group",
+    "indexed",
+    "latest_episode",
+    "added",
+    "corrected",
+    "relevant",
+    # Left out.
+    "no_room",
+    "too_many",
+    "project_limit",
+    "duplicate",
+    "low_importance",
+    "unpinned",
+    "user_file",
+    "switched_off",
+]
+
+
+class Line(Result, frozen=True, kw_only=True):
+    id: str
+    # A budget's name, or "index", "last_time" or "context".
+    place: str
+    included: bool
+    why: Why
+    # `why` as a sentence, and the start of the memory.
+    explanation: str = ""
+    excerpt: str = ""
+
+
+class BudgetUse(Result, frozen=True, kw_only=True):
+    name: str
+    chars: int
+    max_chars: int
+    entries: int = 0
+    max_entries: int | None = None
+    # Whether more exists than it shows. `lines` lists only the best of those.
+    more: bool = False
+
+
+class Receipt(Result, frozen=True, kw_only=True):
+    # True if these are the sections that the session holds; otherwise they are what it would be given.
+    stored: bool = False
+    sections: list[Section] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    budgets: list[BudgetUse] = field(default_factory=list)
+    applied: Applied = field(default_factory=Applied)
+    # What else keeps memories out, such as groups that are not applied.
+    notes: list[str] = field(default_factory=list)
