@@ -10,11 +10,14 @@ from memoryd_cli import connection, output, reading
 from memoryd_cli.commands import (
     apply,
     config,
+    delete,
     drafts,
     edit,
+    erase,
     forget,
     groups,
     hide,
+    history,
     identity,
     listing,
     project,
@@ -22,6 +25,7 @@ from memoryd_cli.commands import (
     recall,
     remember,
     restore,
+    runs,
     serve,
     service,
     setup,
@@ -30,6 +34,7 @@ from memoryd_cli.commands import (
     status,
     stop,
     tags,
+    undo,
 )
 from memoryd_cli.errors import CommandError, explain_refusal
 from memoryd_cli.framework import HELP_FLAGS
@@ -50,7 +55,12 @@ app.command("list")(listing.list_memories)
 app.command("show")(show.show)
 app.command("edit")(edit.edit)
 app.command("forget")(forget.forget)
+app.command("delete")(delete.delete)
 app.command("restore")(restore.restore)
+app.command("history")(history.history)
+app.command("runs")(runs.runs)
+app.command("undo")(undo.undo)
+app.command("erase")(erase.erase)
 app.command("hide")(hide.hide)
 app.command("unhide")(hide.unhide)
 app.command("tags")(tags.tags)

@@ -12,11 +12,22 @@ from memoryd_protocol.methods import Method, P, R
 
 # A person would rather wait out a busy moment than type the command again.
 _TIMEOUT_SECONDS = 30
+# For calls whose time grows with the store, as when its file is rewritten.
+_LONG_TIMEOUT_SECONDS = 3_600
 
 
 def call(method: Method[P, R], /, **fields: object) -> R:
     """Fields that are None are left out."""
     return call_with(method, {name: value for name, value in fields.items() if value is not None})
+
+
+def call_patiently(method: Method[P, R], /, **fields: object) -> R:
+    client = _client()
+    client.timeout = _LONG_TIMEOUT_SECONDS
+    try:
+        return call(method, **fields)
+    finally:
+        client.timeout = _TIMEOUT_SECONDS
 
 
 def call_with(method: Method[P, R], fields: dict[str, object]) -> R:

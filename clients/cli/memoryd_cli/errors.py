@@ -24,10 +24,24 @@ def explain_refusal(error: MemorydError, arguments: Sequence[str]) -> str:
     at_fault = (error.field or "").partition("[")[0]
     if error.type == "not_found" and at_fault in ("group", "groups"):
         return f"{error}; see `memoryd group --all`"
-    if error.type == "not_found" and at_fault in _ID_FIELDS:
+    if error.type == "not_found" and at_fault == "run":
+        return f"{error}; see `memoryd runs`"
+    if error.type == "invalid_params" and at_fault == "run":
+        return "Give a run's id, or at least its first four characters; see `memoryd runs`."
+    if error.type == "not_found" and at_fault == "version":
+        return f"{error}; `memoryd history ID` lists the versions"
+    if (
+        at_fault == "id"
+        and arguments[0] == "erase"
+        and any(each.startswith("--session") for each in arguments)
+    ):
+        return f"{error}; `memoryd show` gives the whole session id of a message or memory"
+    # For a deleted memory, the daemon has already said what to do.
+    if error.type == "not_found" and at_fault in _ID_FIELDS and "`memoryd " not in error.message:
         of_draft = arguments[0] == "drafts" and error.field == "id"
-        listing = "drafts --all" if of_draft else "list --all --include-archived"
-        return f"{error}; see `memoryd {listing}`"
+        if of_draft:
+            return f"{error}; see `memoryd drafts --all`"
+        return f"{error}; see `memoryd list --all --include-archived`"
     # A fault in `ids` as a whole is about their number, not about one id.
     if error.type == "invalid_params" and at_fault in _ID_FIELDS and error.field != "ids":
         return "Give an id, or at least its first four characters."

@@ -42,6 +42,10 @@ def confirm(question: str, yes: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise CommandError(f"{question} There is no terminal to answer on; pass --yes to go ahead.")
-    output.write(sys.stderr, f"{output.one_line(question)} [y/N] ")
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not ask(question):
         raise CommandError("Nothing was changed.")
+
+
+def ask(question: str) -> bool:
+    output.write(sys.stderr, f"{output.one_line(question)} [y/N] ")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -6,9 +6,10 @@ from memoryd_cli import output, tables
 from memoryd_cli.connection import call, call_with
 from memoryd_cli.options import Filters
 from memoryd_protocol import methods
+from memoryd_protocol.memories import Memory
 from memoryd_protocol.recall import Hit, Hits
 
-_LINES_PER_HIT = 3
+LINES_PER_HIT = 3
 
 
 def search(filters: Filters, **more: object) -> Hits:
@@ -30,13 +31,13 @@ def show_hits(hits: list[Hit], filters: Filters, if_none: str) -> None:
         return
     names = project_names() if filters.all_projects else {}
     rows = [
-        [output.short(hit.id), output.day(hit.at), hit.kind or "message", _where(hit, names), _text(hit)]
+        [output.short(hit.id), output.day(hit.at), hit.kind or "message", where(hit, names), _text(hit)]
         for hit in hits
     ]
-    tables.table(["id", "date", "kind", "scope", "text"], rows, _LINES_PER_HIT)
+    tables.table(["id", "date", "kind", "scope", "text"], rows, LINES_PER_HIT)
 
 
-def _where(hit: Hit, names: dict[str | None, str]) -> str:
+def where(hit: Hit | Memory, names: dict[str | None, str]) -> str:
     return names.get(hit.project, hit.scope) if hit.scope == "project" else hit.scope
 
 

@@ -3,7 +3,7 @@
 from memoryd_cli import output
 from memoryd_cli.connection import call
 from memoryd_protocol import methods
-from memoryd_protocol.memories import Memory, WriteResult
+from memoryd_protocol.memories import Memory, Origin, WriteResult
 
 _HEADLINES = {
     "created": "Created {id} ({traits}).",
@@ -21,6 +21,15 @@ def find_all(ids: list[str]) -> list[Memory]:
 def excerpt(text: str) -> str:
     line = output.one_line(text)
     return line if len(line) <= _EXCERPT_CHARS else line[:_EXCERPT_CHARS] + "…"
+
+
+def author(origin: Origin) -> str:
+    parts = (
+        origin.by,
+        origin.agent and f"in {origin.agent}",
+        origin.session and f"(session {origin.session})",
+    )
+    return " ".join(part for part in parts if part)
 
 
 def describe_write(written: WriteResult) -> str:

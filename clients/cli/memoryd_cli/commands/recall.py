@@ -6,6 +6,9 @@ from memoryd_cli import options, output, reading, searching
 from memoryd_cli.framework import each_among, with_option_sets
 from memoryd_protocol.recall import Source
 
+# The daemon counts no further.
+_ARCHIVED_COUNTED = 20
+
 
 @with_option_sets
 def recall(
@@ -29,5 +32,10 @@ def recall(
     )
     if as_json:
         output.say_json(found)
-    else:
-        searching.show_hits(found.hits, filters, "Nothing matches.")
+        return
+    count = found.archived_matches
+    searching.show_hits(found.hits, filters, "Nothing active matches." if count else "Nothing matches.")
+    if count:
+        number = f"{count} or more" if count >= _ARCHIVED_COUNTED else count
+        matches = "memory matches" if count == 1 else "memories match"
+        output.note(f"{number} archived {matches}: add --include-archived to search the archive too.")

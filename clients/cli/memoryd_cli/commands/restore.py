@@ -1,13 +1,32 @@
-from memoryd_cli import options, output, writing
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from memoryd_cli import deleted, options, output, writing
 from memoryd_cli.connection import call
 from memoryd_protocol import methods
 
 
-def restore(ids: options.Ids, reason: options.Reason = None, as_json: options.Json = False) -> None:
-    """Bring archived memories back."""
+def restore(
+    ids: options.Ids,
+    version: Annotated[
+        int | None, Option("--version", metavar="N", help="Go back to this version; `history` lists them.")
+    ] = None,
+    reason: options.Reason = None,
+    as_json: options.Json = False,
+) -> None:
+    """Bring back archived or deleted memories, or an earlier version of one."""
+    if version is not None and len(ids) > 1:
+        raise BadParameter("--version takes one id")
+    # Every id is looked up before anything changes, so that a slip in one changes none.
+    found = {memory.id: (memory, gone) for memory, gone in map(deleted.find_even_if_deleted, ids)}
     memories, lines = [], []
-    for memory in writing.find_all(ids):
-        memories.append(call(methods.MEMORY_RESTORE, id=memory.id, reason=reason))
-        outcome = "Restored" if memory.state == "archived" else "Already active"
-        lines.append(f"{outcome} {output.short(memory.id)}: {writing.excerpt(memory.text)}")
+    for before, gone in found.values():
+        memories.append(after := call(methods.MEMORY_RESTORE, id=before.id, version=version, reason=reason))
+        id = output.short(after.id)
+        if version is not None:
+            outcome = f"Restored version {version} of {id}, now version {after.version}"
+        else:
+            outcome = f"Restored {id}" if gone or before.state == "archived" else f"Already active {id}"
+        lines.append(f"{outcome}: {writing.excerpt(after.text)}")
     output.report({"memories": memories}, "\n".join(lines), as_json)

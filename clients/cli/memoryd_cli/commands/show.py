@@ -1,18 +1,26 @@
-from memoryd_cli import options, output, searching, tables
+import msgspec
+
+from memoryd_cli import forecasting, options, output, searching, tables, writing
 from memoryd_cli.connection import call
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.memories import Memory, Origin
+from memoryd_protocol.forgetting import Step
+from memoryd_protocol.memories import Memory
 from memoryd_protocol.recall import Hit
 
 
 def show(id: options.Id, as_json: options.Json = False) -> None:
     """Show one memory in full, or a message that recall found."""
     found = _find(id)
+    if isinstance(found, Memory):
+        step = forecasting.next_step(found.id)
+        result, details = msgspec.structs.asdict(found) | {"next_step": step}, _memory_details(found, step)
+    else:
+        result, details = msgspec.structs.asdict(found), _message_details(found)
     if as_json:
-        output.say_json(found)
+        output.say_json(result)
         return
-    tables.details(_memory_details(found) if isinstance(found, Memory) else _message_details(found))
+    tables.details(details)
     output.say(f"\n{found.text}")
 
 
@@ -28,7 +36,7 @@ def _find(id: str) -> Memory | Hit:
         return messages[0]
 
 
-def _memory_details(memory: Memory) -> dict[str, object]:
+def _memory_details(memory: Memory, step: Step | None) -> dict[str, object]:
     return {
         "id": f"{memory.id} (version {memory.version})",
         "title": memory.title,
@@ -52,13 +60,14 @@ def _memory_details(memory: Memory) -> dict[str, object]:
         "confirmed": "yes" if memory.confirmed else "no",
         "quality": memory.quality,
         "heat": f"{memory.heat:.2f}",
-        "written by": _author(memory.origin),
+        "written by": writing.author(memory.origin),
         "reason": memory.origin.reason,
         "sources": ", ".join(map(output.short, memory.sources)),
         "happened": output.minute(memory.at) if memory.at != memory.created_at else None,
         "stored": output.minute(memory.created_at),
         "changed": output.minute(memory.updated_at) if memory.version > 1 else None,
         "last used": output.minute(memory.used_at),
+        "if unused": step and f"{step.action} on {output.day(step.at)} ({step.why})",
     }
 
 
@@ -67,7 +76,7 @@ def _message_details(message: Hit) -> dict[str, object]:
         "id": message.id,
         "kind": "message",
         "project": _project_name(message.project),
-        "written by": _author(message.origin),
+        "written by": writing.author(message.origin),
         "name": message.name,
         "system tags": ", ".join(message.system_tags),
         "happened": output.minute(message.at),
@@ -76,12 +85,3 @@ def _message_details(message: Hit) -> dict[str, object]:
 
 def _project_name(id: str | None) -> str | None:
     return id and searching.project_names().get(id, id)
-
-
-def _author(origin: Origin) -> str:
-    parts = (
-        origin.by,
-        origin.agent and f"in {origin.agent}",
-        origin.session and f"(session {origin.session})",
-    )
-    return " ".join(part for part in parts if part)

@@ -1,0 +1,87 @@
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from memoryd_cli import options, output, running, tables
+from memoryd_cli.connection import call
+from memoryd_protocol import methods
+from memoryd_protocol.runs import Run
+
+_RUNS_PER_PAGE = 20
+_DECISIONS_PER_PAGE = 200
+
+
+def runs(
+    run: Annotated[str | None, Argument(metavar="[RUN]", help="Show this run and its decisions.")] = None,
+    kind: Annotated[
+        str | None, Option("--kind", "-k", metavar="KIND", help="Only runs of this kind, such as forget.")
+    ] = None,
+    limit: options.Limit = None,
+    offset: options.Offset = None,
+    as_json: options.Json = False,
+) -> None:
+    """List background runs, newest first, or show what one decided."""
+    if run is None:
+        _list(kind, _RUNS_PER_PAGE if limit is None else limit, offset or 0, as_json)
+    elif kind is not None:
+        raise BadParameter("--kind cannot be combined with a run")
+    else:
+        _show(run, _DECISIONS_PER_PAGE if limit is None else limit, offset or 0, as_json)
+
+
+def _list(kind: str | None, limit: int, offset: int, as_json: bool) -> None:
+    found = call(methods.RUN_LIST, kind=kind, limit=limit, offset=offset)
+    if as_json:
+        output.say_json(found)
+        return
+    if not found.runs:
+        output.note("No runs to list.")
+        return
+    rows = [
+        [output.short(run.run), output.minute(run.started_at), run.kind, run.state, _outcome(run)]
+        for run in found.runs
+    ]
+    tables.table(["run", "started", "kind", "state", "outcome"], rows)
+    if len(rows) == limit and call(methods.RUN_LIST, kind=kind, limit=1, offset=offset + limit).runs:
+        output.note(f"There are more: --offset {offset + limit} shows the next page.")
+
+
+def _outcome(run: Run) -> str:
+    parts = (
+        running.tally(run.counts),
+        run.reason,
+        run.undone_by and f"undone by {output.short(run.undone_by)}",
+    )
+    return "; ".join(part for part in parts if part) or ("nothing to do" if run.state == "done" else "")
+
+
+def _show(id: str, limit: int, offset: int, as_json: bool) -> None:
+    run = call(methods.RUN_GET, run=id, limit=limit, offset=offset)
+    if as_json:
+        output.say_json(run)
+        return
+    tables.details(
+        {
+            "run": run.run,
+            "kind": run.kind,
+            "state": run.state,
+            "reason": run.reason,
+            "started": f"{output.minute(run.started_at)}, {'on schedule' if run.scheduled else 'on request'}",
+            "finished": run.finished_at and output.minute(run.finished_at),
+            "counts": running.tally(run.counts),
+            "models": ", ".join(run.routes),
+            "tokens": run.tokens or None,
+            "undone by": run.undone_by and output.short(run.undone_by),
+        }
+    )
+    if not run.decisions:
+        output.note("No decisions to list.")
+        return
+    output.say()
+    running.show_decisions(run.decisions)
+    following = offset + limit
+    if (
+        len(run.decisions) == limit
+        and call(methods.RUN_GET, run=run.run, limit=1, offset=following).decisions
+    ):
+        output.note(f"There are more: --offset {following} shows the next page.")

@@ -1,0 +1,27 @@
+from typing import Annotated
+
+from typer import Argument
+
+from memoryd_cli import options, output, running
+from memoryd_cli.connection import call_patiently
+from memoryd_protocol import methods
+
+_SPARED_SHOWN = 20
+
+
+def undo(
+    run: Annotated[str, Argument(metavar="RUN", help="An id from `memoryd runs`.")],
+    reason: options.Reason = None,
+    as_json: options.Json = False,
+) -> None:
+    """Reverse a run's changes to memories, sparing those edited since."""
+    done = call_patiently(methods.RUN_UNDO, run=run, reason=reason)
+    lines = [
+        f"Undid run {output.short(run)} as run {output.short(done.run)}: "
+        f"{running.tally(done.counts) or 'nothing to reverse'}."
+    ]
+    if done.spared:
+        ids = ", ".join(map(output.short, done.spared[:_SPARED_SHOWN]))
+        more = " and more" if len(done.spared) > _SPARED_SHOWN else ""
+        lines.append(f"Spared, because they changed since (see `memoryd history ID`): {ids}{more}")
+    output.report(done, "\n".join(lines), as_json)

@@ -1,0 +1,70 @@
+"""Finding and listing memories that were deleted."""
+
+import typer
+
+from memoryd_cli import output, searching, tables
+from memoryd_cli.connection import call
+from memoryd_cli.options import Filters
+from memoryd_protocol import methods
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.forgetting import Snapshots
+from memoryd_protocol.memories import Memory
+
+_FILTERS = {"all_projects", "session", "limit", "offset"}
+
+
+def last_seen(id: str) -> Memory | None:
+    """A memory that `memory.get` does not find, as its history last had it."""
+    try:
+        revisions = call(methods.MEMORY_HISTORY, id=id).revisions
+    except MemorydError as error:
+        if error.type != "not_found":
+            raise
+        return None
+    return (revisions[-1].after or revisions[-1].before) if revisions else None
+
+
+def find_even_if_deleted(id: str) -> tuple[Memory, bool]:
+    """The memory, and whether it is deleted."""
+    try:
+        return call(methods.MEMORY_GET, id=id), False
+    except MemorydError as error:
+        if error.type == "not_found" and (memory := last_seen(id)):
+            return memory, True
+        raise
+
+
+def show_deleted(filters: Filters, limit: int, as_json: bool) -> None:
+    if {name for name, value in filters.given().items() if value is not False} - _FILTERS:
+        raise typer.BadParameter("--deleted can be combined only with --all, --session, --limit and --offset")
+
+    def page(limit: int, offset: int | None) -> Snapshots:
+        scope = "all" if filters.all_projects else None
+        return call(
+            methods.MEMORY_LIST_DELETED, scope=scope, session=filters.session, limit=limit, offset=offset
+        )
+
+    found = page(limit, filters.offset)
+    if as_json:
+        output.say_json(found)
+        return
+    if not found.snapshots:
+        output.note(
+            "No deleted memories." + ("" if filters.all_projects else " --all looks in every project.")
+        )
+        return
+    names = searching.project_names() if filters.all_projects else {}
+    rows = [
+        [
+            output.short(each.memory.id),
+            output.day(each.deleted_at),
+            each.memory.kind,
+            searching.where(each.memory, names),
+            each.memory.text,
+        ]
+        for each in found.snapshots
+    ]
+    tables.table(["id", "deleted", "kind", "scope", "text"], rows, searching.LINES_PER_HIT)
+    following = (filters.offset or 0) + limit
+    if len(rows) == limit and page(1, following).snapshots:
+        output.note(f"There are more: --offset {following} shows the next page.")
