@@ -15,6 +15,7 @@ import trio
 from memoryd import logs, systemd
 from memoryd.actors.draft_capture import DraftCapture
 from memoryd.actors.gateway import Gateway
+from memoryd.actors.heat_forget import HeatForget
 from memoryd.actors.injector import Injector
 from memoryd.actors.settings import SettingsActor
 from memoryd.actors.store import Store
@@ -26,7 +27,15 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
 
 # Started in this order and stopped in reverse: each comes after those that it calls.
-ACTORS: tuple[type[Actor], ...] = (SettingsActor, TimeSync, Store, Injector, DraftCapture, Gateway)
+ACTORS: tuple[type[Actor], ...] = (
+    SettingsActor,
+    TimeSync,
+    Store,
+    Injector,
+    DraftCapture,
+    HeatForget,
+    Gateway,
+)
 ALREADY_RUNNING = 3
 # `memoryd stop` and a starting client test the lock by taking it for an instant.
 _LOCK_TRIES = 10

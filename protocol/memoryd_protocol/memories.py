@@ -162,6 +162,11 @@ class ChangeMemory(Change, frozen=True):
     id: Id
 
 
+class RestoreMemory(ChangeMemory, frozen=True):
+    # Unstated: as it was when it was archived or deleted.
+    version: Counter | None = None
+
+
 class MemoryEdits(Change, frozen=True, kw_only=True):
     """Fields that are left out stay as they are. `null` clears `key`, `bucket` or `pin`."""
 
@@ -205,11 +210,12 @@ class Memories(Result, frozen=True, kw_only=True):
 
 
 class Revision(Result, frozen=True, kw_only=True):
-    """One change to a memory. `before` is absent for its creation."""
+    """One change to a memory. `before` is absent for its creation, and `after` for its deletion."""
 
     action: str
     at: datetime
     origin: Origin
+    run: str | None = None
     before: Memory | None
     after: Memory | None
 

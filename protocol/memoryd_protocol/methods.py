@@ -11,6 +11,7 @@ from memoryd_protocol import (
     clock,
     drafts,
     events,
+    forgetting,
     groups,
     identity,
     knowledge,
@@ -20,6 +21,7 @@ from memoryd_protocol import (
     prompts,
     recall,
     receipts,
+    runs,
     settings,
     status,
 )
@@ -70,8 +72,14 @@ MEMORY_FORGET = _public(
     "memory.forget", "store", memories.ChangeMemory, memories.Memory,
     "Archive a memory.")
 MEMORY_RESTORE = _public(
-    "memory.restore", "store", memories.ChangeMemory, memories.Memory,
-    "Bring an archived memory back.")
+    "memory.restore", "store", memories.RestoreMemory, memories.Memory,
+    "Bring back an archived or deleted memory, or an earlier version.")
+MEMORY_DELETE = _public(
+    "memory.delete", "store", memories.ChangeMemory, forgetting.Deletion,
+    "Remove a memory, keeping a snapshot that can be restored.")
+MEMORY_LIST_DELETED = _public(
+    "memory.list_deleted", "store", forgetting.ListDeleted, forgetting.Snapshots,
+    "The snapshots of deleted memories, newest first.")
 MEMORY_HISTORY = _public(
     "memory.history", "store", memories.GetMemory, memories.History,
     "Every change to a memory, oldest first.")
@@ -143,6 +151,35 @@ PROJECT_SPLIT = _public(
 PROJECT_SETTINGS = _public(
     "project.settings", "store", Params, project_file.ProjectFile,
     "The `.dsh/memory.yml` in force at `cwd`.")
+
+FORGET_RUN = _public(
+    "forget.run", "heat-forget", runs.StartRun, runs.Run,
+    "Run a forgetting pass now, even if the clock is in doubt or much would be archived.")
+FORGET_FORECAST = _public(
+    "forget.forecast", "heat-forget", forgetting.GetForecast, forgetting.Forecast,
+    "What will be unpinned, archived or deleted, when and why.")
+RUN_LIST = _public(
+    "run.list", "store", runs.ListRuns, runs.Runs,
+    "Runs, newest first.")
+RUN_GET = _public(
+    "run.get", "store", runs.GetRun, runs.RunDetail,
+    "A run with its decisions.")
+RUN_UNDO = _public(
+    "run.undo", "store", runs.UndoRun, runs.Undone,
+    "Reverse a run's changes to memories, sparing those that were edited since.")
+
+MEMORY_ERASE = _public(
+    "memory.erase", "store", memories.ChangeMemory, forgetting.Erased,
+    "Destroy a memory and its history, and name what may still hold it. Refused unless a person asks.")
+SESSION_ERASE = _public(
+    "session.erase", "store", forgetting.EraseSession, forgetting.Erased,
+    "The same for a session: its messages, drafts, and the memories that it wrote.")
+PROJECT_ERASE = _public(
+    "project.erase", "store", forgetting.EraseProject, forgetting.Erased,
+    "The same for everything in a project.")
+TRACE_ERASE = _public(
+    "trace.erase", "store", forgetting.EraseTraces, forgetting.Erased,
+    "Destroy the `traces` that an erase named.")
 
 PROMPT_SECTIONS = _public(
     "prompt.sections", "injector", prompts.GetSections, prompts.Sections,

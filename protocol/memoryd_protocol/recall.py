@@ -81,3 +81,5 @@ class Hit(Result, frozen=True, kw_only=True):
 
 class Hits(Result, frozen=True, kw_only=True):
     hits: list[Hit]
+    # If there are few hits: how many archived memories match, counted up to 20.
+    archived_matches: int = 0

@@ -65,6 +65,12 @@ class CaptureSettings(_Table, frozen=True):
     draft_days: Annotated[Days, _doc("Days until a draft expires. The user's own instructions never do.")] = (
         14
     )
+    keep_messages: Annotated[
+        int, Meta(ge=0, le=1_000_000), _doc("Summarised messages kept for each session. With 0, none are.")
+    ] = 400
+    message_days: Annotated[
+        Days, _doc("Days from arrival for which a message is kept. One that awaits its summary stays.")
+    ] = 180
 
 
 class RecallSettings(_Table, frozen=True):
@@ -93,8 +99,28 @@ class ForgetDays(_Table, frozen=True):
 
 
 class ForgetSettings(_Table, frozen=True):
+    enabled: Annotated[bool, _doc("Off: nothing is unpinned, archived, deleted or expired by a pass.")] = True
     days: ForgetDays = field(default_factory=ForgetDays)
     window_days: Annotated[Days, _doc("Days over which recalls are counted for heat.")] = 30
+    observe_days: Annotated[Days, _doc("Days in the archive before anything can be deleted.")] = 30
+    episode_days: Annotated[Days, _doc("Age at which an episode that is no roll-up is archived.")] = 180
+    snapshot_days: Annotated[Days, _doc("Days for which a deleted memory can be restored.")] = 365
+    history_days: Annotated[Days, _doc("Days for which revisions, runs and settled drafts are kept.")] = 180
+    session_days: Annotated[Days, _doc("Idle days after which a session's stored prompt and choices go.")] = (
+        90
+    )
+
+
+class TimelineSettings(_Table, frozen=True):
+    archive: Annotated[
+        Literal["keep", "delete"], _doc("`delete` removes archived episodes after `forget.observe_days`.")
+    ] = "keep"
+
+
+class SummarySettings(_Table, frozen=True):
+    mode: Annotated[
+        Literal["llm", "rules", "off"], _doc("How conversations are summarised. `llm` falls back on `rules`.")
+    ] = "llm"
 
 
 class Settings(_Table, frozen=True):
@@ -109,6 +135,8 @@ class Settings(_Table, frozen=True):
     capture: CaptureSettings = field(default_factory=CaptureSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
     time: TimeSettings = field(default_factory=TimeSettings)
+    summary: SummarySettings = field(default_factory=SummarySettings)
+    timeline: TimelineSettings = field(default_factory=TimelineSettings)
     forget: ForgetSettings = field(default_factory=ForgetSettings)
 
 

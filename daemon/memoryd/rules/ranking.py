@@ -49,7 +49,7 @@ def bm25(document: list[str], weights: Mapping[str, float], average_length: floa
     return math.fsum(weights[term] * count * (_SATURATION + 1) / (count + damping) for term, count in counts)
 
 
-def nudge(memory: Memory, global_first: bool = False) -> float:
+def nudge(memory: Memory, heat: float, global_first: bool = False) -> float:
     """A factor near 1, from a memory's heat, importance, epistemic status and, if asked, scope."""
-    use = (1 + 0.02 * min(memory.heat, 3)) * (1 + 0.02 * (memory.importance - 3))
+    use = (1 + 0.02 * min(heat, 3)) * (1 + 0.02 * (memory.importance - 3))
     return use * _EPISTEMIC[memory.epistemic] * (1.1 if global_first and memory.scope == "global" else 1)

@@ -54,7 +54,7 @@ def open_writer(path: Path) -> Connection:
             # auto_vacuum only takes effect on a file with no tables yet.
             db.execute(
                 "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                "PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
+                "PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
                 "PRAGMA journal_size_limit = 16000000"
             ).fetchall()
             migrate(db, scripts)

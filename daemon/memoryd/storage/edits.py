@@ -64,14 +64,6 @@ def forget(tx: Transaction, params: ChangeMemory) -> Memory:
     return archive(tx, memories.load(tx, params.id), "forgotten", origin_without_private_words(tx, params))
 
 
-def restore(tx: Transaction, params: ChangeMemory) -> Memory:
-    memory = memories.load(tx, params.id)
-    active = replace(memory, state="active", archived_at=None, archive_reason=None, superseded_by=None)
-    # Otherwise it would be as cold as when it was archived, and go straight back.
-    active = writing.recalled(active, tx.now, tx.settings.forget, times=0)
-    return memories.save(tx, memory, active, "restored", origin_without_private_words(tx, params))
-
-
 def archive(
     tx: Transaction, memory: Memory, reason: ArchiveReason, origin: Origin, successor: str | None = None
 ) -> Memory:

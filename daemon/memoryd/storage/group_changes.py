@@ -85,6 +85,8 @@ def _move(tx: Transaction, caller: Caller, group: GroupRow, scope: Scope, params
 def _stated(params: CreateGroup) -> dict[str, Any]:
     fields = ("description", "priority", "auto_summary", "scope")
     stated = {name: value for name in fields if (value := getattr(params, name)) is not None}
+    if params.priority is not None:
+        stated["prioritised_by"] = params.writer
     if params.tags is not None:
         stated["tags"] = checked_tags(params.tags)
     return stated | {"scope": None} if params.scope == "none" else stated

@@ -7,6 +7,7 @@ its shelf's number. A search reads only the shelves it may see, so a small proje
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 
 from memoryd.rules import analysis
 from memoryd.rules.ranking import memory_terms
@@ -14,6 +15,7 @@ from memoryd.storage.transaction import Transaction
 from memoryd_protocol.memories import Memory
 
 VERSION = f"1.{analysis.VERSION}"
+BACKLOG_GREW = "index.backlog"
 
 _TABLES = f"""
 CREATE TABLE index_shelves (
@@ -26,6 +28,8 @@ CREATE TABLE index_documents (n INTEGER PRIMARY KEY, shelf INTEGER NOT NULL, ter
 CREATE TABLE index_terms (
     term TEXT NOT NULL, shelf INTEGER NOT NULL, holders INTEGER NOT NULL, PRIMARY KEY (term, shelf)
 ) STRICT, WITHOUT ROWID;
+-- Documents whose entry is missing or out of date. Bulk changes leave them here for the store's idle time.
+CREATE TABLE index_backlog (document INTEGER PRIMARY KEY) STRICT;
 CREATE VIRTUAL TABLE index_postings USING fts5 (
     terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '{analysis.SYMBOLS}'"
 );
@@ -45,7 +49,7 @@ def posting(shelf: int, term: str) -> str:
 
 
 def reset(tx: Transaction) -> None:
-    for table in ("shelves", "documents", "terms", "postings"):
+    for table in ("shelves", "documents", "terms", "backlog", "postings"):
         tx.run(f"DROP TABLE IF EXISTS index_{table}")
     tx.run(_TABLES)
     tx.term_changes.clear()
@@ -55,6 +59,7 @@ def put_memory(tx: Transaction, n: int, memory: Memory) -> None:
     source = "episodes" if memory.kind == "episode" else "memories"
     owner = tx.value("SELECT owner FROM memories WHERE n = ?", n)
     shelf = _shelf(tx, owner, memory.project, source, memory.state == "archived", memory.hidden)
+    tx.run("DELETE FROM index_backlog WHERE document = ?", memory_document(n))
     _put(tx, memory_document(n), shelf, memory_terms(memory))
 
 
@@ -82,6 +87,26 @@ def remove(tx: Transaction, document: int) -> None:
         )
 
 
+def defer(tx: Transaction, documents: Iterable[int]) -> None:
+    if tx.run("INSERT OR IGNORE INTO index_backlog SELECT value FROM json_each(?)", list(documents)):
+        tx.notices[BACKLOG_GREW].append("")
+
+
+def merge_some(tx: Transaction) -> bool:
+    """FTS5 records a deletion as an addition, until the two meet in a merge. True if it found work to do."""
+    before = tx.db.total_changes()
+    tx.run("INSERT INTO index_postings (index_postings, rank) VALUES ('merge', -200)")
+    return tx.db.total_changes() - before >= 2
+
+
+def purge(tx: Transaction) -> None:
+    """Leave no term of a removed document."""
+    write_term_changes(tx)
+    tx.run("INSERT INTO index_postings (index_postings) VALUES ('optimize')")
+    tx.run("DELETE FROM index_shelves WHERE documents = 0")
+    tx.run("DELETE FROM group_counts WHERE memories = 0")
+
+
 def write_term_changes(tx: Transaction) -> None:
     for shelf, changes in tx.term_changes.items():
         tx.run(
@@ -99,11 +124,10 @@ def write_term_changes(tx: Transaction) -> None:
 
 def counts(tx: Transaction, project: str | None = None) -> Counter[str]:
     """Active documents that are not hidden, by source."""
-    sql = (
-        "SELECT source, sum(documents) FROM index_shelves"
-        " WHERE NOT archived AND NOT hidden AND (?1 IS NULL OR project = ?1) GROUP BY source"
-    )
-    return Counter(dict(tx.rows(sql, project)))
+    where = "(?1 IS NULL OR project = ?1)"
+    kept = f"SELECT iif(episodes, 'episodes', 'memories'), sum(memories) FROM group_counts WHERE {where} GROUP BY 1"
+    said = "SELECT count(*) FROM messages" + (" WHERE owner = 'project:' || ?1" if project else "")
+    return Counter(dict(tx.rows(f"{kept} UNION ALL SELECT 'messages', ({said})", project)))
 
 
 def _put(tx: Transaction, document: int, shelf: int, terms: list[str]) -> None:

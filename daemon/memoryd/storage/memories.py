@@ -12,15 +12,17 @@ from memoryd.rules.heat import heat
 from memoryd.rules.sameness import fingerprint
 from memoryd.rules.writing import system_tag
 from memoryd.storage import groups, index
-from memoryd.storage.transaction import Transaction, moment, unpacked
+from memoryd.storage.transaction import Transaction, unpacked
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.memories import GetMemory, History, Memory, Origin, Revision
+from memoryd_protocol.memories import GetMemory, Memory, Origin
 
 _COLUMNS = [name for name in Memory.__struct_fields__ if name not in ("group", "heat", "system_tags")]
 _JSON_COLUMNS = ("tags", "cues", "origin", "deliberate", "sources")
 _USE_COLUMNS = ("used_at", "recalls", "window_start")
 _SELECT = f"SELECT n, (SELECT name FROM groups WHERE groups.n = group_n), {', '.join(_COLUMNS)} FROM memories"
+# The actions after which a memory has a row that it did not have before.
+ARRIVALS = ("created", "undeleted")
 LIVE = "state = 'active' AND hidden = 0"
 
 
@@ -45,7 +47,12 @@ def by_ids(tx: Transaction, ids: Iterable[str]) -> list[Memory]:
 
 def load(tx: Transaction, prefix: str, field: str = "id") -> Memory:
     if (id := tx.with_prefix("memories", prefix)) is None:
-        raise MemorydError("not_found", f"no memory has the id {prefix!r}", field)
+        hint = (
+            "; it was deleted, and `memoryd restore` brings it back"
+            if tx.with_prefix("snapshots", prefix)
+            else ""
+        )
+        raise MemorydError("not_found", f"no memory has the id {prefix!r}{hint}", field)
     return select(tx, "id = ?", id)[0]
 
 
@@ -80,7 +87,7 @@ def origin_of(change: Change, turn: int | None = None) -> Origin:
 def save(tx: Transaction, before: Memory | None, after: Memory, action: str, origin: Origin) -> Memory:
     """A change to nothing but its use makes no new version."""
     use = {name: getattr(after, name) for name in _USE_COLUMNS}
-    if before and replace(before, **use) == after:
+    if before and action not in ARRIVALS and replace(before, **use) == after:
         tx.update("memories", "id", after.id, use)
         return completed(tx, after)
     if holder := key_holder(tx, after):
@@ -89,25 +96,33 @@ def save(tx: Transaction, before: Memory | None, after: Memory, action: str, ori
         )
         raise MemorydError("conflict", problem, "key")
     after = replace(after, version=before.version + 1 if before else 1, updated_at=tx.now)
-    revision = {"memory": after.id, "action": action, "at": tx.now, "session": origin.session}
+    changed = _old_values(before, after) if before else None
     row = asdict(after) | {
-        "revision": tx.insert("revisions", revision | {"origin": origin, "before": before}),
+        "revision": record(tx, after.id, action, origin, changed),
         "fingerprint": fingerprint(after.text),
         "group_n": groups.number(tx, after.group),
     }
     del row["group"], row["heat"], row["system_tags"]
-    if before:
+    if action not in ARRIVALS:
         tx.update("memories", "id", row.pop("id"), row)
         n = tx.value("SELECT n FROM memories WHERE id = ?", after.id)
     else:
         n = tx.insert("memories", row)
     index.put_memory(tx, n, after)
     if before and is_withdrawn(after):
-        rebuild_prompts_showing(
-            tx, f"memory:{after.id}", f"title:{after.id}", f"session:{after.origin.session}"
-        )
-    tx.notices["memory.changed"].append(after.id)
+        rebuild_prompts_of(tx, after)
     return completed(tx, after)
+
+
+def _old_values(before: Memory, after: Memory) -> dict[str, Any]:
+    names = (name for name in (*_COLUMNS, "group") if name not in _USE_COLUMNS)
+    return {name: old for name in names if (old := getattr(before, name)) != getattr(after, name)}
+
+
+def record(tx: Transaction, id: str, action: str, origin: Origin, old_values: dict[str, Any] | None) -> int:
+    tx.notices["memory.changed"].append(id)
+    change = {"memory": id, "action": action, "at": tx.now, "session": origin.session, "run": tx.run_id}
+    return tx.insert("revisions", change | {"origin": origin, "before": old_values})
 
 
 def is_withdrawn(memory: Memory) -> bool:
@@ -120,19 +135,7 @@ def rebuild_prompts_showing(tx: Transaction, *items: str) -> None:
     tx.run(f"UPDATE sessions SET sections = NULL WHERE id IN ({showing})", items)
 
 
-def history(tx: Transaction, params: GetMemory) -> History:
-    memory = load(tx, params.id)
-    rows = tx.rows("SELECT action, at, origin, before FROM revisions WHERE memory = ? ORDER BY n", memory.id)
-    states = [*(msgspec.convert(unpacked(row[3]), Memory | None) for row in rows), memory]
-    return History(
-        revisions=[
-            Revision(
-                action=action,
-                at=moment(at),
-                origin=msgspec.convert(unpacked(origin), Origin),
-                before=before,
-                after=after,
-            )
-            for (action, at, origin, _), before, after in zip(rows, states, states[1:], strict=False)
-        ]
+def rebuild_prompts_of(tx: Transaction, memory: Memory) -> None:
+    rebuild_prompts_showing(
+        tx, f"memory:{memory.id}", f"title:{memory.id}", f"session:{memory.origin.session}"
     )

@@ -7,11 +7,16 @@ from typing import Any, NamedTuple
 
 from memoryd.messages import capture as capturing
 from memoryd.messages import control, prompting
+from memoryd.messages import forgetting as forgetting_messages
+from memoryd.messages import runs as run_messages
 from memoryd.storage import (
     capture,
+    deletion,
     drafts,
     edits,
+    erasure,
     events,
+    forgetting,
     group_changes,
     group_lists,
     index,
@@ -22,6 +27,10 @@ from memoryd.storage import (
     prompts,
     recall,
     receipts,
+    restoring,
+    retention,
+    revisions,
+    runs,
     writes,
 )
 from memoryd.storage.transaction import Transaction
@@ -34,10 +43,12 @@ from memoryd_protocol.status import Counts
 class Operation(NamedTuple):
     method: Method[Any, Any]
     run: Callable[[Transaction, Any], Any]
+    # Whether it gives way to requests.
+    background: bool = False
 
 
-def _op(method: Method[P, R], run: Callable[[Transaction, P], R]) -> Operation:
-    return Operation(method, run)
+def _op(method: Method[P, R], run: Callable[[Transaction, P], R], *, background: bool = False) -> Operation:
+    return Operation(method, run, background)
 
 
 def _count(tx: Transaction, _: Params) -> Counts:
@@ -52,7 +63,7 @@ def _count(tx: Transaction, _: Params) -> Counts:
 
 READS = [
     _op(methods.MEMORY_GET, memories.get),
-    _op(methods.MEMORY_HISTORY, memories.history),
+    _op(methods.MEMORY_HISTORY, revisions.history),
     _op(methods.RECALL, recall.recall),
     _op(methods.DRAFT_LIST, drafts.list_some),
     _op(methods.PROJECT_LIST, projects.list_all),
@@ -62,6 +73,10 @@ READS = [
     _op(methods.KNOWLEDGE_GET, knowledge.get),
     _op(control.HEALTH, projects.broken_files),
     _op(prompting.COMPLETE_RECEIPT, receipts.complete),
+    _op(methods.MEMORY_LIST_DELETED, deletion.list_deleted),
+    _op(methods.RUN_LIST, runs.list_runs),
+    _op(methods.RUN_GET, runs.detail),
+    _op(forgetting_messages.SURVEY, forgetting.survey, background=True),
     _op(control.COUNT, _count),
     _op(capturing.NEXT_TURNS, capture.next_turns),
     _op(prompting.OPEN_SECTIONS, prompts.open_sections),
@@ -73,7 +88,7 @@ WRITES = [
     _op(methods.MEMORY_WRITE_MANY, writes.write_many),
     _op(methods.MEMORY_UPDATE, edits.update),
     _op(methods.MEMORY_FORGET, edits.forget),
-    _op(methods.MEMORY_RESTORE, edits.restore),
+    _op(methods.MEMORY_RESTORE, restoring.restore),
     Operation(methods.TURN_RECORD, events.record),
     Operation(methods.EVENT_RECORD, events.record),
     _op(methods.DRAFT_PROMOTE, drafts.promote),
@@ -89,9 +104,26 @@ WRITES = [
     _op(methods.GROUP_UNBIND, group_changes.unbind),
     _op(methods.KNOWLEDGE_APPLY, knowledge.apply),
     _op(methods.KNOWLEDGE_RESET, knowledge.reset),
+    _op(methods.MEMORY_DELETE, deletion.delete),
+    _op(run_messages.OPEN_RUN, runs.open_run),
+    _op(run_messages.CLOSE_RUN, runs.close),
+    _op(run_messages.RECOVER_RUNS, runs.recover),
+    _op(run_messages.LAST_RUN, runs.last),
+    _op(forgetting_messages.DESCEND, forgetting.descend, background=True),
+    _op(forgetting_messages.RETIRE, retention.retire, background=True),
+    _op(forgetting_messages.SHRINK, retention.shrink, background=True),
     _op(control.PING, lambda tx, _: Done()),
     _op(capturing.PROPOSE, capture.propose),
     _op(capturing.EXPIRE, capture.expire),
     _op(prompting.FREEZE_SECTIONS, prompts.freeze_sections),
     _op(prompting.DELIVER, prompts.deliver),
+]
+
+
+# Writes after which the file is scrubbed.
+ERASURES = [
+    _op(methods.MEMORY_ERASE, erasure.erase_memory),
+    _op(methods.SESSION_ERASE, erasure.erase_session),
+    _op(methods.PROJECT_ERASE, erasure.erase_project),
+    _op(methods.TRACE_ERASE, erasure.erase_traces),
 ]

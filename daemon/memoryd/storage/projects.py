@@ -69,8 +69,9 @@ def link(tx: Transaction, params: LinkProject) -> Project:
         if memories.key_holder(tx, moved):
             moved = replace(moved, key=None)
         memories.save(tx, memory, moved, "moved", origin)
-    for table in ("project_aliases", "sessions", "events", "messages", "drafts", "groups"):
+    for table in ("project_aliases", "sessions", "events", "messages", "drafts", "groups", "snapshots"):
         tx.update(table, "project", source, {"project": target})
+    tx.update("snapshots", "owner", f"project:{source}", {"owner": f"project:{target}"})
     index.move_messages(tx, source, target)
     tx.run("DELETE FROM projects WHERE id = ?", source)
     # The stricter of the two holds, so that a link never opens up what was kept private.

@@ -16,6 +16,8 @@ from memoryd_protocol.recall import Hit, Hits, Recall
 
 _LEAST_CANDIDATES = 200
 _POSTINGS = 6_000
+_FEW_HITS = 3
+_MOST_ARCHIVED_MATCHES = 20
 _MOST_DEPTH = 100_000
 _SHARED_FIELDS = [name for name in Hit.__struct_fields__ if name in Memory.__struct_fields__]
 
@@ -28,7 +30,11 @@ def recall(tx: Transaction, params: Recall) -> Hits:
         params = replace(params, scope="all")
     end = min(params.offset + (params.limit or tx.settings.recall.limit), _MOST_DEPTH)
     find = _search if has_query(params) else _list
-    return Hits(hits=find(tx, caller, params, end)[params.offset : end])
+    hits = find(tx, caller, params, end)
+    wants_more = has_query(params) and len(hits) < min(end, _FEW_HITS) and not params.include_archived
+    return Hits(
+        hits=hits[params.offset : end], archived_matches=_in_archive(tx, caller, params) if wants_more else 0
+    )
 
 
 def has_query(params: Recall) -> bool:
@@ -59,7 +65,8 @@ def _search(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> lis
     hits = [
         _memory_hit(
             memory,
-            scores[index.memory_document(n)] * ranking.nudge(memory, caller.file.scope == "global-first"),
+            scores[index.memory_document(n)]
+            * ranking.nudge(memory, memory.heat, caller.file.scope == "global-first"),
         )
         for n, memory in memories.numbered(tx, condition, list(scores), 0).items()
     ]
@@ -68,6 +75,12 @@ def _search(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> lis
         for n, hit in _message_hits(tx, condition, list(scores), 1).items()
     ]
     return sorted(hits, key=lambda hit: (hit.score, hit.at), reverse=True)
+
+
+def _in_archive(tx: Transaction, caller: Caller, params: Recall) -> int:
+    shelves = search.shelves(tx, caller, filters.sources(params), params.scope, archived=[True])
+    query = search.prepare(tx, shelves, analysis.terms((params.query or "")[: search.MOST_QUERY_CHARS]))
+    return len(search.candidates(tx, query, _MOST_ARCHIVED_MATCHES, _POSTINGS, _condition(tx, params)))
 
 
 def _condition(tx: Transaction, params: Recall) -> tuple[str, list[Any]] | None:

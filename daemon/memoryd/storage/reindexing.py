@@ -1,26 +1,41 @@
-"""Rebuilding the index from the rows."""
+"""Bringing the index up to date with the rows, a little at a time."""
 
 from __future__ import annotations
 
 from memoryd.storage import index, memories
 from memoryd.storage.transaction import Transaction
 
-_ROWS_AT_ONCE = 2_000
+_DOCUMENTS_AT_ONCE = 100
 
 
 def rebuild_if_outdated(tx: Transaction) -> None:
-    if tx.meta("index_version") == index.VERSION:
-        return
-    index.reset(tx)
-    last = 0
-    while batch := memories.numbered(tx, "n > ? ORDER BY n LIMIT ?", last, _ROWS_AT_ONCE):
-        for last, memory in batch.items():
-            index.put_memory(tx, last, memory)
-        index.write_term_changes(tx)
-    last = 0
-    sql = "SELECT n, project, name, text FROM messages WHERE n > ? ORDER BY n LIMIT ?"
-    while rows := tx.rows(sql, last, _ROWS_AT_ONCE):
-        for last, project, name, text in rows:
-            index.put_message(tx, last, project, name, text)
-        index.write_term_changes(tx)
-    tx.set_meta("index_version", index.VERSION)
+    if tx.meta("index_version") != index.VERSION:
+        index.reset(tx)
+        tx.run(
+            "INSERT INTO index_backlog SELECT 2 * n FROM memories UNION ALL SELECT 2 * n + 1 FROM messages"
+        )
+        tx.set_meta("index_version", index.VERSION)
+        catch_up(tx)
+
+
+def catch_up(tx: Transaction, most: int = _DOCUMENTS_AT_ONCE) -> bool:
+    """The newest first, since they are the likeliest to be asked for. True if more is left."""
+    newest = "SELECT document FROM index_backlog ORDER BY document DESC LIMIT ?"
+    documents = sorted(
+        tx.column(f"DELETE FROM index_backlog WHERE document IN ({newest}) RETURNING document", most)
+    )
+    among = "n IN (SELECT value / 2 FROM json_each(?) WHERE value % 2 = ?)"
+    stored = memories.numbered(tx, among, documents, 0)
+    said = {
+        n: rest
+        for n, *rest in tx.rows(f"SELECT n, project, name, text FROM messages WHERE {among}", documents, 1)
+    }
+    for document in documents:
+        n, is_message = divmod(document, 2)
+        if is_message and n in said:
+            index.put_message(tx, n, *said[n])
+        elif not is_message and n in stored:
+            index.put_memory(tx, n, stored[n])
+        else:
+            index.remove(tx, document)
+    return len(documents) == most

@@ -18,7 +18,7 @@ C = TypeVar("C", bound=Change)
 _KEPT = timedelta(days=1)
 
 
-def apply_once(tx: Transaction, method: str, operation: Callable[[Transaction, C], Any], change: C) -> Any:
+def apply_once(method: str, operation: Callable[[Transaction, C], Any], tx: Transaction, change: C) -> Any:
     if change.request_id is None:
         return operation(tx, change)
     request = codec.encode_request(method, replace(change, request_id=None))

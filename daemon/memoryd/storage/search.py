@@ -22,6 +22,8 @@ class Shelves(NamedTuple):
     numbers: list[int]
     documents: int
     length: int
+    # Whether a document that was archived but has not been moved yet may count.
+    with_archive: bool
 
 
 class Candidate(NamedTuple):
@@ -57,7 +59,9 @@ def shelves(
         *(*values, hidden),
     )
     rows = [row for row in rows if row[1] and row[3] in sources and row[4] in archived]
-    return Shelves([row[0] for row in rows], sum(row[1] for row in rows), sum(row[2] for row in rows))
+    return Shelves(
+        [row[0] for row in rows], sum(row[1] for row in rows), sum(row[2] for row in rows), True in archived
+    )
 
 
 def prepare(tx: Transaction, on: Shelves, terms: Iterable[str]) -> Query:
@@ -102,6 +106,8 @@ def _holding(
         for shelf in query.shelves_of[term]
     }
     test, values = condition or ("1", [])
+    if not query.shelves.with_archive and tx.value("SELECT 1 FROM index_backlog LIMIT 1"):
+        test += " AND document NOT IN index_backlog"
     rows = tx.rows(
         "SELECT n, terms FROM index_documents WHERE n IN ("
         " SELECT document FROM ("

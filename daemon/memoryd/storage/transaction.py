@@ -24,6 +24,8 @@ class Transaction:
         self.config = config
         self.settings = config.settings
         self.now = now
+        # The run that its changes belong to.
+        self.run_id: str | None = None
         # Topic to ids, published after the commit.
         self.notices: defaultdict[str, list[str]] = defaultdict(list)
         # Shelf to term to change in holders, written once at the end.

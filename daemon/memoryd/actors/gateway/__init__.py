@@ -16,12 +16,15 @@ from memoryd.actors.gateway import tools
 from memoryd.actors.gateway.intake import Intake
 from memoryd.bus.actor import Actor, Surroundings, logged, replying, serve
 from memoryd.bus.nng import Packet, Socket
-from memoryd.bus.port import Port
+from memoryd.bus.port import CALL_SECONDS, Port
 from memoryd.messages import control
 from memoryd_protocol import __version__, codec, methods
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.forgetting import Erased
+from memoryd_protocol.methods import Method
 from memoryd_protocol.prompts import CallTool, ToolResult, Tools
+from memoryd_protocol.runs import MAX_WAIT_SECONDS, StartRun, Undone
 from memoryd_protocol.status import Status
 
 _PUBLIC_TOPICS = {"memory.changed", "draft.changed", "settings.changed", "run.finished"}
@@ -86,10 +89,13 @@ class Gateway(Actor):
                 )
             line["method"] = method.name
             params = codec.convert(request.params, method.params)
+            if method.result is Erased:
+                # What waits in the spool must be in the store to be found.
+                await self._intake.sweep()
             if method.actor == self.name:
                 result = await self._handlers[method.name][1](params)
             else:
-                result = await self.port.relay(method, params)
+                result = await self.port.relay(method, params, seconds=_patience(method, params))
             self._rpc.send(codec.encode_result(id, result), packet.header)
 
     async def _status(self, params: Params) -> Status:
@@ -127,6 +133,12 @@ class Gateway(Actor):
                 await self.port.call(control.PING, Params())
                 systemd.notify("WATCHDOG=1")
             await trio.sleep(seconds / 3)
+
+
+def _patience(method: Method[Any, Any], params: Params) -> float:
+    if method.result in (Erased, Undone):
+        return MAX_WAIT_SECONDS
+    return CALL_SECONDS + (params.wait if isinstance(params, StartRun) else 0)
 
 
 def _listening(socket: Socket, path: Path) -> Socket:

@@ -33,6 +33,7 @@ class Intake:
         self._port = port
         self._home = home
         self._sweep_now = Wakeup()
+        self._sweeping = trio.Lock()
         self._slots = trio.Semaphore(_AT_ONCE)
         self._trouble: str | None = None
 
@@ -74,8 +75,8 @@ class Intake:
                             self._set_aside, os.urandom(8).hex(), packet.body, error
                         )
 
-    async def _keep_sweeping(self) -> None:
-        while True:
+    async def sweep(self) -> None:
+        async with self._sweeping:
             self._trouble = None
             waiting = self.waiting()
             # A batch at a time and oldest first, so that turns reach the store nearly in order.
@@ -84,10 +85,13 @@ class Intake:
                     for path in waiting[start : start + _AT_ONCE]:
                         nursery.start_soon(self._take, path)
                 if self._trouble:
-                    await trio.sleep(_SWEEP_SECONDS)
                     break
             self._drop_abandoned()
-            await self._sweep_now.wait(_SWEEP_SECONDS)
+
+    async def _keep_sweeping(self) -> None:
+        while True:
+            await self.sweep()
+            await (trio.sleep if self._trouble else self._sweep_now.wait)(_SWEEP_SECONDS)
 
     async def _take(self, path: Path) -> None:
         try:

@@ -13,16 +13,22 @@ import trio
 from memoryd.actors.store.threads import Threads, open_threads
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
+from memoryd.messages import forgetting
+from memoryd.messages.runs import OfKind
 from memoryd.rules.admission import admitted
-from memoryd.storage import operations, recall, reindexing, requests
+from memoryd.rules.masking import masked
+from memoryd.storage import erasure, index, operations, recall, reindexing, requests, restoring, runs
 from memoryd.storage.operations import Operation
 from memoryd_protocol import methods
-from memoryd_protocol.common import Change
+from memoryd_protocol.common import MAX_BATCH, Change
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.recall import Hits, Recall
+from memoryd_protocol.runs import Undone, UndoRun
 
 # Heat is outside the promise of durability, so recalls are counted in memory and written together.
 _WARM_AFTER_SECONDS = 1.0
+_NEED_CURRENT_HEAT = (methods.MEMORY_GET, forgetting.SURVEY, forgetting.DESCEND)
+_RETRY_SECONDS = 600.0
 
 
 class Store(Actor):
@@ -33,33 +39,72 @@ class Store(Actor):
         super().__init__(port, surroundings)
         self._recalled: Counter[str] = Counter()
         self._warm_soon = Wakeup()
+        self._backlog_grew = Wakeup()
         for operation in operations.READS:
             self.handle(operation.method, partial(self._read, operation))
         for operation in operations.WRITES:
             self.handle(operation.method, partial(self._write, operation))
+        for operation in operations.ERASURES:
+            self.handle(operation.method, partial(self._erase, operation))
         self.handle(methods.RECALL, self._recall)
+        self.handle(methods.RUN_UNDO, self._undo)
 
     @contextlib.asynccontextmanager
     async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
         async with open_threads(self) as self._threads:
             await self._threads.write(reindexing.rebuild_if_outdated)
+            await self._threads.write(lambda tx: runs.recover(tx, OfKind("undo")))
             nursery.start_soon(self._keep_warming)
+            nursery.start_soon(self._keep_indexing)
             yield
             await self._warm()
 
+    def on_notice(self, topic: str, body: object) -> None:
+        if topic == index.BACKLOG_GREW:
+            self._backlog_grew.set()
+
     async def _read(self, operation: Operation, params: Any) -> Any:
-        if operation.method is methods.MEMORY_GET:
+        if operation.method in _NEED_CURRENT_HEAT:
             await self._warm()
-        return await self._threads.read(lambda tx: operation.run(tx, params))
+        return await self._threads.read(lambda tx: operation.run(tx, params), background=operation.background)
 
     async def _write(self, operation: Operation, params: Any) -> Any:
+        if operation.method in _NEED_CURRENT_HEAT:
+            await self._warm()
+        run = operation.run
         if isinstance(params, Change):
             # Off the writer, so that masking a huge turn holds up nobody else.
-            change = await trio.to_thread.run_sync(admitted, params)
-            return await self._threads.write(
-                lambda tx: requests.apply_once(tx, operation.method.name, operation.run, change)
-            )
-        return await self._threads.write(lambda tx: operation.run(tx, params))
+            params = await trio.to_thread.run_sync(admitted, params)
+            run = partial(requests.apply_once, operation.method.name, run)
+        return await self._threads.write(lambda tx: run(tx, params), background=operation.background)
+
+    async def _erase(self, operation: Operation, params: Change) -> Any:
+        # Its result quotes the traces, so it is not kept for a retry.
+        erased = await self._threads.write(lambda tx: operation.run(tx, params))
+        await self._threads.maintain(erasure.scrub)
+        return erased
+
+    async def _undo(self, params: UndoRun) -> Undone:
+        """In batches, since a run may be large. One that is interrupted can be asked for again."""
+        params = masked(params)
+        run, undo = await self._write(Operation(methods.RUN_UNDO, restoring.begin_undo), params)
+        batches = await self._threads.read(lambda tx: restoring.touched_by(tx, run))
+        spared: dict[str, None] = {}
+        for ids in batches:
+            step = partial(restoring.undo_some, params=params, run=run, undo=undo, ids=ids)
+            spared |= dict.fromkeys(await self._threads.write(step, background=True))
+        await self._threads.write(lambda tx: restoring.end_undo(tx, undo, len(spared)))
+        undone = [id for ids in batches for id in ids if id not in spared]
+        counts = {"undone": len(undone), "spared": len(spared)}
+        return Undone(run=undo, undone=undone[:MAX_BATCH], spared=[*spared][:MAX_BATCH], counts=counts)
+
+    async def _keep_indexing(self) -> None:
+        while True:
+            with contextlib.suppress(MemorydError):
+                await self._threads.maintain(erasure.scrub)
+                while await self._threads.write(reindexing.catch_up, background=True):
+                    pass
+            await self._backlog_grew.wait(_RETRY_SECONDS)
 
     async def _recall(self, params: Recall) -> Hits:
         found = await self._threads.read(lambda tx: recall.recall(tx, params))

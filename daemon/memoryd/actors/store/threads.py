@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -16,6 +16,7 @@ from memoryd.storage.database import Connection
 from memoryd.storage.execution import Operation, Outcome, T
 
 _READERS = 3
+_GIVE_WAY_SECONDS = 0.05
 _MOST_IDS_IN_A_NOTICE = 1_000
 
 
@@ -34,10 +35,13 @@ class Threads:
         self._reader_free = trio.Semaphore(len(readers))
         # Unbounded here, because the bus bounds how many requests can be in flight.
         self._submit, self._submitted = trio.open_memory_channel[_Job](math.inf)
+        self._writing = trio.Lock()
+        self._requests = 0
+        self._quiet = trio.lowlevel.ParkingLot()
 
-    async def read(self, operation: Operation[T]) -> T:
+    async def read(self, operation: Operation[T], *, background: bool = False) -> T:
         actor = self._actor
-        async with self._reader_free:
+        async with self._taking_turn(background), self._reader_free:
             db = self._readers.pop()
             try:
                 return await trio.to_thread.run_sync(
@@ -46,30 +50,52 @@ class Threads:
             finally:
                 self._readers.append(db)
 
-    async def write(self, operation: Operation[T]) -> T:
+    async def write(self, operation: Operation[T], *, background: bool = False) -> T:
         """Returns after the commit."""
         job = _Job(operation)
-        self._submit.send_nowait(job)
-        await job.done.wait()
+        async with self._taking_turn(background):
+            self._submit.send_nowait(job)
+            await job.done.wait()
         if job.outcome.error:
             raise job.outcome.error
         return cast(T, job.outcome.result)
 
+    async def maintain(self, work: Callable[[Connection], None]) -> None:
+        """With the writer's connection, outside any transaction."""
+        async with self._writing:
+            with database.explained(self._actor.home.database):
+                await trio.to_thread.run_sync(work, self._writer)
+
+    @asynccontextmanager
+    async def _taking_turn(self, background: bool) -> AsyncIterator[None]:
+        """Background work waits for a gap between requests, but not so long that it starves."""
+        if background:
+            with trio.move_on_after(_GIVE_WAY_SECONDS):
+                if self._requests:
+                    await self._quiet.park()
+            yield
+            return
+        self._requests += 1
+        try:
+            yield
+        finally:
+            self._requests -= 1
+            if not self._requests:
+                self._quiet.unpark_all()
+
     async def keep_writing(self) -> None:
         actor = self._actor
         async for first in self._submitted:
-            waiting = self._submitted.statistics().current_buffer_used
-            jobs = [first, *(self._submitted.receive_nowait() for _ in range(waiting))]
-            outcomes = await trio.to_thread.run_sync(
-                execution.write,
-                self._writer,
-                actor.home,
-                actor.config,
-                actor.now(),
-                [job.operation for job in jobs],
-            )
+            async with self._writing:
+                waiting = self._submitted.statistics().current_buffer_used
+                jobs = [first, *(self._submitted.receive_nowait() for _ in range(waiting))]
+                operations = [job.operation for job in jobs]
+                outcomes = await trio.to_thread.run_sync(
+                    execution.write, self._writer, actor.home, actor.config, actor.now(), operations
+                )
             for job, outcome in zip(jobs, outcomes, strict=True):
                 for topic, ids in outcome.notices.items():
+                    actor.on_notice(topic, ids)
                     for start in range(0, len(ids), _MOST_IDS_IN_A_NOTICE):
                         actor.port.publish(topic, {"ids": ids[start : start + _MOST_IDS_IN_A_NOTICE]})
                 job.outcome = outcome

@@ -2,7 +2,7 @@
 -- An `owner` is whom a row is visible to: 'global', 'project:<id>' or 'session:<id>'.
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value ANY NOT NULL) STRICT, WITHOUT ROWID;
-INSERT INTO meta VALUES ('generation', lower(hex(randomblob(8))));
+INSERT INTO meta VALUES ('generation', lower(hex(randomblob(8)))), ('cursor.draft-capture', 0);
 
 CREATE TABLE projects (
     id TEXT PRIMARY KEY,
@@ -26,6 +26,7 @@ CREATE TABLE groups (
     description TEXT NOT NULL DEFAULT '',
     tags TEXT NOT NULL DEFAULT '[]',
     priority INTEGER NOT NULL DEFAULT 0,
+    prioritised_by TEXT,
     auto_summary INTEGER NOT NULL DEFAULT 0,
     scope TEXT,
     -- Where it was made.
@@ -95,30 +96,32 @@ CREATE TABLE group_counts (
     owner TEXT NOT NULL,
     group_n INTEGER NOT NULL REFERENCES groups ON DELETE CASCADE,
     about_user INTEGER NOT NULL,
+    episodes INTEGER NOT NULL,
     project TEXT,
     memories INTEGER NOT NULL,
-    PRIMARY KEY (owner, group_n, about_user)
+    PRIMARY KEY (owner, group_n, about_user, episodes)
 ) STRICT, WITHOUT ROWID;
-CREATE VIEW group_count_changes (owner, group_n, about_user, project, change) AS SELECT 0, 0, 0, 0, 0;
+CREATE VIEW group_count_changes (owner, group_n, about_user, kind, project, change) AS SELECT 0, 0, 0, 0, 0, 0;
 CREATE TRIGGER group_count_changed INSTEAD OF INSERT ON group_count_changes WHEN new.change BEGIN
-    INSERT INTO group_counts VALUES (new.owner, new.group_n, new.about_user, new.project, new.change)
+    INSERT INTO group_counts
+    VALUES (new.owner, new.group_n, new.about_user, new.kind = 'episode', new.project, new.change)
     ON CONFLICT DO UPDATE SET memories = memories + new.change, project = new.project;
 END;
 CREATE TRIGGER memory_counted AFTER INSERT ON memories BEGIN
     INSERT INTO group_count_changes
-    VALUES (new.owner, new.group_n, new.about_user, new.project, new.state = 'active' AND NOT new.hidden);
+    VALUES (new.owner, new.group_n, new.about_user, new.kind, new.project, new.state = 'active' AND NOT new.hidden);
 END;
 CREATE TRIGGER memory_recounted AFTER UPDATE OF version ON memories BEGIN
     INSERT INTO group_count_changes VALUES
-        (old.owner, old.group_n, old.about_user, old.project, -(old.state = 'active' AND NOT old.hidden)),
-        (new.owner, new.group_n, new.about_user, new.project, new.state = 'active' AND NOT new.hidden);
+        (old.owner, old.group_n, old.about_user, old.kind, old.project, -(old.state = 'active' AND NOT old.hidden)),
+        (new.owner, new.group_n, new.about_user, new.kind, new.project, new.state = 'active' AND NOT new.hidden);
 END;
 CREATE TRIGGER memory_uncounted AFTER DELETE ON memories BEGIN
     INSERT INTO group_count_changes
-    VALUES (old.owner, old.group_n, old.about_user, old.project, -(old.state = 'active' AND NOT old.hidden));
+    VALUES (old.owner, old.group_n, old.about_user, old.kind, old.project, -(old.state = 'active' AND NOT old.hidden));
 END;
 
--- The state after a change is the next revision's `before`, or else the memory itself.
+-- `before` holds the old values of the fields that changed.
 CREATE TABLE revisions (
     n INTEGER PRIMARY KEY AUTOINCREMENT,
     memory TEXT NOT NULL,
@@ -126,10 +129,43 @@ CREATE TABLE revisions (
     at REAL NOT NULL,
     session TEXT,
     origin TEXT NOT NULL,
+    run TEXT,
     before TEXT
 ) STRICT;
+CREATE INDEX revisions_by_run ON revisions (run) WHERE run IS NOT NULL;
 CREATE INDEX revisions_by_memory ON revisions (memory);
 CREATE INDEX revisions_by_session ON revisions (session, at) WHERE session IS NOT NULL;
+
+-- Deleted memories.
+CREATE TABLE snapshots (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    project TEXT REFERENCES projects,
+    fingerprint INTEGER NOT NULL,
+    at REAL NOT NULL,
+    memory TEXT NOT NULL
+) STRICT;
+CREATE INDEX snapshots_by_text ON snapshots (fingerprint);
+
+CREATE TABLE erased (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+-- The ladder leaves these memories alone for a while.
+CREATE TABLE reprieves (memory TEXT PRIMARY KEY, until REAL NOT NULL) STRICT, WITHOUT ROWID;
+
+CREATE TABLE runs (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'running',
+    scheduled INTEGER NOT NULL,
+    started_at REAL NOT NULL,
+    finished_at REAL,
+    counts TEXT NOT NULL DEFAULT '{}',
+    reason TEXT,
+    routes TEXT NOT NULL DEFAULT '[]',
+    tokens INTEGER NOT NULL DEFAULT 0,
+    undone_by TEXT
+) STRICT;
 
 CREATE TABLE sessions (
     id TEXT PRIMARY KEY,
@@ -192,6 +228,7 @@ CREATE TABLE events (
     text TEXT,
     UNIQUE (session, topic, seq)
 ) STRICT;
+CREATE INDEX events_by_arrival ON events (arrived_at);
 
 CREATE TABLE messages (
     n INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -205,6 +242,7 @@ CREATE TABLE messages (
     role TEXT NOT NULL,
     name TEXT,
     ref ANY,
+    summarised INTEGER NOT NULL DEFAULT 0,
     text TEXT NOT NULL
 ) STRICT;
 CREATE INDEX messages_by_event ON messages (event);

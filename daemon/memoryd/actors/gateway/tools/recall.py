@@ -22,6 +22,10 @@ _CUT = Phrase(
     "Text that ends in … was cut; recall it by id to read it all.",
     "以 … 结尾的内容被截短了，按 id 读取可得全文。",
 )
+_ARCHIVED = Phrase(
+    "Matches in the archive: {count}; set include_archived.",
+    "归档中有 {count} 条匹配，可设 include_archived。",
+)
 _LEFT_OUT = Phrase("{count} more did not fit; narrow the search.", "另有 {count} 条未能列出，请缩小范围。")
 
 
@@ -35,9 +39,10 @@ def _label(call: Call, hit: Hit) -> str:
 
 
 async def _recall(call: Call, arguments: Arguments) -> str:
-    hits = (await call.method(methods.RECALL, arguments)).hits
-    if not hits:
-        return call.say(_NOTHING)
+    found = await call.method(methods.RECALL, arguments)
+    archive = [call.say(_ARCHIVED, count=found.archived_matches)] if found.archived_matches else []
+    if not (hits := found.hits):
+        return "\n".join([call.say(_NOTHING), *archive])
     items: list[str] = []
     cut = False
     for hit in hits:
@@ -52,7 +57,7 @@ async def _recall(call: Call, arguments: Arguments) -> str:
         lines.append(call.say(_CUT))
     if len(items) < len(hits):
         lines.append(call.say(_LEFT_OUT, count=len(hits) - len(items)))
-    return "\n".join(lines)
+    return "\n".join([*lines, *archive])
 
 
 RECALL = Definition(

@@ -1,0 +1,89 @@
+"""Runs for an actor: one at a time, each recorded in the store and logged."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+import trio
+
+from memoryd.bus.actor import Actor, logged
+from memoryd.messages import runs
+from memoryd_protocol import methods
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.runs import GetRun, Run, RunState, StartRun
+
+
+class HeldError(Exception):
+    """The run cannot go on for now, and its work is kept. The message says why."""
+
+
+@dataclass
+class Progress:
+    run: str
+    scheduled: bool
+    # Added to what the store counted for the run.
+    counts: Counter[str] = field(default_factory=Counter)
+
+
+Work = Callable[[Progress], Awaitable[None]]
+
+
+class Runner:
+    def __init__(self, actor: Actor, kind: str, nursery: trio.Nursery) -> None:
+        self._port = actor.port
+        self._actor = actor.name
+        self._kind = kind
+        self._nursery = nursery
+        self.turn = trio.Lock()
+
+    async def recover(self) -> None:
+        await self._port.call(runs.RECOVER_RUNS, runs.OfKind(self._kind))
+
+    async def on_request(self, params: StartRun, work: Work) -> Run:
+        opening = runs.OpenRun(kind=self._kind, request_id=params.request_id)
+        run = await self._port.call(runs.OPEN_RUN, opening)
+        done = trio.Event()
+
+        async def perform() -> None:
+            try:
+                async with self.turn:
+                    # A retried request names a run that has been performed.
+                    if (await self._get(run.run)).state == "running":
+                        await self._perform(run, work)
+            except MemorydError:
+                # The store is away, which the request below is told too.
+                pass
+            done.set()
+
+        self._nursery.start_soon(perform)
+        with trio.move_on_after(params.wait):
+            await done.wait()
+        return await self._get(run.run)
+
+    async def scheduled(self, work: Work) -> Run:
+        async with self.turn:
+            return await self._perform(
+                await self._port.call(runs.OPEN_RUN, runs.OpenRun(kind=self._kind, scheduled=True)), work
+            )
+
+    async def _get(self, run: str) -> Run:
+        detail = await self._port.call(methods.RUN_GET, GetRun(run, limit=1))
+        return Run(**{name: getattr(detail, name) for name in Run.__struct_fields__})
+
+    async def _perform(self, run: Run, work: Work) -> Run:
+        progress = Progress(run.run, run.scheduled)
+        state: RunState = "done"
+        reason = None
+        with logged("pass", actor=self._actor, run=run.run) as line:
+            try:
+                await work(progress)
+            except HeldError as held:
+                state, reason = "held", str(held)
+            except MemorydError as error:
+                state, reason = "failed", error.message
+            closing = runs.CloseRun(run=run.run, state=state, reason=reason, counts=dict(progress.counts))
+            closed = await self._port.call(runs.CLOSE_RUN, closing)
+            line |= {"state": state, "counts": closed.counts}
+        return closed

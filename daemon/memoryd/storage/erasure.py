@@ -1,0 +1,193 @@
+"""Erasing: the one change that cannot be undone. Only the ids remain, so that an import cannot bring them back."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from memoryd.storage import callers, deletion, index, knowledge, memories, reindexing, retention, traces
+from memoryd.storage.database import Connection
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol import codec
+from memoryd_protocol.common import Change
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.forgetting import Erased, EraseProject, EraseSession, EraseTraces, Trace
+from memoryd_protocol.memories import ChangeMemory, Memory
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_SCRUB = "scrub_pending"
+
+
+def erase_memory(tx: Transaction, params: ChangeMemory) -> Erased:
+    _only_people(params)
+    memory = deletion.load_even_if_deleted(tx, params.id)
+    smelt = traces.scents(tx, [memory])
+    counts = _destroy_memories(tx, [memory])
+    counts["spool_files"] = _sweep_spool(tx, lambda text, _: any(scent.is_in(text) for scent in smelt))
+    return _finish(
+        tx, counts, chain(traces.quoting(tx, smelt, {memory.origin.session}), traces.linked(tx, [memory], []))
+    )
+
+
+def erase_session(tx: Transaction, params: EraseSession) -> Erased:
+    _only_people(params)
+    own = _memories(
+        tx, "session = ?1 OR origin ->> 'session' = ?1", "memory ->> '$.origin.session' = ?1", params.id
+    )
+    erased = _erase_sessions(
+        tx, [params.id], own, "session = ?", params.id, lambda event: event.get("session") == params.id
+    )
+    if not erased.counts:
+        raise MemorydError("not_found", f"nothing is stored of a session {params.id!r}", "id")
+    return erased
+
+
+def erase_project(tx: Transaction, params: EraseProject) -> Erased:
+    _only_people(params)
+    project = callers.named(tx, params.project)
+    sessions = tx.column("SELECT id FROM sessions WHERE project = ?", project)
+
+    def is_from_there(event: dict[str, Any]) -> bool:
+        with contextlib.suppress(MemorydError):
+            return callers.named(tx, str(event.get("cwd"))) == project
+        return event.get("session") in sessions
+
+    own = _memories(tx, "project = ?", "project = ?", project)
+    erased = _erase_sessions(tx, sessions, own, "project = ?", project, is_from_there)
+    for n in tx.column(
+        "SELECT n FROM groups WHERE project = ? AND n NOT IN (SELECT group_n FROM memories)", project
+    ):
+        knowledge.withdraw(tx, "group_n", n)
+        tx.run("DELETE FROM groups WHERE n = ?", n)
+    tx.run("DELETE FROM projects WHERE id = ?", project)
+    return erased
+
+
+def erase_traces(tx: Transaction, params: EraseTraces) -> Erased:
+    _only_people(params)
+
+    def ids(*kinds: str) -> list[str]:
+        return [trace.id for trace in params.traces if trace.kind in kinds]
+
+    counts = _destroy_memories(tx, _memories(tx, f"id {_AMONG}", f"id {_AMONG}", ids("summary", "memory")))
+    counts += _destroy_messages(tx, f"id {_AMONG}", ids("message")) + _destroy_drafts(
+        tx, f"id {_AMONG}", ids("draft")
+    )
+    counts["memories"] += tx.run(
+        f"UPDATE events SET text = NULL WHERE 'event:' || n {_AMONG}", ids("summary")
+    )
+    for backup in traces.backups(tx):
+        if backup.id in ids("backup"):
+            (tx.home.backups / backup.id).unlink()
+            counts["backups"] += 1
+    return _finish(tx, counts, ())
+
+
+def scrub(db: Connection) -> None:
+    """Rewrite the file and empty the WAL, which both keep the bytes of deleted rows. A crash only delays it."""
+    if not db.execute("SELECT 1 FROM meta WHERE key = ?", (_SCRUB,)).get:
+        return
+    db.execute("VACUUM")
+    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").get[0]:
+        raise MemorydError(
+            "storage", "it is erased, but another program is reading memory.db, so the bytes remain"
+        )
+    db.execute("DELETE FROM meta WHERE key = ?", (_SCRUB,))
+
+
+def _only_people(params: Change) -> None:
+    if params.writer != "person":
+        raise MemorydError("refused", "only a person may erase")
+
+
+def _memories(tx: Transaction, live: str, deleted: str, value: object) -> list[Memory]:
+    return [
+        *memories.select(tx, live, value),
+        *(each.memory for each in deletion.snapshots(tx, deleted, value)),
+    ]
+
+
+def _erase_sessions(
+    tx: Transaction,
+    sessions: list[str],
+    own: list[Memory],
+    condition: str,
+    value: str,
+    is_theirs: Callable[[dict[str, Any]], bool],
+) -> Erased:
+    """`condition` picks the messages, drafts and events."""
+    smelt = traces.scents(tx, [memory for memory in own if memory.kind != "episode"])
+    said = tx.column(f"SELECT id FROM messages WHERE {condition}", value)
+    # Memories that they only edited belong to others too, so they are offered and not destroyed.
+    edited = tx.column(f"SELECT memory FROM revisions WHERE session {_AMONG}", sessions)
+    tx.run(f"UPDATE revisions SET origin = json_remove(origin, '$.reason') WHERE session {_AMONG}", sessions)
+    counts = (
+        _destroy_memories(tx, own)
+        + _destroy_messages(tx, condition, value)
+        + _destroy_drafts(tx, condition, value)
+    )
+    counts["spool_files"] = _sweep_spool(tx, lambda _, event: is_theirs(event))
+    counts["events"] = tx.run(f"DELETE FROM events WHERE {condition}", value)
+    counts["sessions"] = tx.run(f"DELETE FROM sessions WHERE id {_AMONG}", sessions)
+    found = chain(traces.quoting(tx, smelt, set()), traces.linked(tx, own, said), traces.named(tx, edited))
+    return _finish(tx, counts, found)
+
+
+def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]:
+    ids = [memory.id for memory in doomed]
+    for memory in doomed:
+        knowledge.withdraw(tx, "memory", memory.id)
+        memories.rebuild_prompts_of(tx, memory)
+    index.defer(
+        tx, map(index.memory_document, tx.column(f"DELETE FROM memories WHERE id {_AMONG} RETURNING n", ids))
+    )
+    for table, column in (("revisions", "memory"), ("snapshots", "id"), ("reprieves", "memory")):
+        tx.run(f"DELETE FROM {table} WHERE {column} {_AMONG}", ids)
+    _forget_results(tx, ids)
+    tx.run("INSERT OR IGNORE INTO erased SELECT value FROM json_each(?)", ids)
+    tx.notices["memory.changed"] += ids
+    return Counter(memories=len(ids)) + _destroy_drafts(tx, f"memory {_AMONG}", ids)
+
+
+def _destroy_messages(tx: Transaction, condition: str, value: object) -> Counter[str]:
+    rows = tx.rows(f"SELECT n, session FROM messages WHERE {condition}", value)
+    memories.rebuild_prompts_showing(tx, *{f"session:{session}" for _, session in rows})
+    return Counter(messages=retention.remove_messages(tx, (n for n, _ in rows)))
+
+
+def _destroy_drafts(tx: Transaction, condition: str, value: object) -> Counter[str]:
+    ids = tx.column(f"DELETE FROM drafts WHERE {condition} RETURNING id", value)
+    _forget_results(tx, ids)
+    tx.notices["draft.changed"] += ids
+    return Counter(drafts=len(ids))
+
+
+def _forget_results(tx: Transaction, ids: list[str]) -> None:
+    """Results kept for retries quote what they were about."""
+    tx.run(f"DELETE FROM requests WHERE EXISTS (SELECT 1 FROM json_tree(result) WHERE atom {_AMONG})", ids)
+
+
+def _sweep_spool(tx: Transaction, holds: Callable[[str, dict[str, Any]], bool]) -> int:
+    """Of what was set aside or left half written. The gateway has already stored what was waiting."""
+    removed = 0
+    for path in [*tx.home.rejected.glob("*"), *tx.home.spool.glob(".*.tmp")]:
+        with contextlib.suppress(FileNotFoundError):
+            content, event = path.read_bytes(), None
+            with contextlib.suppress(MemorydError):
+                event = codec.decode_topic(content)[1]
+            if holds(content.decode(errors="replace"), event if isinstance(event, dict) else {}):
+                path.unlink()
+                removed += 1
+    return removed
+
+
+def _finish(tx: Transaction, counts: Counter[str], found: Iterable[Trace]) -> Erased:
+    unique = {trace.id: trace for trace in (*found, *traces.backups(tx))}
+    while reindexing.catch_up(tx):
+        pass
+    index.purge(tx)
+    tx.set_meta(_SCRUB, 1)
+    return Erased(counts=dict(+counts), traces=list(unique.values()))

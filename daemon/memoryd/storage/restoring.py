@@ -1,0 +1,112 @@
+"""Bringing back an archived or deleted memory, an earlier version, or all that a run changed."""
+
+from __future__ import annotations
+
+import math
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from memoryd.messages.runs import CloseRun, OpenRun
+from memoryd.rules import writing
+from memoryd.rules.heat import forget_days
+from memoryd.storage import deletion, edits, groups, memories, revisions, runs
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.memories import Memory, Origin, RestoreMemory
+from memoryd_protocol.runs import UndoRun
+
+_UNDONE_AT_ONCE = 50
+
+
+def restore(tx: Transaction, params: RestoreMemory) -> Memory:
+    latest = wanted = deletion.load_even_if_deleted(tx, params.id)
+    if params.version not in (None, latest.version):
+        versions = {each.before.version: each.before for each in revisions.of(tx, latest) if each.before}
+        if params.version not in versions:
+            raise MemorydError(
+                "not_found", f"version {params.version} of {latest.id} is not on record", "version"
+            )
+        wanted = versions[params.version]
+    active = replace(wanted, state="active", archived_at=None, archive_reason=None, superseded_by=None)
+    # Otherwise it would be as cold as when it was archived, and go straight back.
+    active = writing.recalled(active, tx.now, tx.settings.forget, times=0)
+    return _put_back(tx, latest, active, edits.origin_without_private_words(tx, params))
+
+
+def reprieve(tx: Transaction, memory: Memory) -> None:
+    """Keep the ladder off a memory for as long as a use would, without changing its heat."""
+    if math.isfinite(days := forget_days(memory, tx.settings.forget)):
+        tx.run("INSERT OR REPLACE INTO reprieves VALUES (?, ?)", memory.id, tx.now + timedelta(days=days))
+
+
+def begin_undo(tx: Transaction, params: UndoRun) -> list[str]:
+    """The ids of the run and of its undo."""
+    run = runs.load(tx, params.run)
+    if run.state == "running":
+        raise MemorydError("conflict", f"run {run.run} is still running", "run")
+    if run.undone_by and runs.load(tx, run.undone_by).state == "done":
+        raise MemorydError("conflict", f"run {run.run} was already undone by {run.undone_by}", "run")
+    undo = runs.open_run(tx, OpenRun(kind="undo")).run
+    tx.update("runs", "id", run.run, {"undone_by": undo})
+    return [run.run, undo]
+
+
+def touched_by(tx: Transaction, run: str) -> list[list[str]]:
+    """In batches, the last change first, so that a key is free again before its earlier holder returns."""
+    ids = tx.column("SELECT memory FROM revisions WHERE run = ? GROUP BY memory ORDER BY max(n) DESC", run)
+    return [ids[start : start + _UNDONE_AT_ONCE] for start in range(0, len(ids), _UNDONE_AT_ONCE)]
+
+
+def undo_some(tx: Transaction, params: UndoRun, run: str, undo: str, ids: list[str]) -> list[str]:
+    """Returns those of `ids` that were spared."""
+    origin = edits.origin_without_private_words(tx, params)
+    tx.run_id = undo
+    return [
+        id
+        for id in ids
+        if not _undo(tx, run, id, replace(origin, reason=origin.reason or f"undo of run {run}"))
+    ]
+
+
+def end_undo(tx: Transaction, undo: str, spared: int) -> None:
+    runs.close(tx, CloseRun(run=undo, state="done", counts={"spared": spared} if spared else {}))
+
+
+def _undo(tx: Transaction, run: str, id: str, origin: Origin) -> bool:
+    if not tx.value("SELECT 1 FROM memories WHERE id = ?", id) and not deletion.is_deleted(tx, id):
+        return False
+    latest = deletion.load_even_if_deleted(tx, id)
+    history = revisions.of(tx, latest)
+    own = [position for position, revision in enumerate(history) if revision.run == run]
+    if not own:
+        return False
+    before, after, now = history[own[0]].before, history[own[-1]].after, history[-1].after
+    # By state and not by version, so that runs can be undone one after another.
+    if _is_same(now, before):
+        return True
+    if own[-1] - own[0] >= len(own) or not _is_same(now, after):
+        return False
+    if before is None:
+        deletion.remove(tx, latest, origin)
+    elif memories.key_holder(tx, before):
+        return False
+    else:
+        reprieve(tx, _put_back(tx, latest, before, origin))
+    return True
+
+
+def _is_same(one: Memory | None, other: Memory | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return replace(one, version=other.version, updated_at=other.updated_at) == other
+
+
+def _put_back(tx: Transaction, latest: Memory, wanted: Memory, origin: Origin) -> Memory:
+    if wanted.project and not tx.value("SELECT 1 FROM projects WHERE id = ?", wanted.project):
+        # Its project was since linked into another.
+        wanted = replace(wanted, scope=latest.scope, project=latest.project, session=latest.session)
+    wanted = replace(wanted, group=groups.ensure(tx, wanted.group, wanted.project).name)
+    if tx.run("DELETE FROM snapshots WHERE id = ?", latest.id):
+        return memories.save(tx, latest, wanted, "undeleted", origin)
+    return memories.save(tx, latest, wanted, "restored", origin)

@@ -1,0 +1,35 @@
+"""A memory's history. A revision keeps the old values of the fields that it changed, so it is read backwards."""
+
+from __future__ import annotations
+
+import msgspec
+
+from memoryd.storage import deletion, memories
+from memoryd.storage.transaction import Transaction, moment, unpacked
+from memoryd_protocol import codec
+from memoryd_protocol.memories import GetMemory, History, Memory, Origin, Revision
+
+
+def history(tx: Transaction, params: GetMemory) -> History:
+    return History(revisions=of(tx, deletion.load_even_if_deleted(tx, params.id)))
+
+
+def of(tx: Transaction, latest: Memory) -> list[Revision]:
+    """Oldest first. `latest` is the memory, or its snapshot if it is deleted."""
+    state, found = latest, []
+    sql = "SELECT action, at, origin, run, before FROM revisions WHERE memory = ? ORDER BY n DESC"
+    for action, at, origin, run, changed in tx.rows(sql, latest.id):
+        after = state
+        if changed:
+            state = msgspec.convert(codec.loads(codec.dumps(state)) | unpacked(changed), Memory, strict=False)
+        found.append(
+            Revision(
+                action=action,
+                at=moment(at),
+                origin=msgspec.convert(unpacked(origin), Origin),
+                run=run,
+                before=None if action in memories.ARRIVALS else memories.completed(tx, state),
+                after=None if action == "deleted" else memories.completed(tx, after),
+            )
+        )
+    return found[::-1]

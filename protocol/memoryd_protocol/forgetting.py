@@ -1,0 +1,87 @@
+"""Forgetting, deleting and erasing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from memoryd_protocol.common import Change, Counter, Directory, Id, Limit, Params, Result, SessionId
+from memoryd_protocol.memories import Memory
+
+Action = Literal["unpin", "archive", "delete"]
+
+
+class GetForecast(Params, frozen=True):
+    """Over the whole store, assuming that nothing is used meanwhile. With 0 days: what a pass would do now."""
+
+    days: Annotated[float, Meta(ge=0, le=36_500)] = 30
+    id: Id | None = None
+    limit: Limit = 200
+
+
+class Step(Result, frozen=True, kw_only=True):
+    id: str
+    action: Action
+    at: datetime
+    why: str
+    excerpt: str
+
+
+class Forecast(Result, frozen=True, kw_only=True):
+    # The soonest `limit`; `counts` is of all, by action.
+    steps: list[Step]
+    counts: dict[str, int]
+
+
+class Deletion(Result, frozen=True, kw_only=True):
+    id: str
+    # A memory about the user is only archived.
+    action: Literal["deleted", "archived"]
+    restorable_until: datetime | None = None
+
+
+class ListDeleted(Params, frozen=True):
+    scope: Literal["all"] | None = None
+    limit: Limit = 50
+    offset: Counter = 0
+
+
+class Snapshot(Result, frozen=True, kw_only=True):
+    memory: Memory
+    deleted_at: datetime
+
+
+class Snapshots(Result, frozen=True, kw_only=True):
+    snapshots: list[Snapshot]
+
+
+class EraseSession(Change, frozen=True):
+    id: SessionId
+
+
+class EraseProject(Change, frozen=True):
+    project: Directory
+
+
+class Trace(Result, frozen=True, kw_only=True):
+    """Something else that may still hold what was erased."""
+
+    kind: Literal["backup", "message", "draft", "summary", "memory"]
+    # A backup's is its file name.
+    id: str
+    excerpt: str = ""
+
+
+class Erased(Result, frozen=True, kw_only=True):
+    # How many memories, messages, drafts, spool files and backups were destroyed.
+    counts: dict[str, int]
+    traces: list[Trace] = field(default_factory=list)
+
+
+class EraseTraces(Change, frozen=True):
+    """Traces as an erase returned them."""
+
+    traces: Annotated[Sequence[Trace], Meta(max_length=100_000)]

@@ -1,0 +1,58 @@
+import shutil
+
+import pytest
+
+from memoryd_protocol import spool
+from support.daemon import eventually
+from support.talk import context, drafts, exchange, found, record, refusal, sections
+
+MARKER = "zebrafinch"
+THERE = {"session": "a", "cwd": "/secret"}
+
+
+@pytest.fixture
+def spread(daemon, client):
+    """The marker in every place that it can reach, among other things that must stay."""
+    client.write_many([{"text": f"The build number is {n}"} for n in range(300)], cwd="/other")
+    record(client, "bystander", 1, "What is the build code?", "Twelve.", cwd="/other")
+    id = client.write(
+        f"The vault code is {MARKER}", pin="core", group="Vault", reason=f"told {MARKER}", **THERE
+    ).id
+    client.write("The vault code is kept offline", cwd="/secret")
+    sections(client, "reader", "/secret")
+    client.update(id, text="The vault code was changed", tags=[MARKER], **THERE)
+    client.write(f"Talked about {MARKER}", kind="episode", **THERE)
+    record(client, "a", 1, "hello", cwd="/secret")
+    record(client, "a", 2, f"Remember that my pet is called {MARKER}.", cwd="/secret")
+    client.call(
+        "event.record", topic="compaction.end", event={"seq": 3, "text": f"so far: {MARKER}", **THERE}
+    )
+    client.publish_turn(seq=2, messages=exchange(f"a conflict about {MARKER}"), **THERE)
+    eventually(lambda: client.status().problems)
+    assert drafts(client, "/secret")
+    sections(client, "later", "/secret")
+    daemon.home.backups.mkdir(exist_ok=True)
+    shutil.copy(f"{daemon.home.database}-wal", daemon.home.backups / "old.db")
+    spool.put(
+        daemon.home,
+        f'turn.end {{"session":"a","seq":4,"messages":[{{"role":"user","text":"{MARKER}!"}}]}}'.encode(),
+    )
+    return id
+
+
+@pytest.mark.parametrize("what", ["memory", "session", "project"])
+def test_an_erased_marker_is_in_no_file_once_the_offered_removals_are_accepted(daemon, client, spread, what):
+    target = {"memory": {"id": spread}, "session": {"id": "a"}, "project": {"project": "/secret"}}[what]
+    assert refusal(client, f"{what}.erase", agent="dsh", **target)[0] == "refused"
+    traces = client.call(f"{what}.erase", **target)["traces"]
+    kinds = {trace["kind"] for trace in traces}
+    assert kinds >= ({"backup", "message", "draft", "summary"} if what == "memory" else {"backup"})
+    assert daemon.home.backups / "old.db" in daemon.files_holding(MARKER)
+    client.call("trace.erase", traces=traces)
+    assert daemon.files_holding(MARKER) == []
+
+    assert refusal(client, "memory.restore", id=spread)[0] == "not_found"
+    assert spread[:8] in context(client, "reader", "/secret") or what == "project"
+    assert found(client, "build code", cwd="/other")[0] == "What is the build code?"
+    assert bool(found(client, "offline", cwd="/secret")) == (what != "project")
+    assert {actor.restarts for actor in client.status().actors.values()} == {0}
