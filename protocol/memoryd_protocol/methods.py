@@ -16,6 +16,7 @@ from memoryd_protocol import (
     identity,
     knowledge,
     memories,
+    models,
     project_file,
     projects,
     prompts,
@@ -24,8 +25,9 @@ from memoryd_protocol import (
     runs,
     settings,
     status,
+    timeline,
 )
-from memoryd_protocol.common import Change, Params
+from memoryd_protocol.common import Change, Done, Params
 
 P = TypeVar("P", bound=Struct)
 R = TypeVar("R")
@@ -158,6 +160,32 @@ FORGET_RUN = _public(
 FORGET_FORECAST = _public(
     "forget.forecast", "heat-forget", forgetting.GetForecast, forgetting.Forecast,
     "What will be unpinned, archived or deleted, when and why.")
+SUMMARY_RUN = _public(
+    "summary.run", "summarizer", runs.StartRun, runs.Run,
+    "Summarise every conversation, improve rule-made summaries of any age, and roll up every project.")
+SUMMARY_SESSION = _public(
+    "summary.session", "summarizer", timeline.SummariseSession, timeline.Summarised,
+    "Summarise the caller's session, or store the caller's own summary of it.")
+TIMELINE_BROWSE = _public(
+    "timeline.browse", "store", timeline.Browse, timeline.Page,
+    "Page through the pyramid, or drill down to an episode's sources.")
+STATS = _public(
+    "stats", "store", timeline.GetStats, timeline.Stats,
+    "Counts by kind, level, period and state.")
+
+MODEL_LIST = _public(
+    "model.list", "models", Params, models.Models,
+    "The models that are lent or configured.")
+MODEL_POLL = _public(
+    "model.poll", "models", models.PollJobs, models.Polled,
+    "Lend a harness's models, and wait for a job.")
+MODEL_FINISH = _public(
+    "model.finish", "models", models.FinishJob, Done,
+    "Hand in a job's result.")
+USAGE_GET = _public(
+    "usage.get", "store", models.GetUsage, models.Usage,
+    "Tokens by day, job and provider, and what memory added to prompts.")
+
 RUN_LIST = _public(
     "run.list", "store", runs.ListRuns, runs.Runs,
     "Runs, newest first.")

@@ -35,6 +35,8 @@ class GetContext(Params, frozen=True):
 class Context(Result, frozen=True, kw_only=True):
     text: str
     cursor: int
+    # The text tells of a compaction's checkpoint, and an idle agent should be woken for it.
+    wake: bool = False
 
 
 class Tool(Result, frozen=True, kw_only=True):

@@ -66,6 +66,9 @@ class Hit(Result, frozen=True, kw_only=True):
     at: datetime
     origin: Origin
     level: Level | None = None
+    bucket: str | None = None
+    # How many messages, episodes or memories it was made from.
+    source_count: int = 0
     title: str = ""
     name: str | None = None
     kind: Kind | None = None

@@ -11,6 +11,13 @@ from memoryd_protocol.common import Change, Name, Result
 Chars = Annotated[int, Meta(ge=0, le=100_000)]
 Count = Annotated[int, Meta(ge=0, le=1_000)]
 Days = Annotated[float, Meta(gt=0, le=36_500)]
+Minutes = Annotated[float, Meta(gt=0, le=10_080)]
+Seconds = Annotated[float, Meta(gt=0, le=600)]
+Tokens = Annotated[int, Meta(ge=16, le=32_000)]
+Choice = Annotated[str, Meta(max_length=200)]
+_WINDOW = r"^([01]\d|2[0-3]):[0-5]\d-(([01]\d|2[0-3]):[0-5]\d|24:00)$"
+# With no credentials or query, since settings are shown and backed up.
+_ENDPOINT_URL = r"^(https?://[^\s/@?#]+(/[^\s?#]*)?)?$"
 _SAFE_URL = r"^(https://[^\s/]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)(/\S*)?$"
 
 
@@ -112,6 +119,12 @@ class ForgetSettings(_Table, frozen=True):
 
 
 class TimelineSettings(_Table, frozen=True):
+    day: Annotated[bool, _doc("Roll episodes up into days. A project's file can switch a level off too.")] = (
+        True
+    )
+    week: Annotated[bool, _doc("Into ISO weeks.")] = True
+    month: Annotated[bool, _doc("Into months.")] = True
+    year: Annotated[bool, _doc("Into years.")] = True
     archive: Annotated[
         Literal["keep", "delete"], _doc("`delete` removes archived episodes after `forget.observe_days`.")
     ] = "keep"
@@ -121,6 +134,60 @@ class SummarySettings(_Table, frozen=True):
     mode: Annotated[
         Literal["llm", "rules", "off"], _doc("How conversations are summarised. `llm` falls back on `rules`.")
     ] = "llm"
+    auto: Annotated[bool, _doc("Summarise a conversation as it grows, if its group has auto-summary on.")] = (
+        True
+    )
+    after_messages: Annotated[int, Meta(ge=1, le=1_000), _doc("Unsummarised messages that trigger that.")] = 6
+    after_chars: Annotated[
+        int, Meta(ge=1, le=1_000_000), _doc("Unsummarised characters that trigger it.")
+    ] = 4_000
+    idle_minutes: Annotated[Minutes, _doc("Idle minutes that end a stretch of conversation.")] = 30
+    check_minutes: Annotated[
+        Minutes, _doc("Minutes between looks for idle conversations and waiting work.")
+    ] = 5
+    model: Annotated[Choice, _doc("`provider/model` for summaries and roll-ups.")] = ""
+    max_tokens: Annotated[Tokens, _doc("Most tokens in a summary.")] = 1_600
+    timeout_seconds: Annotated[Seconds, _doc("Total deadline for one.")] = 120
+    wake: Annotated[bool, _doc("After a compaction, wake an idle agent to tell it of the checkpoint.")] = True
+
+
+class PeakSettings(_Table, frozen=True):
+    enabled: Annotated[bool, _doc("Hold scheduled model calls back while they cost more.")] = True
+    windows: Annotated[
+        tuple[Annotated[str, Meta(pattern=_WINDOW)], ...], Meta(max_length=24), _doc("The peak hours.")
+    ] = ("09:00-12:00", "14:00-18:00")
+    lead_minutes: Annotated[int, Meta(ge=0, le=720), _doc("How long before each the hold begins.")] = 15
+    weekdays_only: Annotated[bool, _doc("Saturday and Sunday have no peak hours.")] = True
+    timezone: Annotated[str, _doc("The zone of `windows`.")] = "Asia/Shanghai"
+
+
+class ModelSettings(_Table, frozen=True):
+    base_url: Annotated[
+        str,
+        Meta(pattern=_ENDPOINT_URL, max_length=2_000),
+        _doc("An OpenAI-compatible API, up to `/chat/completions`."),
+    ] = ""
+    name: Annotated[Choice, _doc("The model to ask there.")] = ""
+    key_env: Annotated[
+        str, Meta(pattern=r"^([A-Z_][A-Z0-9_]{0,63})?$"), _doc("The environment variable that holds its key.")
+    ] = "MEMORYD_API_KEY"
+    key_file: Annotated[
+        str,
+        Meta(pattern=r"^([/~].*)?$", max_length=4_096),
+        _doc("Or a file; or else the systemd credential `api-key`."),
+    ] = ""
+    choice: Annotated[
+        Choice, _doc("`provider/model` for every job. The endpoint's provider is `endpoint`.")
+    ] = ""
+    borrow: Annotated[bool, _doc("Use the models that a harness lends.")] = True
+    share_lent: Annotated[bool, _doc("Let a lent model see text that did not come from its own harness.")] = (
+        False
+    )
+    daily_tokens: Annotated[int, Meta(ge=0, le=10**12), _doc("Hard cap on a day's tokens, in and out.")] = (
+        200_000
+    )
+    retry_seconds: Annotated[Seconds, _doc("The first wait after a failure. It doubles each time.")] = 30
+    peak: PeakSettings = field(default_factory=PeakSettings)
 
 
 class Settings(_Table, frozen=True):
@@ -135,6 +202,7 @@ class Settings(_Table, frozen=True):
     capture: CaptureSettings = field(default_factory=CaptureSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
     time: TimeSettings = field(default_factory=TimeSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
     summary: SummarySettings = field(default_factory=SummarySettings)
     timeline: TimelineSettings = field(default_factory=TimelineSettings)
     forget: ForgetSettings = field(default_factory=ForgetSettings)

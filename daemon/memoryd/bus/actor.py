@@ -74,8 +74,12 @@ class Actor:
         async with trio.open_nursery() as background:
             async with self.running(background):
                 background.start_soon(self._hear_notices)
-                task_status.started()
-                await serve(self.port.inbox.receive, self._answer, stop)
+                async with trio.open_nursery() as serving:
+                    serving.start_soon(serve, self.port.inbox.receive, self._answer, stop)
+                    task_status.started()
+                    await stop.wait()
+                    # Its callers were stopped before it, so nobody waits for what is still under way.
+                    serving.cancel_scope.cancel()
             background.cancel_scope.cancel()
 
     async def _answer(self, packet: Packet) -> None:
@@ -136,7 +140,10 @@ def replying(actor: str, send_error: Callable[[MemorydError], object]) -> Iterat
 
 @contextmanager
 def logged(event: str, **fields: object) -> Iterator[dict[str, object]]:
-    """One log line for a request or a pass. Never put stored text, or an error's message, in `fields`."""
+    """One log line for a request or a pass. Never put stored text, or an error's message, in `fields`.
+
+    With `quiet` among the fields, only a failure is logged.
+    """
     started = time.perf_counter()
     fields["outcome"] = "interrupted"
     try:
@@ -146,7 +153,8 @@ def logged(event: str, **fields: object) -> Iterator[dict[str, object]]:
         fields["outcome"] = error.type
         raise
     finally:
-        log.info(event, **fields, ms=round((time.perf_counter() - started) * 1000, 1))
+        if not (fields.pop("quiet", False) and fields["outcome"] == "ok"):
+            log.info(event, **fields, ms=round((time.perf_counter() - started) * 1000, 1))
 
 
 class Wakeup:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from memoryd.messages import capture as capturing
-from memoryd.messages import control, prompting
+from memoryd.messages import control, models, prompting
 from memoryd.messages import forgetting as forgetting_messages
 from memoryd.messages import runs as run_messages
 from memoryd.storage import (
@@ -31,6 +31,7 @@ from memoryd.storage import (
     retention,
     revisions,
     runs,
+    usage,
     writes,
 )
 from memoryd.storage.transaction import Transaction
@@ -77,6 +78,7 @@ READS = [
     _op(methods.RUN_LIST, runs.list_runs),
     _op(methods.RUN_GET, runs.detail),
     _op(forgetting_messages.SURVEY, forgetting.survey, background=True),
+    _op(methods.USAGE_GET, usage.report),
     _op(control.COUNT, _count),
     _op(capturing.NEXT_TURNS, capture.next_turns),
     _op(prompting.OPEN_SECTIONS, prompts.open_sections),
@@ -112,6 +114,8 @@ WRITES = [
     _op(forgetting_messages.DESCEND, forgetting.descend, background=True),
     _op(forgetting_messages.RETIRE, retention.retire, background=True),
     _op(forgetting_messages.SHRINK, retention.shrink, background=True),
+    _op(models.RESERVE, usage.reserve),
+    _op(models.SETTLE, usage.settle),
     _op(control.PING, lambda tx, _: Done()),
     _op(capturing.PROPOSE, capture.propose),
     _op(capturing.EXPIRE, capture.expire),

@@ -43,6 +43,7 @@ class Gateway(Actor):
     def __init__(self, port: Port, surroundings: Surroundings) -> None:
         super().__init__(port, surroundings)
         self._started_at = self.now()
+        self._waiting: set[trio.CancelScope] = set()
         self._intake = Intake(port, self.home)
         self.handle(methods.STATUS, self._status)
         self.handle(methods.TOOLS_LIST, self._list_tools)
@@ -63,6 +64,8 @@ class Gateway(Actor):
                     serving.start_soon(serve, self._rpc.receive, self._answer_client, stop)
                     yield
                     stop.set()
+                    for waiting in self._waiting:
+                        waiting.cancel()
             finally:
                 with trio.CancelScope(shield=True):
                     await trio.sleep(_LINGER_SECONDS)
@@ -88,6 +91,8 @@ class Gateway(Actor):
                     "method_not_found", f"there is no method {request.method[:100]!r}", "method"
                 )
             line["method"] = method.name
+            # Every harness polls all day long.
+            line["quiet"] = method is methods.MODEL_POLL
             params = codec.convert(request.params, method.params)
             if method.result is Erased:
                 # What waits in the spool must be in the store to be found.
@@ -95,8 +100,20 @@ class Gateway(Actor):
             if method.actor == self.name:
                 result = await self._handlers[method.name][1](params)
             else:
-                result = await self.port.relay(method, params, seconds=_patience(method, params))
+                result = await self._relay(method, params)
             self._rpc.send(codec.encode_result(id, result), packet.header)
+
+    async def _relay(self, method: Method[Any, Any], params: Params) -> Any:
+        if not (wait := getattr(params, "wait", 0)):
+            return await self.port.relay(method, params, seconds=_patience(method))
+        # A request that only waits must not hold up a shutdown.
+        with trio.CancelScope() as waiting:
+            self._waiting.add(waiting)
+            try:
+                return await self.port.relay(method, params, seconds=CALL_SECONDS + wait)
+            finally:
+                self._waiting.remove(waiting)
+        raise MemorydError("unavailable", "the daemon is stopping")
 
     async def _status(self, params: Params) -> Status:
         actors = await self.port.call(control.LIST_ACTORS, Params())
@@ -135,10 +152,8 @@ class Gateway(Actor):
             await trio.sleep(seconds / 3)
 
 
-def _patience(method: Method[Any, Any], params: Params) -> float:
-    if method.result in (Erased, Undone):
-        return MAX_WAIT_SECONDS
-    return CALL_SECONDS + (params.wait if isinstance(params, StartRun) else 0)
+def _patience(method: Method[Any, Any]) -> float:
+    return MAX_WAIT_SECONDS if method.result in (Erased, Undone) else CALL_SECONDS
 
 
 def _listening(socket: Socket, path: Path) -> Socket:

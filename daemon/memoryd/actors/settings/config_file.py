@@ -78,6 +78,8 @@ def _parse(text: str) -> Settings:
         raise MemorydError("refused", f"not valid TOML: {error}") from error
     if settings.timezone != "auto" and not system.is_timezone(settings.timezone):
         raise invalid("timezone", "must be `auto` or an IANA name such as Asia/Shanghai")
+    if not system.is_timezone(settings.model.peak.timezone):
+        raise invalid("model.peak.timezone", "must be an IANA name such as Asia/Shanghai")
     return settings
 
 

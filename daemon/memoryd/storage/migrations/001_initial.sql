@@ -274,3 +274,15 @@ CREATE TABLE requests (
     result TEXT NOT NULL
 ) STRICT;
 CREATE INDEX requests_by_time ON requests (at);
+
+-- `day` is local. Rows with no provider are what memory added to prompts.
+CREATE TABLE usage (
+    day TEXT NOT NULL,
+    job TEXT NOT NULL,
+    provider TEXT NOT NULL,
+    model TEXT NOT NULL,
+    calls INTEGER NOT NULL,
+    input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    PRIMARY KEY (day, job, provider, model)
+) STRICT, WITHOUT ROWID;
