@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NODE_BIN := node_modules/.bin
 
-.PHONY: run install test lint lint-js format docs
+.PHONY: run install test bench lint lint-js format docs
 
 run: install
 	$(BIN)/memoryd serve
@@ -11,6 +11,9 @@ install: .venv/.runtime
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2
+
+bench: .venv/.dev
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

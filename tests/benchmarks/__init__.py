@@ -1,0 +1,1 @@
+"""Measurements through the socket of a real daemon. `make bench` runs them; pytest does not."""
