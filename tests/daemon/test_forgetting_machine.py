@@ -9,6 +9,7 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from queue import SimpleQueue
 from threading import Thread
 
@@ -28,7 +29,8 @@ from memoryd_client import Client, MemorydError
 from support.daemon import eventually
 from support.in_process import Clock, running_daemon
 
-COLD, FROZEN = 0.05, 0.01
+# With room for rounding on the very day that a threshold is reached.
+COLD, FROZEN = 0.05 + 1e-9, 0.01 + 1e-9
 OBSERVATION, SESSION, HISTORY, SNAPSHOT = (timedelta(days=days) for days in (30, 90, 180, 365))
 BOOKKEEPING = {"version", "updated_at", "heat"}
 USE = {"used_at", "recalls", "window_start"}
@@ -155,6 +157,11 @@ class Forgetting(RuleBasedStateMachine):
         for each in TRAITS:
             self.write(JUNK, each, {}, age)
         self.write(SOUND, {}, {}, age)
+        # Chance alone seldom applies or corrects the very memory that would have gone.
+        for step in (partial(self.apply, session="a"), self.correct):
+            self.write(JUNK, {}, {}, age)
+            step(2 * (len(self.memories) - 1))
+        self.forget(2 * (len(self.memories) - 1))
 
     @rule(text=texts, first=traits, second=traits, age=st.sampled_from([0, 70, 400]))
     def write(self, text, first, second, age):
@@ -180,7 +187,7 @@ class Forgetting(RuleBasedStateMachine):
         return self.get(id)
 
     def target(self, index):
-        """Half the time one that the last pass changed, since an undo has to spare those."""
+        """For an odd index, one that the last pass changed, since an undo has to spare those."""
         recent = [id for each in self.passes[-1:] for id in each.before if self.memories[id]]
         return pick(recent if recent and index % 2 else self.living(), index // 2)
 
