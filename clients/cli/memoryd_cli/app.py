@@ -20,6 +20,7 @@ from memoryd_cli.commands import (
     history,
     identity,
     listing,
+    models,
     project,
     prompt,
     recall,
@@ -31,10 +32,14 @@ from memoryd_cli.commands import (
     setup,
     show,
     start,
+    stats,
     status,
     stop,
+    summarize,
     tags,
+    timeline,
     undo,
+    usage,
 )
 from memoryd_cli.errors import CommandError, explain_refusal
 from memoryd_cli.framework import HELP_FLAGS
@@ -66,6 +71,11 @@ app.command("unhide")(hide.unhide)
 app.command("tags")(tags.tags)
 app.command("apply")(apply.apply)
 app.command("prompt")(prompt.prompt)
+app.command("summarize")(summarize.summarize)
+app.command("timeline")(timeline.timeline)
+app.command("stats")(stats.stats)
+app.command("usage")(usage.usage)
+app.command("models")(models.models)
 app.command("setup")(setup.setup)
 app.command("status")(status.status)
 app.command("start")(start.start)

@@ -34,6 +34,16 @@ NewText = Annotated[str | None, Option("--text", metavar="TEXT", help="New wordi
 Replaces = Annotated[
     str | None, Option("--replaces", metavar="ID", help="Archive this memory as out of date.")
 ]
+Kinds = Annotated[
+    list[str] | None,
+    Option("--kind", "-k", metavar="KIND", help="Only this kind; repeatable.", callback=each_among(Kind)),
+]
+WithTags = Annotated[
+    list[str] | None, Option("--tag", "-t", metavar="TAG", help="Only with this tag; repeatable.")
+]
+Since = Annotated[str | None, Option(metavar="TIME", help="From this ISO 8601 date or time.")]
+Until = Annotated[str | None, Option(metavar="TIME", help="Up to and including this one.")]
+IncludeArchived = Annotated[bool, Option("--include-archived", help="Also archived memories.")]
 Project = Annotated[
     str | None,
     Option(
@@ -112,23 +122,31 @@ class Reach(OptionSet):
 
 
 @dataclass(frozen=True)
+class Projects(OptionSet):
+    """This project, another, or all."""
+
+    all_projects: All = False
+    project: Project = None
+
+    def given(self) -> dict[str, object]:
+        if self.all_projects and self.project:
+            raise BadParameter("--all cannot be combined with --project")
+        return {"project": self.project, "scope": "all" if self.all_projects else None}
+
+
+@dataclass(frozen=True)
 class Filters(OptionSet):
     all_projects: All = False
     project: Project = None
     session: Session = None
     scope: Annotated[Scope | None, Option(help="Only this scope.")] = None
-    kind: Annotated[
-        list[str] | None,
-        Option("--kind", "-k", metavar="KIND", help="Only this kind; repeatable.", callback=each_among(Kind)),
-    ] = None
-    tags: Annotated[
-        list[str] | None, Option("--tag", "-t", metavar="TAG", help="Only with this tag; repeatable.")
-    ] = None
+    kind: Kinds = None
+    tags: WithTags = None
     group: Annotated[str | None, Option("--group", "-g", metavar="NAME", help="Only in this group.")] = None
     level: Annotated[Level | None, Option(help="Only episodes of this level.")] = None
-    since: Annotated[str | None, Option(metavar="TIME", help="From this ISO 8601 date or time.")] = None
-    until: Annotated[str | None, Option(metavar="TIME", help="Up to and including this one.")] = None
-    include_archived: Annotated[bool, Option("--include-archived", help="Also archived memories.")] = False
+    since: Since = None
+    until: Until = None
+    include_archived: IncludeArchived = False
     include_hidden: Annotated[bool, Option("--include-hidden", help="Also hidden memories.")] = False
     limit: Limit = None
     offset: Offset = None

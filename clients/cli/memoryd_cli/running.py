@@ -26,6 +26,10 @@ def run_to_end(method: Method[P, Run], /, *, as_json: bool, **fields: object) ->
         output.say_json(run)
     elif run.state == "done":
         _report(run)
+    require_done(run)
+
+
+def require_done(run: RunDetail) -> None:
     if run.state != "done":
         id = output.short(run.run)
         why = f": {run.reason.rstrip('.')}" if run.reason else ""
@@ -52,6 +56,12 @@ def tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items() if count)
 
 
+def cost(run: Run) -> str:
+    """Empty for a run that used no model."""
+    parts = (run.tokens and f"{run.tokens:,} tokens", run.routes and f"via {', '.join(run.routes)}")
+    return " ".join(part for part in parts if part)
+
+
 def show_decisions(decisions: list[Decision]) -> None:
     rows = [[output.short(each.id), each.action, with_why(each.excerpt, each.reason)] for each in decisions]
     tables.table(["id", "action", "text (why)"], rows)
@@ -64,6 +74,8 @@ def with_why(text: str, why: str | None) -> str:
 def _report(run: RunDetail) -> None:
     id = output.short(run.run)
     output.say(f"Run {id} is done: {tally(run.counts) or 'nothing to do'}.")
+    if used := cost(run):
+        output.say(f"Model use: {used}.")
     if run.decisions:
         show_decisions(run.decisions[:_DECISIONS_SHOWN])
         rest = f"`memoryd runs {id}` lists the rest. " if len(run.decisions) > _DECISIONS_SHOWN else ""

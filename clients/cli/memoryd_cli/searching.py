@@ -31,7 +31,7 @@ def show_hits(hits: list[Hit], filters: Filters, if_none: str) -> None:
         return
     names = project_names() if filters.all_projects else {}
     rows = [
-        [output.short(hit.id), output.day(hit.at), hit.kind or "message", where(hit, names), _text(hit)]
+        [output.short(hit.id), output.day(hit.at), hit.kind or "message", where(hit, names), describe(hit)]
         for hit in hits
     ]
     tables.table(["id", "date", "kind", "scope", "text"], rows, LINES_PER_HIT)
@@ -41,7 +41,7 @@ def where(hit: Hit | Memory, names: dict[str | None, str]) -> str:
     return names.get(hit.project, hit.scope) if hit.scope == "project" else hit.scope
 
 
-def _text(hit: Hit) -> str:
+def describe(hit: Hit) -> str:
     marks = [hit.state == "archived" and "archived", hit.hidden and "hidden", hit.pin]
     lead = (hit.name or hit.origin.by) if hit.source == "messages" else hit.title
     return " ".join(

@@ -49,6 +49,7 @@ def _list(kind: str | None, limit: int, offset: int, as_json: bool) -> None:
 def _outcome(run: Run) -> str:
     parts = (
         running.tally(run.counts),
+        running.cost(run),
         run.reason,
         run.undone_by and f"undone by {output.short(run.undone_by)}",
     )
@@ -70,7 +71,7 @@ def _show(id: str, limit: int, offset: int, as_json: bool) -> None:
             "finished": run.finished_at and output.minute(run.finished_at),
             "counts": running.tally(run.counts),
             "models": ", ".join(run.routes),
-            "tokens": run.tokens or None,
+            "tokens": f"{run.tokens:,}" if run.tokens else None,
             "undone by": run.undone_by and output.short(run.undone_by),
         }
     )

@@ -72,6 +72,8 @@ def _show(report: Status, clock: Clock | None) -> None:
         output.say("Memory is switched off. `memoryd config set enabled true` switches it on.")
     if report.version != __version__:
         output.say(f"Version {__version__} is installed. `memoryd stop` and `memoryd start` bring it in.")
+    for note in report.notes:
+        output.say(f"Note: {note}")
     for problem in report.problems:
         output.say(f"Problem: {problem}")
 

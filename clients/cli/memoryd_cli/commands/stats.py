@@ -1,0 +1,20 @@
+from memoryd_cli import options, output, tables
+from memoryd_cli.connection import call
+from memoryd_cli.framework import with_option_sets
+from memoryd_protocol import methods
+
+
+@with_option_sets
+def stats(projects: options.Projects, as_json: options.Json = False) -> None:
+    """Count memories and episodes by kind, level, month and state."""
+    found = call(methods.STATS, **projects.given())
+    if as_json:
+        output.say_json(found)
+        return
+    months = dict(sorted(found.period.items(), reverse=True))
+    counts = {"kind": found.kind, "level": found.level, "month": months, "state": found.state}
+    rows = [[by, name, f"{count:,}"] for by, each in counts.items() for name, count in each.items() if count]
+    if rows:
+        tables.table(["by", "value", "count"], rows)
+    else:
+        output.note("Nothing to count." + ("" if projects.all_projects else " --all looks in every project."))
