@@ -77,3 +77,12 @@ def model():
     model = ScriptedModel()
     yield model
     model.close()
+
+
+@pytest.fixture
+def endpoint():
+    from support.endpoint import ScriptedEndpoint
+
+    endpoint = ScriptedEndpoint()
+    yield endpoint
+    endpoint.close()

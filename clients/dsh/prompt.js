@@ -1,55 +1,17 @@
 // Supplies the daemon's sections to the system prompt, and its context at each step.
 
-/** @import {Agent, Assembly, Context, Decision, Message, Session, SessionEvent} from "./types.js" */
+/** @import {Agent, Assembly, Context, Decision, Message, Session} from "./types.js" */
 /** @typedef {{agent?: Agent, memorydProbe?: boolean}} About */
 
 import { isOffline } from "./daemon.js";
 import { isOff } from "./places.js";
+import { PromptState } from "./prompt-state.js";
 import { safely } from "./safely.js";
-import { callerOf, conversationOf, eventsOf, isSubagent, memoryMessage, textOf } from "./sessions.js";
+import { callerOf, conversationOf, eventFrom, isSubagent, memoryMessage, textOf } from "./sessions.js";
 
 const SECTION = { name: "memory", order: 9_500, text: "" };
 // dsh reads {{…}} in a section as a template, but does not scan a variable's value.
 const VARIABLE = "memoryd_sections";
-
-class PromptState {
-  /** The last good sections. */
-  sections = "";
-  epoch = 0;
-  /** @type {number | undefined} Unknown for a session that an earlier process served. */
-  cursor = 0;
-  /** The user's message, until a reply to it arrives. */
-  asked = "";
-  /** @type {Set<string>} Our messages in the conversation since its last compaction. */
-  injected = new Set();
-  /** @type {{id: string, cursor: number} | undefined} Counts as arrived once dsh has logged it. */
-  pending;
-  /** @type {boolean | undefined} Whether the preset drops our section; found out once a turn. */
-  dropped;
-
-  /** @param {Session} session */
-  constructor(session) {
-    for (const event of eventsOf(session)) {
-      this.hear(event);
-      if (event.type === "turn/end") this.cursor = undefined;
-    }
-  }
-
-  /** @param {SessionEvent} event */
-  hear({ type, data }) {
-    if (type === "compaction/summary") {
-      this.epoch += 1;
-      this.injected.clear();
-    }
-    if (type === "turn/end") {
-      this.asked = "";
-      this.dropped = undefined;
-    }
-    if (type !== "user/message" || data.source.kind !== "memory") return;
-    this.injected.add(textOf(data.content));
-    if (this.pending && data.id === this.pending.id) this.cursor = this.pending.cursor;
-  }
-}
 
 /**
  * @param {Context} ctx
@@ -105,30 +67,59 @@ export function supplyPrompt(ctx, daemon, home) {
    */
   async function messagesFor(agent, arriving) {
     const { session } = agent;
-    const [state, caller] = [stateOf(session), callerOf(ctx, session)];
+    const state = stateOf(session);
     const { sections } = stateOf(conversationOf(ctx, session));
     state.dropped ??= await safely(() => dropsSections(agent));
     const missing = state.dropped && sections && !state.injected.has(sections);
     const messages = missing ? [memoryMessage(sections)] : [];
-    if (isSubagent(session) || isOff(home, caller.cwd)) return messages;
-
+    for (const message of arriving) state.arrived(message);
     const said = arriving.filter((message) => message.source.kind === "user");
     state.asked = said.map((message) => textOf(message.content)).join("\n") || state.asked;
+    const news = await newsFor(session);
+    return news ? [...messages, news.message] : messages;
+  }
+
+  /** @param {Session} session */
+  async function newsFor(session) {
+    const [state, caller] = [stateOf(session), callerOf(ctx, session)];
+    if (isSubagent(session) || isOff(home, caller.cwd)) return undefined;
+    if (state.checkpoint) {
+      const event = eventFrom(ctx, session, state.checkpoint, {
+        text: textOf(state.checkpoint.data.summary),
+      });
+      state.checkpoint = undefined;
+      await ask("event.record", { topic: "compaction.end", event });
+    }
     const params = { ...caller, epoch: state.epoch, cursor: state.cursor, text: state.asked || undefined };
     const reply = await ask("prompt.context", params);
-    if (!reply) return messages;
+    if (!reply) return undefined;
     state.asked = "";
     if (!reply.text) {
       state.cursor = reply.cursor;
-      return messages;
+      return undefined;
     }
     const message = memoryMessage(reply.text);
     state.pending = { id: message.id, cursor: reply.cursor };
-    return [...messages, message];
+    return { message, wake: reply.wake };
+  }
+
+  /** @param {Session} session An agent in mid-turn is told at its next step. */
+  async function tellOfCompaction(session) {
+    const [state, agent] = [stateOf(session), ctx.get("agents")?.get(session.id)];
+    const news = agent && !state.inTurn && (await newsFor(session));
+    // A turn that began meanwhile asks for itself.
+    if (!news || state.inTurn) return;
+    if (news.wake && state.mayWake) agent.followup(news.message);
+    else agent.inject(news.message);
+    state.mayWake = false;
   }
 
   ctx.systemPrompt.section(SECTION);
-  ctx.on("session/event", (session, event) => void safely(() => states.get(session)?.hear(event)));
+  ctx.on("session/event", (session, event) => {
+    void safely(() => states.get(session)?.hear(event));
+    // dsh throws if the log is appended to from inside a listener.
+    if (event.type === "compaction/end") setTimeout(safely, 0, () => tellOfCompaction(session));
+  });
 
   ctx.on(
     "system-prompt/assemble",

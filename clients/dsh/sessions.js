@@ -1,6 +1,6 @@
 // Reading dsh's sessions, in both of its releases.
 
-/** @import {Block, Context, Message, Session} from "./types.js" */
+/** @import {Block, Context, Message, Session, SessionEvent} from "./types.js" */
 
 import { randomUUID } from "node:crypto";
 
@@ -36,6 +36,17 @@ export function conversationOf(ctx, session) {
  */
 export function callerOf(ctx, session) {
   return { session: session.id, cwd: ctx.get("workingDirectory")?.get(session) ?? session.header.cwd };
+}
+
+/**
+ * The event for the daemon that one of dsh's stands for.
+ * @param {Context} ctx
+ * @param {Session} session
+ * @param {SessionEvent} event
+ * @param {object} fields
+ */
+export function eventFrom(ctx, session, event, fields) {
+  return { ...callerOf(ctx, session), seq: event.seq, at: new Date(event.time).toISOString(), ...fields };
 }
 
 /**

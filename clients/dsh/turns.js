@@ -3,7 +3,7 @@
 /** @import {Block, Context, Session, SessionEvent} from "./types.js" */
 
 import { safely } from "./safely.js";
-import { callerOf, isSubagent, textOf } from "./sessions.js";
+import { eventFrom, isSubagent, textOf } from "./sessions.js";
 
 class Turn {
   /** @type {{role: string, text: string, ref: string}[]} */
@@ -52,13 +52,7 @@ export function publishTurns(ctx, publisher) {
   function hear(session, event) {
     if (isSubagent(session) || event.seq < (session.inheritedEventCount ?? 0)) return;
     /** @type {(topic: string, fields: object) => void} */
-    const publish = (topic, fields) =>
-      publisher.publish(topic, {
-        ...callerOf(ctx, session),
-        seq: event.seq,
-        at: new Date(event.time).toISOString(),
-        ...fields,
-      });
+    const publish = (topic, fields) => publisher.publish(topic, eventFrom(ctx, session, event, fields));
     if (event.type === "turn/start") turns.set(session, new Turn());
     if (event.type === "compaction/summary") publish("compaction.end", { text: textOf(event.data.summary) });
     const turn = turns.get(session);

@@ -17,8 +17,10 @@ from memoryd.actors.draft_capture import DraftCapture
 from memoryd.actors.gateway import Gateway
 from memoryd.actors.heat_forget import HeatForget
 from memoryd.actors.injector import Injector
+from memoryd.actors.models import Models
 from memoryd.actors.settings import SettingsActor
 from memoryd.actors.store import Store
+from memoryd.actors.summarizer import Summarizer
 from memoryd.actors.time_sync import TimeSync
 from memoryd.bus.actor import Actor, Surroundings, log
 from memoryd.bus.supervisor import GaveUpError, supervise
@@ -31,9 +33,11 @@ ACTORS: tuple[type[Actor], ...] = (
     SettingsActor,
     TimeSync,
     Store,
+    Models,
     Injector,
     DraftCapture,
     HeatForget,
+    Summarizer,
     Gateway,
 )
 ALREADY_RUNNING = 3

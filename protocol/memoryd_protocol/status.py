@@ -5,6 +5,8 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Literal
 
+from msgspec import field
+
 from memoryd_protocol.common import Result
 
 
@@ -34,3 +36,5 @@ class Status(Result, frozen=True, kw_only=True):
     spooled: int
     # What needs a person's attention, each with its remedy.
     problems: list[str]
+    # What is off or waiting, though nothing is wrong.
+    notes: list[str] = field(default_factory=list)

@@ -13,7 +13,7 @@ from memoryd.bus.actor import Actor, Surroundings
 from memoryd.bus.port import Port
 from memoryd.messages import control, prompting
 from memoryd.messages.prompting import Marks
-from memoryd.rules import context, sections
+from memoryd.rules import context, entries, sections
 from memoryd_protocol import methods
 from memoryd_protocol.clock import Clock
 from memoryd_protocol.common import Params
@@ -74,9 +74,16 @@ class Injector(Actor):
             cursor = news.cursor if news else params.cursor or 0
             # With no news the delivery is empty, and only tells the store where the session is.
             if params.session and self.config.settings.enabled and (marks or not news):
-                delivery = prompting.Deliver(**_asker(params), epoch=params.epoch, cursor=cursor, marks=marks)
+                delivery = prompting.Deliver(
+                    **_asker(params),
+                    epoch=params.epoch,
+                    cursor=cursor,
+                    marks=marks,
+                    tokens=entries.tokens(text),
+                )
                 cursor = await self.port.call(prompting.DELIVER, delivery)
-            return Context(text=text, cursor=cursor)
+            wake = bool(news and news.checkpoint) and self.config.settings.summary.wake
+            return Context(text=text, cursor=cursor, wake=wake)
 
     async def _clock(self) -> Clock | None:
         return await self.port.call(methods.CLOCK_GET, Params()) if self.config.settings.prompt.date else None

@@ -166,7 +166,19 @@ class Wakeup:
     def set(self) -> None:
         self._event.set()
 
+    def is_set(self) -> bool:
+        return self._event.is_set()
+
     async def wait(self, at_most_seconds: float = math.inf) -> None:
         with trio.move_on_after(at_most_seconds):
             await self._event.wait()
         self._event = trio.Event()
+
+    async def settle(self, quiet_seconds: float, at_most_seconds: float) -> None:
+        """Wait for a burst of calls to end."""
+        with trio.move_on_after(at_most_seconds):
+            while True:
+                await trio.sleep(quiet_seconds)
+                if not self._event.is_set():
+                    return
+                self._event = trio.Event()

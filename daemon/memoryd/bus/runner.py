@@ -6,13 +6,19 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+import msgspec
 import trio
 
 from memoryd.bus.actor import Actor, logged
+from memoryd.bus.port import Port
 from memoryd.messages import runs
+from memoryd.messages.models import ASK, Answer, Ask
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.runs import GetRun, Run, RunState, StartRun
+
+# A call may wait its turn behind another.
+_QUEUE_SECONDS = 600.0
 
 
 class HeldError(Exception):
@@ -87,3 +93,7 @@ class Runner:
             closed = await self._port.call(runs.CLOSE_RUN, closing)
             line |= {"state": state, "counts": closed.counts}
         return closed
+
+
+async def ask_model(port: Port, ask: Ask) -> Answer:
+    return msgspec.convert(await port.relay(ASK, ask, seconds=ask.timeout_seconds + _QUEUE_SECONDS), Answer)

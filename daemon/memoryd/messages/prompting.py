@@ -5,6 +5,7 @@ What a session has been shown is a map of marks. An empty mark means that the it
     memory:<id>, title:<id>   a digest of the memory's words, shown in full or in the index
     why:<id>                  why context showed that memory
     draft:<id>                a draft
+    checkpoint:<id>           the note that a compaction's checkpoint was saved
     session:<id>              a session whose messages "last time" quotes
     revision, project, date   the newest change, the project and the date that it has been told of
 """
@@ -103,6 +104,8 @@ class News(Struct, frozen=True, kw_only=True):
     added: Pool
     # To the user's message, best first.
     relevant: list[Memory]
+    # The episode of a compaction that it has not been told of.
+    checkpoint: str | None
     instructions: list[Draft]
     other_drafts: list[Draft]
     pending_drafts: int
@@ -112,6 +115,8 @@ class Deliver(Params, frozen=True, kw_only=True):
     epoch: int | None = None
     cursor: int | None = None
     marks: Marks
+    # An estimate of the text's.
+    tokens: int = 0
 
 
 class CompleteReceipt(Params, frozen=True, kw_only=True):

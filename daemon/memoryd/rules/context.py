@@ -16,6 +16,12 @@ _LONGEST_CORRECTION = 1_200
 _DRAFT_PREVIEW_CHARS = 160
 _SHORTEST_HIT_CHARS = 40
 
+_CHECKPOINT = Phrase(
+    "The conversation was compacted, and its checkpoint is saved as episode [{id}]. If it holds a lasting "
+    "preference, decision or lesson, save that with memory_write. Otherwise nothing needs doing.",
+    "对话已被压缩，检查点已保存为情景摘要 [{id}]。其中若有长期有效的偏好、决定或教训，请用 memory_write 保存；"
+    "否则无需任何操作。",
+)
 _RETRACTED = Phrase("No longer true or wanted; disregard: {ids}", "以下条目已不再成立，请勿再依据：{ids}")
 _REPLACED = Phrase("{old} (replaced by {new})", "{old}（已被 {new} 取代）")
 _CORRECTED = Phrase("Corrected memories; these words replace the earlier ones:", "已更正的记忆，以此为准：")
@@ -72,6 +78,9 @@ def render(news: News, config: Config, clock: Clock | None) -> tuple[str, Marks]
     if clock and news.shown.get("date", today := date_section.mark(clock, config)) != today:
         report.lines.append(date_section.render(clock, config))
         report.marks["date"] = today
+    if news.checkpoint:
+        report.say(_CHECKPOINT, id=entries.short(news.checkpoint))
+        report.marks[f"checkpoint:{news.checkpoint}"] = "shown"
     _retractions(report)
     _corrections(report)
     _additions(report)
@@ -105,7 +114,9 @@ def _corrections(report: _Report) -> None:
 
     def differs(memory: Memory) -> bool:
         told = report.mark_of(f"memory:{memory.id}") or report.mark_of(f"title:{memory.id}")
-        return not _is_retracted(memory) and told != entries.mark(memory)
+        # A summary that only grew was not wrong.
+        grew = memory.kind == "episode" and memory.origin.by == "summary" and not memory.confirmed
+        return not _is_retracted(memory) and not grew and told != entries.mark(memory)
 
     corrected = list(filter(differs, report.news.changed))
     items = [

@@ -27,3 +27,8 @@ def entry(memory: Memory) -> str:
 def mark(memory: Memory) -> str:
     """Changes when what the model would read changes."""
     return hashlib.blake2b(words(memory).encode(), digest_size=4).hexdigest()
+
+
+def tokens(text: str) -> int:
+    """An estimate: about four bytes each, in English as in Chinese."""
+    return -(-len(text.encode()) // 4)

@@ -12,7 +12,7 @@ from memoryd.rules.redaction import MASK, redact
 T = TypeVar("T")
 # These identify something; changing them would make it something else.
 _NAMES = frozenset(
-    {"session", "cwd", "id", "ids", "request_id", "replaces", "project", "to", "ref", "at", "agent"}
+    {"session", "cwd", "id", "ids", "target", "request_id", "replaces", "project", "to", "ref", "at", "agent"}
 )
 
 

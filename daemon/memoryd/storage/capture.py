@@ -81,7 +81,9 @@ def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool)
         # A write through MCP names no session.
         latest = "SELECT memory, session, at FROM revisions ORDER BY n DESC LIMIT 20"
         ids = tx.column(f"SELECT memory FROM ({latest}) WHERE session IS NULL AND at >= ?", began or 0)
-    saved = [memory for memory in memories.by_ids(tx, ids) if memory.state == "active"]
+    saved = [
+        memory for memory in memories.by_ids(tx, ids) if memory.state == "active" and memory.kind != "episode"
+    ]
     return [" ".join([memory.title, memory.text, *memory.cues]) for memory in saved]
 
 

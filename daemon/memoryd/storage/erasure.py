@@ -72,18 +72,19 @@ def erase_traces(tx: Transaction, params: EraseTraces) -> Erased:
     def ids(*kinds: str) -> list[str]:
         return [trace.id for trace in params.traces if trace.kind in kinds]
 
-    counts = _destroy_memories(tx, _memories(tx, f"id {_AMONG}", f"id {_AMONG}", ids("summary", "memory")))
-    counts += _destroy_messages(tx, f"id {_AMONG}", ids("message")) + _destroy_drafts(
-        tx, f"id {_AMONG}", ids("draft")
-    )
-    counts["memories"] += tx.run(
-        f"UPDATE events SET text = NULL WHERE 'event:' || n {_AMONG}", ids("summary")
-    )
+    doomed = _memories(tx, f"id {_AMONG}", f"id {_AMONG}", ids("summary", "memory"))
+    # A linked memory has words of its own, which other texts may quote in turn.
+    smelt = traces.scents(tx, [memory for memory in doomed if memory.kind != "episode"])
+    counts = _destroy_memories(tx, doomed)
+    counts += _destroy_messages(tx, f"id {_AMONG}", ids("message"))
+    counts += _destroy_drafts(tx, f"id {_AMONG}", ids("draft"))
     for backup in traces.backups(tx):
         if backup.id in ids("backup"):
             (tx.home.backups / backup.id).unlink()
             counts["backups"] += 1
-    return _finish(tx, counts, ())
+    return _finish(
+        tx, counts, chain(traces.quoting(tx, smelt, set()), traces.linked(tx, doomed, ids("message")))
+    )
 
 
 def scrub(db: Connection) -> None:
@@ -146,6 +147,12 @@ def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]
     )
     for table, column in (("revisions", "memory"), ("snapshots", "id"), ("reprieves", "memory")):
         tx.run(f"DELETE FROM {table} WHERE {column} {_AMONG}", ids)
+    # Its roll-up is rewritten without it, and not carried forward as for a source that merely expired.
+    tx.run(
+        f"UPDATE summaries SET stale = 1 WHERE episode IN (SELECT parent FROM parents WHERE child {_AMONG})",
+        ids,
+    )
+    tx.run(f"DELETE FROM parents WHERE child {_AMONG}", ids)
     _forget_results(tx, ids)
     tx.run("INSERT OR IGNORE INTO erased SELECT value FROM json_each(?)", ids)
     tx.notices["memory.changed"] += ids

@@ -8,7 +8,7 @@ from typing import Literal
 
 from memoryd.rules import times
 from memoryd.rules.admission import Events
-from memoryd.storage import callers, index
+from memoryd.storage import callers, episodes, index
 from memoryd.storage.transaction import Transaction, new_id
 from memoryd_protocol import codec
 from memoryd_protocol.common import Change
@@ -20,6 +20,7 @@ from memoryd_protocol.events import (
     Topic,
     Turn,
 )
+from memoryd_protocol.memories import Origin
 
 
 def record(tx: Transaction, params: Events) -> Recorded:
@@ -45,17 +46,16 @@ def _record(
         problem = f"{topic} {event.seq} of session {event.session!r} is already stored with other content"
         raise MemorydError("conflict", problem, "seq")
     agent = event.agent or sender.agent
-    shared = {
-        "project": caller.project,
-        "at": times.instant(event.at, tx.config.zone) if event.at else tx.now,
-    }
+    at = times.instant(event.at, tx.config.zone) if event.at else tx.now
+    shared = {"project": caller.project, "at": at}
     row = identity | shared | {"digest": digest, "agent": agent, "arrived_at": tx.now}
-    if isinstance(event, Compaction):
-        row["text"] = event.text
     if isinstance(event, Turn):
         row["tools"] = event.tools
     arrival = tx.insert("events", row)
     callers.note_session(tx, caller, agent)
+    if isinstance(event, Compaction):
+        origin = Origin(by="summary", agent=agent, session=event.session, turn=event.seq, reason=topic)
+        episodes.keep_checkpoint(tx, caller, event.text, origin, at)
     if isinstance(event, Turn):
         if event.route:
             tx.update("sessions", "id", event.session, {"route": event.route})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memoryd.messages.prompting import Grounds, Marks, News, Pool
 from memoryd.rules.capturing import STANDING
-from memoryd.storage import callers, drafts, groups, memories, prompt_material, prompts, reminders
+from memoryd.storage import callers, drafts, episodes, groups, memories, prompt_material, prompts, reminders
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.drafts import Draft
@@ -39,6 +39,7 @@ def news(tx: Transaction, params: GetContext) -> News | None:
         gone=[*_gone(tx, shown, ids), *(memory.id for memory in changed if memory not in visible)],
         added=_added(tx, caller, grounds, 0 if arrived else since) if injecting else Pool(),
         relevant=_relevant(tx, caller, params) if injecting else [],
+        checkpoint=_checkpoint(tx, params, cursor) if caller.file.auto_sink else None,
         instructions=instructions,
         other_drafts=other_drafts,
         pending_drafts=pending,
@@ -85,12 +86,24 @@ def _relevant(tx: Transaction, caller: Caller, params: GetContext) -> list[Memor
         if params.epoch is not None
         else tx.value("SELECT epoch FROM sessions WHERE id = ?", caller.session)
     )
-    # Until a compaction, the conversation holds more than its own summary does.
-    return [
-        each
-        for each in found
-        if epoch or each.level != "session" or each.origin.session != (caller.session or "")
-    ]
+
+    def is_in_conversation(memory: Memory) -> bool:
+        """Its checkpoint is; and until a compaction, it holds more than its own summary does."""
+        own = memory.kind == "episode" and caller.session and memory.origin.session == caller.session
+        return bool(own) and (episodes.CHECKPOINT_TAG in memory.tags or not epoch)
+
+    return [memory for memory in found if not is_in_conversation(memory)]
+
+
+def _checkpoint(tx: Transaction, params: GetContext, cursor: int) -> str | None:
+    """Whatever the epoch: being told in the last one counts."""
+    told = (
+        "SELECT 1 FROM shown WHERE session = ?1 AND item = 'checkpoint:' || checkpoint AND shown.cursor <= ?2"
+    )
+    untold: str | None = tx.value(
+        f"SELECT checkpoint FROM sessions WHERE id = ?1 AND NOT EXISTS ({told})", params.session, cursor
+    )
+    return untold
 
 
 def _drafts(tx: Transaction, caller: Caller) -> tuple[list[Draft], list[Draft], int]:

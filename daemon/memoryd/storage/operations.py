@@ -6,14 +6,16 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from memoryd.messages import capture as capturing
-from memoryd.messages import control, models, prompting
+from memoryd.messages import control, models, prompting, summarising
 from memoryd.messages import forgetting as forgetting_messages
 from memoryd.messages import runs as run_messages
 from memoryd.storage import (
+    attempts,
     capture,
     deletion,
     drafts,
     edits,
+    episodes,
     erasure,
     events,
     forgetting,
@@ -31,6 +33,8 @@ from memoryd.storage import (
     retention,
     revisions,
     runs,
+    summary_work,
+    timeline,
     usage,
     writes,
 )
@@ -79,6 +83,9 @@ READS = [
     _op(methods.RUN_GET, runs.detail),
     _op(forgetting_messages.SURVEY, forgetting.survey, background=True),
     _op(methods.USAGE_GET, usage.report),
+    _op(methods.TIMELINE_BROWSE, timeline.browse),
+    _op(methods.STATS, timeline.stats),
+    _op(summarising.NEXT_TASKS, summary_work.next_tasks, background=True),
     _op(control.COUNT, _count),
     _op(capturing.NEXT_TURNS, capture.next_turns),
     _op(prompting.OPEN_SECTIONS, prompts.open_sections),
@@ -116,6 +123,9 @@ WRITES = [
     _op(forgetting_messages.SHRINK, retention.shrink, background=True),
     _op(models.RESERVE, usage.reserve),
     _op(models.SETTLE, usage.settle),
+    _op(summarising.COMMIT, summary_work.commit, background=True),
+    _op(summarising.NOTE_FAILURE, attempts.note_failure),
+    _op(summarising.STORE_OWN, episodes.store_own),
     _op(control.PING, lambda tx, _: Done()),
     _op(capturing.PROPOSE, capture.propose),
     _op(capturing.EXPIRE, capture.expire),

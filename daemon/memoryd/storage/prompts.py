@@ -8,7 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from memoryd.messages.prompting import Deliver, FreezeSections, Marks, Opened, OpenSections
-from memoryd.storage import callers, memories, prompt_material, recall
+from memoryd.rules import entries
+from memoryd.storage import callers, memories, prompt_material, recall, usage
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, unpacked
 from memoryd_protocol import codec
@@ -52,6 +53,9 @@ def freeze_sections(tx: Transaction, params: FreezeSections) -> bool:
         frozen = {"sections": params.receipt.sections, "receipt": receipt, "stamp": _stamp(params, caller)}
         tx.update("sessions", "id", params.session, frozen)
         _record(tx, params, cursor=0)
+        usage.note_prompt(
+            tx, "sections", sum(entries.tokens(section.text) for section in params.receipt.sections)
+        )
     return True
 
 
@@ -64,6 +68,7 @@ def deliver(tx: Transaction, params: Deliver) -> int:
         tx.value("UPDATE sessions SET cursor = cursor + 1 WHERE id = ? RETURNING cursor", params.session)
     )
     _record(tx, params, cursor)
+    usage.note_prompt(tx, "context", params.tokens)
     # Being relevant to a question shows that a memory is in use, but is no recall.
     relevant = [id for id in ids_in(params.marks, "why") if params.marks[f"why:{id}"] == "relevant"]
     recall.warm(tx, dict.fromkeys(relevant, 0))
@@ -101,6 +106,8 @@ def _enter(tx: Transaction, params: FreezeSections | Deliver) -> Caller | None:
         params.epoch,
         params.session,
     ):
+        told = "'checkpoint:' || checkpoint IN (SELECT item FROM shown WHERE session = ?1)"
+        tx.run(f"UPDATE sessions SET checkpoint = NULL WHERE id = ?1 AND {told}", params.session)
         tx.run("DELETE FROM shown WHERE session = ?", params.session)
     return caller
 

@@ -12,7 +12,7 @@ from memoryd.storage import callers, filters, index, memories, search
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, moment
 from memoryd_protocol.memories import Memory, Origin
-from memoryd_protocol.recall import Hit, Hits, Recall
+from memoryd_protocol.recall import Hit, Hits, Recall, Source
 
 _LEAST_CANDIDATES = 200
 _POSTINGS = 6_000
@@ -63,7 +63,7 @@ def _search(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> lis
     scores = {candidate.document: candidate.score for candidate in found[: wanted + 10]}
     condition = "n IN (SELECT value / 2 FROM json_each(?) WHERE value % 2 = ?)"
     hits = [
-        _memory_hit(
+        memory_hit(
             memory,
             scores[index.memory_document(n)]
             * ranking.nudge(memory, memory.heat, caller.file.scope == "global-first"),
@@ -72,7 +72,7 @@ def _search(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> lis
     ]
     hits += [
         replace(hit, score=scores[index.message_document(n)])
-        for n, hit in _message_hits(tx, condition, list(scores), 1).items()
+        for n, hit in message_hits(tx, condition, list(scores), 1).items()
     ]
     return sorted(hits, key=lambda hit: (hit.score, hit.at), reverse=True)
 
@@ -112,21 +112,22 @@ def _list(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> list[
         listed = memories.select(
             tx, f"{visible} AND {conditions} {newest}", *owners, *conditions.values, wanted
         )
-        hits += map(_memory_hit, listed)
+        hits += map(memory_hit, listed)
     if "messages" in sources:
         conditions = filters.on_messages(tx, params)
-        hits += _message_hits(
+        hits += message_hits(
             tx, f"{visible} AND {conditions} {newest}", *owners, *conditions.values, wanted
         ).values()
     return sorted(hits, key=lambda hit: hit.at, reverse=True)
 
 
-def _memory_hit(memory: Memory, score: float = 0.0) -> Hit:
+def memory_hit(memory: Memory, score: float = 0.0) -> Hit:
     fields = {name: getattr(memory, name) for name in _SHARED_FIELDS}
-    return Hit(source="episodes" if memory.kind == "episode" else "memories", score=score, **fields)
+    source: Source = "episodes" if memory.kind == "episode" else "memories"
+    return Hit(source=source, score=score, source_count=len(memory.sources), **fields)
 
 
-def _message_hits(tx: Transaction, condition: str, *values: Any) -> dict[int, Hit]:
+def message_hits(tx: Transaction, condition: str, *values: Any) -> dict[int, Hit]:
     rows = tx.rows(
         "SELECT n, id, text, ref, name, at, project, role, session, seq,"
         f" (SELECT agent FROM events WHERE events.n = event) FROM messages WHERE {condition}",

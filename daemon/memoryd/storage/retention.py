@@ -25,6 +25,7 @@ def retire(tx: Transaction, _: Params) -> dict[str, int]:
 
     history, idle = ago(forget.history_days), ago(forget.session_days)
     tx.run("DELETE FROM reprieves WHERE until < ?", tx.now)
+    tx.run("DELETE FROM attempts WHERE retry_at < ?", history)
     tx.run("DELETE FROM requests WHERE at < ?", ago(1))
     # A session in which a person applied something stays, so that what they applied stays protected.
     tx.run("UPDATE sessions SET sections = NULL, receipt = NULL WHERE seen_at < ? AND receipt NOT NULL", idle)
@@ -67,8 +68,8 @@ def slowest_cursor(tx: Transaction) -> int:
 
 def shrink(tx: Transaction, _: Params) -> bool:
     # A long backlog is left to the store's own time; the next pass gives that space back.
-    reindexing.catch_up(tx)
-    merged = index.merge_some(tx)
+    long = tx.value("SELECT 1 FROM index_backlog LIMIT 1 OFFSET ?", _ROWS_AT_ONCE)
+    merged = not long and (reindexing.catch_up(tx) or index.merge_some(tx))
     tx.run(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")
     return merged or bool(tx.value("PRAGMA freelist_count"))
 

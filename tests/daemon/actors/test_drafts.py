@@ -125,3 +125,11 @@ def test_an_instruction_goes_only_with_a_memory_that_restates_it(client, caller)
     tool(client, "memory_write", caller, text="Packages are installed with pnpm")
     record(client, "a", 1, f"{kept}\n\n{ASKED}", cwd="/p", tools=["mcp__memoryd__memory_write"])
     assert drafts(client, "/p") == [kept]
+
+
+def test_a_summary_of_the_turn_does_not_count_as_saving_its_instruction(client):
+    client.call(
+        "event.record", topic="compaction.end", event={"session": "a", "seq": 1, "text": ASKED, "cwd": "/p"}
+    )
+    record(client, "a", 2, ASKED, cwd="/p")
+    assert drafts(client, "/p") == [ASKED]

@@ -17,18 +17,22 @@ from memoryd.actors.gateway.intake import Intake
 from memoryd.bus.actor import Actor, Surroundings, logged, replying, serve
 from memoryd.bus.nng import Packet, Socket
 from memoryd.bus.port import CALL_SECONDS, Port
-from memoryd.messages import control
+from memoryd.messages import control, models, summarising
+from memoryd.rules import notes
 from memoryd_protocol import __version__, codec, methods
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Erased
 from memoryd_protocol.methods import Method
 from memoryd_protocol.prompts import CallTool, ToolResult, Tools
-from memoryd_protocol.runs import MAX_WAIT_SECONDS, StartRun, Undone
+from memoryd_protocol.runs import MAX_WAIT_SECONDS, Undone
 from memoryd_protocol.status import Status
 
 _PUBLIC_TOPICS = {"memory.changed", "draft.changed", "settings.changed", "run.finished"}
 _LONGEST_SOCKET_PATH = 103 if sys.platform == "darwin" else 107
+# A use of memory, which sets off the roll-up of finished periods. One notice in so many seconds is enough.
+_USES = {"recall", "prompt.sections", "prompt.context", "tools.call", "timeline.browse", "stats"}
+_USE_SECONDS = 2.0
 _HEALTH_SECONDS = 2.0
 # nng drops what it has not written yet when a socket closes, and does not say when it has.
 _LINGER_SECONDS = 0.1
@@ -44,6 +48,8 @@ class Gateway(Actor):
         super().__init__(port, surroundings)
         self._started_at = self.now()
         self._waiting: set[trio.CancelScope] = set()
+        self._users: set[Params] = set()
+        self._users_expire = 0.0
         self._intake = Intake(port, self.home)
         self.handle(methods.STATUS, self._status)
         self.handle(methods.TOOLS_LIST, self._list_tools)
@@ -94,6 +100,8 @@ class Gateway(Actor):
             # Every harness polls all day long.
             line["quiet"] = method is methods.MODEL_POLL
             params = codec.convert(request.params, method.params)
+            if method.name in _USES:
+                self._note_use(params)
             if method.result is Erased:
                 # What waits in the spool must be in the store to be found.
                 await self._intake.sweep()
@@ -102,6 +110,17 @@ class Gateway(Actor):
             else:
                 result = await self._relay(method, params)
             self._rpc.send(codec.encode_result(id, result), packet.header)
+
+    def _note_use(self, params: Params) -> None:
+        user, now = (
+            Params(cwd=params.cwd, session=None if params.cwd else params.session),
+            trio.current_time(),
+        )
+        if now >= self._users_expire:
+            self._users, self._users_expire = set(), now + _USE_SECONDS
+        if user not in self._users:
+            self._users.add(user)
+            self.port.publish(summarising.USED, user)
 
     async def _relay(self, method: Method[Any, Any], params: Params) -> Any:
         if not (wait := getattr(params, "wait", 0)):
@@ -136,7 +155,14 @@ class Gateway(Actor):
             counts=await self.port.call(control.COUNT, Params()),
             spooled=len(self._intake.waiting()),
             problems=problems,
+            notes=await self._notes(),
         )
+
+    async def _notes(self) -> list[str]:
+        with contextlib.suppress(MemorydError):
+            reach = await self.port.call(models.GET_REACH, models.Purpose(job="status"))
+            return notes.of(self.config.settings, reach)
+        return []
 
     async def _list_tools(self, _: Params) -> Tools:
         return Tools(tools=tools.describe(self.config.language))

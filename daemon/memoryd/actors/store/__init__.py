@@ -29,6 +29,7 @@ from memoryd_protocol.runs import Undone, UndoRun
 _WARM_AFTER_SECONDS = 1.0
 _NEED_CURRENT_HEAT = (methods.MEMORY_GET, forgetting.SURVEY, forgetting.DESCEND)
 _RETRY_SECONDS = 600.0
+_QUIET_SECONDS = 1.0
 
 
 class Store(Actor):
@@ -39,6 +40,7 @@ class Store(Actor):
         super().__init__(port, surroundings)
         self._recalled: Counter[str] = Counter()
         self._warm_soon = Wakeup()
+        self._warming = trio.Lock()
         self._backlog_grew = Wakeup()
         for operation in operations.READS:
             self.handle(operation.method, partial(self._read, operation))
@@ -103,8 +105,11 @@ class Store(Actor):
             with contextlib.suppress(MemorydError):
                 await self._threads.maintain(erasure.scrub)
                 while await self._threads.write(reindexing.catch_up, background=True):
-                    pass
+                    if self._backlog_grew.is_set():
+                        break
             await self._backlog_grew.wait(_RETRY_SECONDS)
+            # The pass that is making the backlog finishes first.
+            await self._backlog_grew.settle(_QUIET_SECONDS, _RETRY_SECONDS)
 
     async def _recall(self, params: Recall) -> Hits:
         found = await self._threads.read(lambda tx: recall.recall(tx, params))
@@ -120,7 +125,9 @@ class Store(Actor):
             await self._warm()
 
     async def _warm(self) -> None:
-        recalled, self._recalled = self._recalled, Counter()
-        if recalled:
-            with contextlib.suppress(MemorydError):
-                await self._threads.write(lambda tx: recall.warm(tx, recalled))
+        # Whoever needs current heat must also wait for a write that is under way.
+        async with self._warming:
+            recalled, self._recalled = self._recalled, Counter()
+            if recalled:
+                with contextlib.suppress(MemorydError):
+                    await self._threads.write(lambda tx: recall.warm(tx, recalled))

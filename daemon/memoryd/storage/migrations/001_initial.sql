@@ -90,6 +90,7 @@ CREATE INDEX memories_by_group ON memories (group_n);
 CREATE INDEX memories_ranked ON memories (group_n, owner, priority, importance, confirmed, at)
     WHERE state = 'active' AND hidden = 0;
 CREATE INDEX memories_episodes ON memories (owner, at) WHERE kind = 'episode';
+CREATE INDEX memories_by_bucket ON memories (owner, bucket) WHERE bucket IS NOT NULL;
 
 -- Active memories that are not hidden, so that a prompt's index costs the same at any size.
 CREATE TABLE group_counts (
@@ -135,6 +136,36 @@ CREATE TABLE revisions (
 CREATE INDEX revisions_by_run ON revisions (run) WHERE run IS NOT NULL;
 CREATE INDEX revisions_by_memory ON revisions (memory);
 CREATE INDEX revisions_by_session ON revisions (session, at) WHERE session IS NOT NULL;
+
+-- The episodes that the summarizer made.
+CREATE TABLE summaries (
+    episode TEXT PRIMARY KEY REFERENCES memories (id) ON DELETE CASCADE,
+    session TEXT,
+    mode TEXT NOT NULL,
+    -- Of the words that it wrote.
+    mark TEXT NOT NULL,
+    -- Of a stretch: when it began.
+    first_at REAL NOT NULL,
+    -- Of a roll-up: a source has changed since.
+    stale INTEGER NOT NULL DEFAULT 0
+) STRICT, WITHOUT ROWID;
+CREATE INDEX summaries_by_session ON summaries (session) WHERE session IS NOT NULL;
+CREATE INDEX summaries_stale ON summaries (episode) WHERE stale;
+
+CREATE TABLE parents (
+    child TEXT PRIMARY KEY,
+    parent TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
+CREATE INDEX parents_by_parent ON parents (parent);
+CREATE TRIGGER source_changed AFTER UPDATE OF version ON memories
+WHEN new.kind = 'episode' AND (
+    new.text != old.text OR new.hidden != old.hidden OR new.superseded_by IS NOT old.superseded_by
+    OR (new.archive_reason IS 'forgotten') != (old.archive_reason IS 'forgotten')
+) BEGIN
+    UPDATE summaries SET stale = 1 WHERE episode = (SELECT parent FROM parents WHERE child = new.id);
+END;
+
+CREATE TABLE attempts (key TEXT PRIMARY KEY, failures INTEGER NOT NULL, retry_at REAL NOT NULL) STRICT;
 
 -- Deleted memories.
 CREATE TABLE snapshots (
@@ -182,6 +213,8 @@ CREATE TABLE sessions (
     sections TEXT,
     -- Ids and reasons, with no text.
     receipt TEXT,
+    -- The episode of its last compaction.
+    checkpoint TEXT,
     -- Where its summaries go, if not to the default group.
     group_n INTEGER REFERENCES groups ON DELETE SET NULL,
     -- Whether `applied` holds its choice, which may be empty. Otherwise the default applies.
@@ -225,7 +258,6 @@ CREATE TABLE events (
     at REAL NOT NULL,
     arrived_at REAL NOT NULL,
     tools TEXT,
-    text TEXT,
     UNIQUE (session, topic, seq)
 ) STRICT;
 CREATE INDEX events_by_arrival ON events (arrived_at);
@@ -247,6 +279,7 @@ CREATE TABLE messages (
 ) STRICT;
 CREATE INDEX messages_by_event ON messages (event);
 CREATE INDEX messages_in_order ON messages (session, seq);
+CREATE INDEX messages_unsummarised ON messages (session, seq) WHERE NOT summarised;
 CREATE INDEX messages_by_time ON messages (owner, at);
 
 CREATE TABLE drafts (

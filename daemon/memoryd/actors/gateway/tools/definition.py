@@ -19,6 +19,8 @@ from memoryd_protocol.prompts import CallTool, Tool
 
 Arguments = dict[str, Any]
 Schema = dict[str, Any]
+# How long a tool waits for a model. It must stay under the harnesses' deadline for a tool.
+WAIT_SECONDS = 4
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,10 @@ _ARCHIVED = Phrase(
     "Matches in the archive: {count}; set include_archived.",
     "归档中有 {count} 条匹配，可设 include_archived。",
 )
+_SUMMARIES = Phrase(
+    "Episodes are summaries; memory_browse with an id lists what one was made from.",
+    "情景条目是摘要；用 memory_browse 加 id 可查看它的来源。",
+)
 _LEFT_OUT = Phrase("{count} more did not fit; narrow the search.", "另有 {count} 条未能列出，请缩小范围。")
 
 
@@ -43,21 +47,25 @@ async def _recall(call: Call, arguments: Arguments) -> str:
     archive = [call.say(_ARCHIVED, count=found.archived_matches)] if found.archived_matches else []
     if not (hits := found.hits):
         return "\n".join([call.say(_NOTHING), *archive])
+    return "\n".join(
+        [call.say(_FOUND, count=len(hits)), *listing(call, hits, whole="id" in arguments), *archive]
+    )
+
+
+def listing(call: Call, hits: list[Hit], *, whole: bool = False) -> list[str]:
     items: list[str] = []
     cut = False
     for hit in hits:
         text = f"{hit.title}: {hit.text}" if hit.title else hit.text
-        shown = text if "id" in arguments else shorten(text, _HIT_CHARS)
+        shown = text if whole else shorten(text, _HIT_CHARS)
         if items and sum(map(len, items)) + len(shown) > _RESULT_CHARS:
             break
         items.append(item(_label(call, hit), shown))
         cut |= shown != text
-    lines = [call.say(_FOUND, count=len(hits)), wrap("memory-data", "\n".join(items))]
-    if cut:
-        lines.append(call.say(_CUT))
-    if len(items) < len(hits):
-        lines.append(call.say(_LEFT_OUT, count=len(hits) - len(items)))
-    return "\n".join([*lines, *archive])
+    summaries = any(hit.level and hit.source_count for hit in hits)
+    notes = [(_CUT, cut), (_SUMMARIES, summaries), (_LEFT_OUT, len(items) < len(hits))]
+    said = [call.say(note, count=len(hits) - len(items)) for note, holds in notes if holds]
+    return [wrap("memory-data", "\n".join(items)), *said]
 
 
 RECALL = Definition(
