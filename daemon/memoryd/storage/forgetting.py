@@ -113,8 +113,8 @@ def _step(tx: Transaction, step: str, members: list[Standing], origin: Origin) -
         *(action, tx.now, origin, tx.run_id, numbers),
     )
     tx.run(
-        f"UPDATE memories SET {assignments}, version = version + 1, updated_at = ?2,"
-        " revision = (SELECT max(n) FROM revisions WHERE memory = id) WHERE n IN (SELECT value FROM json_each(?1))",
+        f"UPDATE memories SET {assignments}, version = version + 1, updated_at = ?2"
+        " WHERE n IN (SELECT value FROM json_each(?1))",
         *(numbers, tx.now),
     )
     if step == "archive":

@@ -104,6 +104,8 @@ def save(tx: Transaction, before: Memory | None, after: Memory, action: str, ori
     }
     del row["group"], row["heat"], row["system_tags"]
     if action not in ARRIVALS:
+        if changed and changed.keys() <= {"cues", "version", "updated_at"}:
+            del row["revision"]
         tx.update("memories", "id", row.pop("id"), row)
         n = tx.value("SELECT n FROM memories WHERE id = ?", after.id)
     else:

@@ -22,7 +22,7 @@ def test_a_forced_compaction_is_stored_and_announced_once(client, model, folder,
     steps = []
 
     def reply(request):
-        last = as_text(request["messages"][-1]["content"][-1])
+        last = as_text([each for each in request["messages"] if each["role"] == "user"][-1]["content"][-1])
         if not any(
             ours in last for ours in ("question 0", "question 1", "question 2", "go on", "memory-context")
         ):

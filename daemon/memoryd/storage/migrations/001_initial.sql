@@ -38,7 +38,7 @@ CREATE TABLE memories (
     n INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     version INTEGER NOT NULL,
-    -- The newest row of `revisions` about it.
+    -- The newest row of `revisions` that a session may need to hear of.
     revision INTEGER NOT NULL,
     -- Of the canonical text.
     fingerprint INTEGER NOT NULL,
