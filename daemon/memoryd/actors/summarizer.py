@@ -129,6 +129,7 @@ class Summarizer(Actor):
         )
 
     async def _work(self, order: _Order, progress: Progress) -> None:
+        self._stop_if_off(progress)
         skip: list[str] = []
         tried: set[bytes] = set()
         setbacks: list[models.Answer] = []

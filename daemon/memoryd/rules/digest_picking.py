@@ -9,15 +9,15 @@ from memoryd.rules.containers import one_line, strip_injected
 from memoryd.rules.digest_lines import MAX_SPEAKER, Act, Line
 from memoryd.rules.digest_worth import substance, worth
 from memoryd.rules.signals import (
-    _HEARTBEAT,
-    _QUESTION,
+    HEARTBEAT,
     MAX_QUOTE,
+    QUESTION,
     Role,
     Signal,
-    _passages,
-    _pattern,
-    _requests,
     _statements,
+    compiled,
+    passages_of,
+    requests_in,
 )
 
 Message = tuple[str, str | None, str]
@@ -42,15 +42,15 @@ _LOG = re.compile(
     r"|E {3}|\$ |[|{}]|[=+-]{3}|@@|#{1,6} |\S+:\d+:)|(?: {4}|\t)\s*+(?![-*] |\d+\. )|.*[{};]\s*$"
 )
 _MARKUP = re.compile(r"^(?:[-*•+] |\d{1,2}(?:[.)] |[、）]))|`[^`]*`|\*\*")
-_REQUEST = _pattern(r"""
+_REQUEST = compiled(r"""
     \b(?:please|(?:can|could|would) you|help me|i (?:need|want|'d like) (?:you|an?|the|to (?:add|know)))\b
     |^(?:(?:ok(?:ay)?|now|also|next|then|and|great|thanks)[,.]? )*(?:add|build|change|check|create|debug|delete
     |deploy|explain|find|fix|implement|investigate|list|make(?! sure)|migrate|move|refactor|remove|rename|review
     |run|set up|show|summari[sz]e|translate|update|upgrade|write)\b
     |^(?:why|how|where|(?:what|which)(?: \w+)?) (?:is|are|do|does|did|can|should|to)\b
     |帮我|帮忙|请(?![求假客])|麻烦|给我|能否|怎么|如何|为什么|(?:^|[，,])(?:再|顺便|另外|然后)?(?:把|加|写|改|修)""")
-_FAVOUR = _pattern(r"^please\b|\b(?:can|could) you (?!believe|imagine|tell me)|帮我|麻烦你|请你")
-_OUTCOME = _pattern(r"""
+_FAVOUR = compiled(r"^please\b|\b(?:can|could) you (?!believe|imagine|tell me)|帮我|麻烦你|请你")
+_OUTCOME = compiled(r"""
     \b(?:pass(?:es|ed|ing)?|green|fixed|works? now|done|merged|committed|deployed|still fail\w*|remains?
     |not yet)\b|^(?:i(?:'ve)? )?(?:added|changed|updated|removed|renamed|replaced|created|moved|switched)\b
     |通过|已经?|[改加修写]好|完成|仍然|还没|尚未""")
@@ -64,7 +64,7 @@ def pick(messages: Sequence[Message]) -> list[Line]:
     among_people = all(name for role, name, _ in messages if role in ("user", "assistant"))
     for role, name, text in messages:
         if role == "user":
-            in_heartbeat = bool(_HEARTBEAT.search(text[:MAX_QUOTE]))
+            in_heartbeat = bool(HEARTBEAT.search(text[:MAX_QUOTE]))
         if in_heartbeat or role not in ("user", "assistant"):
             continue
         speaker = one_line(re.sub("[:：]", " ", name or ""), MAX_SPEAKER) or role
@@ -86,7 +86,7 @@ def sentences(text: str) -> list[str]:
     """The prose of any text, such as a model's summary."""
     return [
         plain
-        for _, passage in _passages([("assistant", _without_logs(text))])
+        for _, passage in passages_of([("assistant", _without_logs(text))])
         for index in range(len(passage.spans))
         if (plain := _plain(passage.sentence(index)))
     ]
@@ -100,10 +100,10 @@ def _is_chatter(line: Line) -> bool:
 def _of_message(role: Role, speaker: str, text: str, among_people: bool) -> Iterator[Line]:
     marked: list[Line] = []
     rest: list[str] = []
-    for _, passage in _passages([(role, _without_logs(strip_injected(text)))]):
+    for _, passage in passages_of([(role, _without_logs(strip_injected(text)))]):
         taken: set[int] = set()
         quotes: list[tuple[Act, str]] = []
-        for first, last in _requests(passage) if role == "user" else ():
+        for first, last in requests_in(passage) if role == "user" else ():
             taken.update(range(first, last + 1))
             quotes.append(("stressed", passage.quote(first, last)))
         quotes += [(_ACTS[signal], quote) for signal, quote in _statements(role, passage, taken)]
@@ -121,7 +121,7 @@ def _of_message(role: Role, speaker: str, text: str, among_people: bool) -> Iter
 def _of_user(speaker: str, rest: list[str], among_people: bool) -> list[Line]:
     for index, sentence in enumerate(rest):
         # Between people, a question mostly just keeps the talk going; its answer is what tells.
-        if any(cue.search(sentence) for cue in ((_FAVOUR,) if among_people else (_REQUEST, _QUESTION))):
+        if any(cue.search(sentence) for cue in ((_FAVOUR,) if among_people else (_REQUEST, QUESTION))):
             # "Can you fix it?" needs what came before it.
             context = [each for each in rest[:index] if substance(each) >= 2][:2]
             more = [each for each in rest[index + 1 : index + 3] if substance(each) >= _LEAST_SUBSTANCE]
@@ -134,7 +134,7 @@ def _of_user(speaker: str, rest: list[str], among_people: bool) -> list[Line]:
 def _of_assistant(speaker: str, rest: list[str]) -> list[Line]:
     if speaker != "assistant":
         return _telling(speaker, rest, _LEAST_WORTH)
-    told = [each for each in rest if not _QUESTION.search(each) and substance(each) >= 1]
+    told = [each for each in rest if not QUESTION.search(each) and substance(each) >= 1]
     whole = [each for each in told if not each.endswith((":", "："))]
     if not whole:
         return []
@@ -159,7 +159,7 @@ def _telling(speaker: str, rest: list[str], least: float) -> list[Line]:
 
 def _is_statement(sentence: str, least: float) -> bool:
     return (
-        not sentence.endswith((":", "：")) and not _QUESTION.search(sentence) and substance(sentence) >= least
+        not sentence.endswith((":", "：")) and not QUESTION.search(sentence) and substance(sentence) >= least
     )
 
 

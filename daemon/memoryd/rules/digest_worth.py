@@ -6,9 +6,9 @@ import re
 
 from memoryd.rules.analysis import terms, word_weight
 from memoryd.rules.digest_lines import Act, Line
-from memoryd.rules.signals import _pattern
+from memoryd.rules.signals import compiled
 
-_PLEASANTRY = _pattern(r"""
+PLEASANTRY = compiled(r"""
     \b(?:hi|hello|hey|bye|goodbye|thanks?|thx|cheers|welcome|please|sorry|ok(?:ay)?|yes|yeah|yep|sure|wow|oh
     |haha|lol|good (?:morning|afternoon|evening|night|luck)|good|great|nice|cool|awesome|amazing|perfect|glad
     |happy|wonderful|lovely|fine|really|totally|definitely|sounds?|got it|go (?:on|ahead)|continue|take care
@@ -20,22 +20,22 @@ _PLEASANTRY = _pattern(r"""
     |[你您]好|[早晚]上好|下午好|[早晚]安|在吗|谢谢你?|多谢|感谢|辛苦[了啦]?|不客气|不用谢|再见|拜拜|明天见
     |好的|好吧|收到|明白了?|知道了|没问题|继续|[哈嗯哦]+|太[好棒]了|不错|最近怎么样|好久不见|很高兴[^，。]{0,8}
     |今天天气[^，。]{0,4}|做个好梦|有什么[^，。]{0,8}帮[^，。]{0,6}""")
-_PATTER = _pattern(r"""
+_PATTER = compiled(r"""
     ^(?:(?:ok(?:ay)?|now|first|next|sure|great|good),? )*(?:let me|i'll (?:now |first )?(?:start|look|check
     |take a look|read|run))\b|\blet me know\b|\bfeel free\b|\banything else\b|\bhope (?:this|that) helps
     |^(?:好的?[，,])?(?:让我|我(?:先|来|再)+(?:看|查|检查|读|跑|了解))|随时(?:告诉|找|叫|问|联系)|还有(?:什么|其他)
     |希望.{0,8}帮助|^祝[你您]""")
-_OWN_NEWS = _pattern(r"\b(?:i|we|my|our)\b|我")
-_ABOUT_LISTENER = _pattern(r"\byour?\b|[你您]")
-_WHEN = _pattern(r"""
+_OWN_NEWS = compiled(r"\b(?:i|we|my|our)\b|我")
+_ABOUT_LISTENER = compiled(r"\byour?\b|[你您]")
+_WHEN = compiled(r"""
     \b(?:yesterday|tomorrow|tonight|recently|ago|just \w+ed|(?:last|next|this) (?:week|month|year|night|summer
     |winter|spring|fall)\w*|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b
     |[昨明前后]天|[去明今]年|[上下]个?(?:周|月|星期)|周[一二三四五六日末]|最近|刚刚?""")
-_EVENT = _pattern(r"""
+_EVENT = compiled(r"""
     \b(?:i|we)(?:'ve| have)? (?:\w+ )?(?:\w{3,}ed|went|got|made|took|had|met|saw|won|lost|bought|began|left)\b
     |我们?[^，。]{0,12}(?:了|打算|准备|计划)""")
 _SPECIFIC = re.compile(r"`|\d|[a-z][_./][a-z]{2}|[a-z][A-Z]|(?<=[a-z] )[A-Z][A-Za-z]+\b(?![,!])")
-_LEANS_BACK = _pattern(r"(?:it|that|this|they|those|these|he|she)\b|[它这那]")
+_LEANS_BACK = compiled(r"(?:it|that|this|they|those|these|he|she)\b|[它这那]")
 
 _OF_ACT: dict[Act, float] = {
     "decided": 20,
@@ -53,7 +53,7 @@ _SAME = 0.75
 
 
 def topics(text: str) -> frozenset[str]:
-    return frozenset(term for term in terms(_PLEASANTRY.sub(" ", text)) if word_weight(term))
+    return frozenset(term for term in terms(PLEASANTRY.sub(" ", text)) if word_weight(term))
 
 
 def substance(text: str) -> float:

@@ -26,10 +26,10 @@ def find_signals(messages: Sequence[tuple[str, str]]) -> list[Finding]:
     """Return each distinct request to remember, then the strongest other finding, if there is one."""
     remembered: dict[str, Finding] = {}
     others: dict[Signal, Finding] = {}
-    for role, passage in _passages(messages):
+    for role, passage in passages_of(messages):
         taken: set[int] = set()
         if role == "user":
-            for first, last in _requests(passage):
+            for first, last in requests_in(passage):
                 taken.update(range(first, last + 1))
                 if len(remembered) < MAX_REMEMBERED:
                     quote = passage.quote(first, last)
@@ -48,7 +48,7 @@ def find_signals(messages: Sequence[tuple[str, str]]) -> list[Finding]:
 _BY_STRENGTH: tuple[Signal, ...] = ("correction", "root_cause", "decision", "emphasis", "completion")
 
 
-def _pattern(source: str) -> re.Pattern[str]:
+def compiled(source: str) -> re.Pattern[str]:
     """Compile with a space meaning a space, and line breaks with their indentation meaning nothing.
 
     ASCII mode makes `\\b` fire between a CJK character and a Latin letter.
@@ -58,10 +58,10 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 # The speaker's own words
 
-_HEARTBEAT = _pattern(r"""
+HEARTBEAT = compiled(r"""
     \A\W*(?:\[[^\]\n]{0,60}\] ?)?(?:HEARTBEAT(?:_OK)?\W*\Z|heartbeat (?:check|poll)\b ?[:.\]]|heartbeat\]
     |(?:read|check|请?读取|请?阅读) ?HEARTBEAT\.md)|read HEARTBEAT\.md if it exists""")
-_SYSTEM_PROMPT = _pattern(r"""
+_SYSTEM_PROMPT = compiled(r"""
     [\s#*"]{0,8}(?:(?:system(?: prompt)?|系统提示词?) ?[:：]\s*$|\[system\]|(?:system(?: prompt)?: ?)?(?:
     you are (?:an?|the|[\w-]+(?: [\w-]+)?, (?:an?|the|\w+'s)) [^.!?\n]{0,80}
     \b(?:assistant|agent|ai|model|bot|chatbot|expert|engineer|developer|cli|reviewer|translator)\b
@@ -125,11 +125,11 @@ class _Passage:
         return last
 
 
-def _passages(messages: Sequence[tuple[str, str]]) -> Iterator[tuple[Role, _Passage]]:
+def passages_of(messages: Sequence[tuple[str, str]]) -> Iterator[tuple[Role, _Passage]]:
     in_heartbeat = False
     for speaker, text in messages:
         if speaker == "user":
-            in_heartbeat = bool(_HEARTBEAT.search(text[:MAX_QUOTE]))
+            in_heartbeat = bool(HEARTBEAT.search(text[:MAX_QUOTE]))
         if in_heartbeat or speaker not in ("user", "assistant"):
             continue
         role: Role = "user" if speaker == "user" else "assistant"
@@ -196,20 +196,20 @@ def _sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 # What stops a cue from counting
 
 _QUOTED = re.compile(r'"[^"]*"|“[^“”]*”|「[^「」]*」|`[^`]*`')
-_QUESTION = _pattern(r"""[?？][\s!！"”)*]*$|[吗么呢][\s。.!！~]*$|是不是|要不要|是否|能不能|记不记得""")
-_TAG_QUESTION = _pattern(
+QUESTION = compiled(r"""[?？][\s!！"”)*]*$|[吗么呢][\s。.!！~]*$|是不是|要不要|是否|能不能|记不记得""")
+_TAG_QUESTION = compiled(
     r"(?:[,，] ?(?:ok(?:ay)?|alright|got it|please)|(?:好|行|可以|知道了?|明白了?)[吗么])[?？]*$"
 )
-_NEW_QUESTION = _pattern(r"[,;] (?:and |so |now )?(?:can|could|will|would) you\b")
+_NEW_QUESTION = compiled(r"[,;] (?:and |so |now )?(?:can|could|will|would) you\b")
 _CLAUSE = re.compile(r"[^,;，；]*")
-_HYPOTHETICAL = _pattern(r"""
+_HYPOTHETICAL = compiled(r"""
     \b(?:if|unless|suppose|supposing|imagine|maybe|perhaps|might|may be|could be|possibly|probably|whether
     |not sure|likely|suspect|would have)\b|如果|假如|假设|要是|万一|可能|也许|或许|大概|不确定|怀疑|估计""")
-_SUPPOSED_OR_REPORTED = _pattern(r"""
+_SUPPOSED_OR_REPORTED = compiled(r"""
     \b(?:what if|suppose|imagine|maybe|perhaps|if (?:i|we|you) (?:said|say|told|were)|i wish
     |(?:he|she|they|it|docs?|readme) (?:said|says?)|told me|taught me|used to say)\b
     |假如|假设|如果我说|要是我说|也许|或许|[他她]们?说|文档[里上]?[说写]""")
-_FILLER = _pattern(r"""
+_FILLER = compiled(r"""
     \b(?:ok(?:ay)?|yes|no|nope|yeah|sure|thanks?|you|please|and|also|oh|so|just|this|that|it|is|the|a|all|one
     |these|following|things?|got|good|great|well|wrong|now|for|me|later|next|time|always|very|really)\b
     |好的|好吧|谢谢|知道了|明白了?|收到|对了|另外|以下|下面|这[个点些条]|一[下点]|几[点条]|内容
@@ -246,7 +246,7 @@ _ACTIONS = """
     |verify|wait|work|wrap|write"""
 _ZH_ACTIONS = "使?用(?![户例])|采用|改|写|放|走|按|加|带|回复|回答|说|叫|称呼|提交|跑|保持|通过|部署到"
 
-_REMEMBER = _pattern(rf"""
+_REMEMBER = compiled(rf"""
     {_CLAUSE_START}{_OPENERS}(?:(?:i (?:want|need|'d like) you to|you (?:must|should|need to)|always) )?(?:
     (?:remember|memori[sz]e)\b(?! (?:when|how|what|why|who|me|those|back|our (?:trip|time)|(?:that|the|last)
     [ ](?:one |last )?(?:time|day|night|trip|year|summer))\b|[-_(.]\w)
@@ -258,17 +258,17 @@ _REMEMBER = _pattern(rf"""
     |记好|记着
     |记一下|记下(?:来|(?=[:：，这]))|(?:别|不要|不许|不能)忘[了记]|把[^，。]{{1,30}}(?:记住|记下来)
     |记得(?![我那你他她当上以之小有好很不吗么去]|[^，。]{{0,20}}(?:时候|那次|那年)))""")
-_POLITE_REQUEST = _pattern(r"""
+_POLITE_REQUEST = compiled(r"""
     \b(?:can|could|would|will) you (?:please )?(?:remember (?:that(?! time)|this|to)\b|keep in mind)
     |\b(?:could|would) you (?:please )?(?:always|never) |(?:能|可以|能不能|能否)(?:帮我记住|帮我记一?下
     |记住[:：])""")
-_REMEMBER_THAT = _pattern(rf"""
+_REMEMBER_THAT = compiled(rf"""
     (?:{_CLAUSE_START}{_OPENERS}(?:(?:remember|don't forget)(?: (?:that|this|it))?|keep (?:that|this) in mind)
     (?: for (?:next time|later|the future))?(?:,? please)?
     |{_ZH_START}(?:这[个点条]|这一点)?{_ZH_OPENERS}(?:记住|记好|记一下|记下来|别忘了|切记)(?:这[个点条]
     |这一点)?
     了?(?:[吧啊哈哦]|(?:吗|没有?)[?？]?)?)[.!。！~ ]*$""")
-_STANDING = _pattern(rf"""
+_STANDING = compiled(rf"""
     \b(?:from now on|from here on(?: out)?|henceforth)\b
     |{_CLAUSE_START}{_OPENERS}(?:
     (?:going forward|moving forward|in (?:the )?future|next time),? (?:please|always|never|don't|do not|only
@@ -295,10 +295,10 @@ _REQUEST_HINT = re.compile(
     "remember|memor|forget|mind|note|future|now on|here on|henceforth|forward|next time|always|ever"
     "|[记記忘]|[以今往]后|从[现今]|下次|每次|永远|始终|总是|任何时候|一律"
 )
-_POINTS_AHEAD = _pattern(r"[:：]\**$|\b(?:following|below)\b|以下|下面")
+_POINTS_AHEAD = compiled(r"[:：]\**$|\b(?:following|below)\b|以下|下面")
 
 
-def _requests(passage: _Passage) -> Iterator[tuple[int, int]]:
+def requests_in(passage: _Passage) -> Iterator[tuple[int, int]]:
     """Yield the first and last sentence of each request to remember."""
     covered = -1
     for index in range(len(passage.spans)):
@@ -339,16 +339,16 @@ def _is_asked(sentence: str, cue: re.Match[str]) -> bool:
     end = clause.end() if clause and _weight(clause[0]) else len(sentence)
     # "Remember the bug, the one from Monday?" asks only at its very end.
     asks_at_end = cue.re is _REMEMBER and sentence.endswith("?") and not _NEW_QUESTION.search(sentence, end)
-    return (asks_at_end and cue[0].isascii()) or bool(_QUESTION.search(sentence[cue.start() : end]))
+    return (asks_at_end and cue[0].isascii()) or bool(QUESTION.search(sentence[cue.start() : end]))
 
 
 def _is_statement(sentence: str) -> bool:
-    return _weight(sentence) >= 4 and not _QUESTION.search(sentence)
+    return _weight(sentence) >= 4 and not QUESTION.search(sentence)
 
 
 # Everything else
 
-_CORRECTION = _pattern(rf"""
+_CORRECTION = compiled(rf"""
     ^(?P<content>(?:no|nope|actually)[,.!:—-]+ .*
     (?:\b(?:instead|should be|i meant|i said)\b|, not (?!really|yet|at all|much))
     |(?:no|nope)[,.!:—-]+ (?:use|don't (?!worry)|do not|we use|it's (?:in|on|called))
@@ -362,7 +362,7 @@ _CORRECTION = _pattern(rf"""
     |{_ZH_START}(?:不对|错了|你?(?:搞|弄|说|写|记|理解)错了|不是这样的?)(?=[，,。！!：: ]|$)|纠正一下
     |更正一?下?[:：，]
     |我说的是|我的意思是|我(?:都|已经)说[过了]""")
-_EMPHASIS = _pattern(rf"""
+_EMPHASIS = compiled(rf"""
     ^\W{{0,3}}(?:important|critical|warning)\W{{0,2}}[:!]
     |\bthis is (?:very |really )?(?:important|critical|crucial)[:.!]
     |\bit(?:'s| is) (?:very |really )?(?:important|critical|crucial|essential) that (?:you|we)\b
@@ -371,7 +371,7 @@ _EMPHASIS = _pattern(rf"""
     |{_ZH_START}(?:重要|特别注意|请?注意|重点)[:：，]|(?:这一?点|这个|这)(?:很|非常|特别)(?:重要|关键)|务必
     |千万(?:不要|别|不能|要)|绝对不(?:要|能|可以|许)|(?:再次?|我)强调|强调一下
     |{_ZH_START}你?一定(?:要|不要|不能)""")
-_ROOT_CAUSE = _pattern(r"""
+_ROOT_CAUSE = compiled(r"""
     \b(?:root cause|the (?:real |actual |underlying )?(?:cause|culprit))(?: (?:of|for) [^,.]{1,80}?)?
     (?: (?:is|was|turned out to be)\b(?! (?:not|still|unknown|unclear|yet|hard))|\**:)
     |\bthe (?:real |actual |underlying )?(?:bug|problem|issue) (?:is|was) that\b
@@ -382,7 +382,7 @@ _ROOT_CAUSE = _pattern(r"""
     |问题(?:就?出在|在于)
     |(?:找到|定位到)了?(?:根本原因|根因|原因)|原因找到了
     |(?<!不)是(?:由于?|因为)[^。]{2,60}(?:导致|引起|造成)""")
-_DECISION = _pattern(r"""
+_DECISION = compiled(r"""
     \b(?:we|i)(?:'ve| have)? (?:decided|agreed|chose|chosen|opted) (?:to (?:use|keep|drop|switch|go with|adopt
     |migrate|store|ship|deploy|pin|stay (?:on|with))|on|against)\b
     |\bwe(?:'ve| have)? (?:decided (?:not )?to|settled on)\b
@@ -394,7 +394,7 @@ _DECISION = _pattern(r"""
     |(?:最终|最后)(?:选择|选用|采用|选了|方案[是为:：])
     |(?:^|那|我们|咱们|[，,])就(?:用|选|采用|定)|(?:确定|敲定)(?:使?用|采用|选)|就这么定了
     |我们(?:采用|选用|改用)""")
-_COMPLETION = _pattern(r"""
+_COMPLETION = compiled(r"""
     (?:^\W{0,3}|\bi(?:'ve| have)? (?:now |successfully )?)(?:implemented|migrated|refactored|deployed|released
     |shipped|rewrote|rewritten|upgraded|finished|completed
     |fixed)\b(?! (?:reading|looking|checking|a typo|the typo))
@@ -402,10 +402,10 @@ _COMPLETION = _pattern(r"""
     [ ](?:is|has been) (?:now )?(?:complete|completed|done|finished|live)\b
     |已经?(?:成功|全部)?(?:完成|实现|修复|部署|发布|迁移|重构|上线|升级)|(?:完成|实现|修复|重构)了
     |(?:迁移|重构|部署|升级|开发)(?:已经?)?完[成毕](?![后前时])""")
-_UNFINISHED = _pattern(r"""
+_UNFINISHED = compiled(r"""
     \b(?:not yet|haven't|hasn't|once|until|(?:when|after) the)\b|还没|尚未|没有?(?:完成|实现|修复|找到|决定)
     |未能""")
-_ACKNOWLEDGEMENT = _pattern(r"""
+_ACKNOWLEDGEMENT = compiled(r"""
     \W*(?:(?:got it|understood|noted|will do|sure|ok(?:ay)?|sounds good|agreed|you're right)\b|好的|好[，,]
     |明白|收到|了解)""")
 
@@ -433,7 +433,7 @@ def _statements(role: Role, passage: _Passage, taken: set[int]) -> Iterator[tupl
     }
     for signal, pattern, least_weight in _CUES[role]:
         for index, sentence in sentences.items():
-            if index in taken or not (cue := pattern.search(sentence)) or _QUESTION.search(sentence):
+            if index in taken or not (cue := pattern.search(sentence)) or QUESTION.search(sentence):
                 continue
             if signal != "emphasis" and _HYPOTHETICAL.search(sentence, 0, cue.end() + 12):
                 continue
@@ -447,7 +447,7 @@ def _statements(role: Role, passage: _Passage, taken: set[int]) -> Iterator[tupl
             if weight < least_weight or sentence.endswith((":", "：")):
                 first, last = _with_context(passage, index, look_back=signal in ("emphasis", "decision"))
                 context = [other for other in range(first, last + 1) if other != index]
-                if any(other in taken or _QUESTION.search(passage.sentence(other)) for other in context):
+                if any(other in taken or QUESTION.search(passage.sentence(other)) for other in context):
                     continue
                 weight += sum(_weight(passage.sentence(other)) for other in context)
             if weight >= least_weight:

@@ -11,7 +11,7 @@ from memoryd.rules import digest, times
 from memoryd.rules.containers import escape, item, one_line, shorten, wrap
 from memoryd.rules.periods import Period
 from memoryd.rules.phrases import Phrase
-from memoryd_protocol.common import MAX_TEXT_CHARS
+from memoryd_protocol.common import MAX_TEXT_CHARS, Language
 
 # Older work costs tokens only on request.
 BACKLOG = timedelta(days=7)
@@ -22,6 +22,7 @@ _INPUT_CHARS = 16_000
 _SHORTEST_QUOTE_CHARS = 80
 _TITLE_CHARS = 80
 
+_DAY_TITLE = Phrase("{bucket} (sources: {count})", "{bucket}（来源 {count} 条）")
 _ROLLUP_TITLE = Phrase("{bucket} ({span}; sources: {count})", "{bucket}（{span}；来源 {count} 条）")
 
 
@@ -86,10 +87,9 @@ def by_rules(task: Task) -> tuple[str, str]:
 
 
 def rollup_title(period: Period, span: tuple[date, date], count: int, text: str) -> str:
-    days = " – ".join(dict.fromkeys(map(str, span)))
-    return _ROLLUP_TITLE(
-        "zh" if digest.is_chinese(text) else "en", bucket=period.bucket, span=days, count=count
-    )
+    days = "" if period.level == "day" else "{} – {}".format(*span)
+    language: Language = "zh" if digest.is_chinese(text) else "en"
+    return (_ROLLUP_TITLE if days else _DAY_TITLE)(language, bucket=period.bucket, span=days, count=count)
 
 
 def _label(source: Source) -> str:

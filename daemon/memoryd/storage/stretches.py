@@ -15,6 +15,7 @@ from memoryd.messages.summarising import Mode, Source, Summary, Target, Task, Wa
 from memoryd.rules import summarising, times
 from memoryd.storage import attempts, callers, episodes, groups, memories, retention
 from memoryd.storage.transaction import Transaction, moment, unpacked
+from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import Route
 from memoryd_protocol.memories import Memory
 
@@ -25,6 +26,8 @@ _AMONG = "id IN (SELECT value FROM json_each(?))"
 
 def due_sessions(tx: Transaction, want: Want) -> list[str]:
     if want.session:
+        if not tx.value("SELECT 1 FROM sessions WHERE id = ?", want.session):
+            raise MemorydError("not_found", f"no turn of session {want.session!r} is stored", "session")
         return [want.session]
     settings = tx.settings.summary
     return tx.column(

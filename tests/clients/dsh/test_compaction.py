@@ -22,15 +22,12 @@ def test_a_forced_compaction_is_stored_and_announced_once(client, model, folder,
     steps = []
 
     def reply(request):
-        last = as_text([each for each in request["messages"] if each["role"] == "user"][-1]["content"][-1])
-        if not any(
-            ours in last for ours in ("question 0", "question 1", "question 2", "go on", "memory-context")
-        ):
+        if "compaction engine" in as_text(request["messages"][-1]):
             return "Checkpoint: we chose Postgres."
         steps.append(request)
         return "A long answer. " * 500
 
-    model.script += [lambda request: steps.append(request) or "Hello.", *[reply] * 10]
+    model.script += [reply] * 10
 
     def checkpoints():
         return found(client, cwd=folder("app"), tags=["compaction"])
