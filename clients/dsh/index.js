@@ -2,6 +2,7 @@
 
 import { Daemon } from "./daemon.js";
 import { Home } from "./home.js";
+import { lendModels } from "./lending.js";
 import { supplyPrompt } from "./prompt.js";
 import { Publisher } from "./publisher.js";
 import { relayTools } from "./tools.js";
@@ -25,5 +26,6 @@ export async function apply(ctx, config) {
   });
   publishTurns(ctx, publisher);
   supplyPrompt(ctx, daemon, home);
+  lendModels(ctx, home);
   await relayTools(ctx, daemon, home);
 }

@@ -1,0 +1,222 @@
+"""Models: the one way to a language model. It picks the route, keeps the cap and waits out failures."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections import defaultdict
+from collections.abc import AsyncIterator
+
+import trio
+from msgspec.structs import replace
+
+from memoryd.actors.models.endpoint import Endpoint
+from memoryd.actors.models.lanes import Lane
+from memoryd.actors.models.lenders import Lenders
+from memoryd.bus.actor import Actor, Surroundings, Wakeup, logged
+from memoryd.bus.port import Port
+from memoryd.messages import models as messages
+from memoryd.messages.models import Answer, Ask, Purpose, Reach, Reservation, Reserve, Settle
+from memoryd.rules import peak_hours, routing, times
+from memoryd.rules.replies import Reply
+from memoryd.rules.routing import Chosen, Target
+from memoryd_protocol import methods, models
+from memoryd_protocol.common import Params
+from memoryd_protocol.errors import MemorydError
+
+# Callers wait ten minutes beyond a call's deadline, and must get an answer before that.
+_QUEUE_SECONDS = 540.0
+_ANY_TEXT = Purpose(job="", agents=[None])
+
+
+class Models(Actor):
+    name = "models"
+    calls = ("store",)
+    _endpoint: Endpoint
+
+    def __init__(self, port: Port, surroundings: Surroundings) -> None:
+        super().__init__(port, surroundings)
+        self._lenders = Lenders(self._announce)
+        self._lanes: defaultdict[Target, Lane] = defaultdict(Lane)
+        self._rest_began = Wakeup()
+        # The store's refusal, under the day that it is about.
+        self._capped: dict[str, str] = {}
+        self.handle(messages.ASK, self._ask)
+        self.handle(messages.GET_REACH, self._reach)
+        self.handle(methods.MODEL_LIST, self._list)
+        self.handle(methods.MODEL_POLL, self._lenders.poll)
+        self.handle(methods.MODEL_FINISH, self._lenders.finish)
+
+    @contextlib.asynccontextmanager
+    async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
+        self._endpoint = Endpoint(self.config.settings.model, self.now)
+        nursery.start_soon(self._announce_ends_of_rests)
+        yield
+
+    def on_reconfigured(self) -> None:
+        if self.config.settings.model != self._endpoint.settings:
+            self._endpoint = Endpoint(self.config.settings.model, self.now)
+            self._capped.clear()
+            for lane in self._lanes.values():
+                lane.recover()
+            self._announce()
+
+    async def _ask(self, ask: Ask) -> Answer:
+        if len(ask.system) + len(ask.prompt) > routing.MAX_PROMPT_CHARS:
+            reason = f"the prompt is over {routing.MAX_PROMPT_CHARS:,} characters"
+            return Answer(outcome="failed", reason=reason)
+        with trio.move_on_after(ask.timeout_seconds + _QUEUE_SECONDS):
+            return await self._route(ask)
+        return Answer(outcome="held", reason="the model is busy with other work")
+
+    async def _route(self, ask: Ask) -> Answer:
+        lost: frozenset[str | None] = frozenset()
+        while chosen := self._choose(ask, lost):
+            if held := self._held(ask, chosen.target):
+                return Answer(outcome="held", reason=held)
+            async with self._lanes[chosen.target].turn(scheduled=ask.scheduled):
+                # Much can change while a call waits for its turn.
+                if chosen != self._choose(ask, lost) or self._held(ask, chosen.target):
+                    continue
+                try:
+                    reservation = await self._reserve(ask, chosen.target)
+                except MemorydError as error:
+                    return Answer(outcome="held", reason=error.message)
+                reply = await self._call(ask, chosen, reservation)
+            if reply.kind == "ok":
+                return Answer(outcome="ok", text=reply.text)
+            if reply.kind != "lost":
+                reason = f"{chosen.target}: {reply.reason}"
+                return Answer(outcome="failed" if reply.kind == "failed" else "held", reason=reason)
+            lost |= {chosen.lender}
+        if lost:
+            return Answer(outcome="held", reason="the harness that lent its model went away")
+        choice = routing.manual_choice(ask, self.config.settings.model)
+        reason = (
+            f"the chosen model, {Target(choice)}, is not available" if choice else "no model is available"
+        )
+        return Answer(outcome="no_route", reason=reason)
+
+    async def _reserve(self, ask: Ask, target: Target) -> Reservation:
+        wanted = Reserve(
+            run=ask.run,
+            job=ask.job,
+            route=target.route,
+            input_tokens=routing.input_tokens_at_most(ask.system, ask.prompt),
+            output_tokens=ask.max_tokens,
+        )
+        try:
+            reservation = await self.port.call(messages.RESERVE, wanted)
+        except MemorydError as error:
+            if error.type == "refused":
+                self._capped = {self._today(): error.message}
+            raise
+        self._capped.clear()
+        return reservation
+
+    async def _call(self, ask: Ask, chosen: Chosen, reservation: Reservation) -> Reply:
+        route, endpoint = chosen.target.route, self._endpoint
+        with logged("model call", job=ask.job, run=ask.run, route=str(chosen.target)) as line:
+            if chosen.lender:
+                reply = await self._lenders.call(chosen.lender, route, ask)
+            else:
+                reply = await endpoint.call(route.model, ask)
+            line.update(reply=reply.kind, why=reply.reason)
+        # A failure under settings that were changed meanwhile says nothing about the new ones.
+        if endpoint is self._endpoint:
+            self._learn(self._lanes[chosen.target], reply)
+        if used := reply.used:
+            # The reply is paid for, so it is used even if the larger reservation has to stand.
+            with contextlib.suppress(MemorydError):
+                settle = Settle(reservation=reservation, input_tokens=used.input, output_tokens=used.output)
+                await self.port.call(messages.SETTLE, settle)
+        return reply
+
+    def _learn(self, lane: Lane, reply: Reply) -> None:
+        if reply.kind in ("outage", "pause"):
+            lane.rest(reply, self.config.settings.model.retry_seconds)
+            self._rest_began.set()
+        elif reply.kind != "lost":
+            if lane.resting:
+                self._announce()
+            lane.recover()
+
+    def _choose(self, purpose: Purpose, lost: frozenset[str | None] = frozenset()) -> Chosen | None:
+        offers = [offer for offer in self._lenders.offers() if offer.lender not in lost]
+        return routing.choose(purpose, self.config.settings.model, offers)
+
+    def _held(self, purpose: Purpose, target: Target) -> str | None:
+        settings = self.config.settings
+        if not purpose.scheduled:
+            return None
+        if not settings.enabled:
+            return "memory is switched off"
+        if window := peak_hours.window_at(self.now(), settings.model.peak):
+            return f"peak hours ({window}, {settings.model.peak.timezone})"
+        if resting := self._lanes[target].resting:
+            return f"{target}: {resting}"
+        return None
+
+    async def _reach(self, purpose: Purpose) -> Reach:
+        sources = [None, *sorted({offer.agent for offer in self._lenders.offers()})]
+        routes = {agent: self._choose(replace(purpose, agents=[agent])) for agent in sources}
+        asked_about = [self._choose(purpose)] if purpose.agents else routes.values()
+        holds = [self._held(purpose, chosen.target) for chosen in asked_about if chosen]
+        # One resting route must not hold back the work of the others.
+        held = holds[0] if holds and all(holds) else None
+        return Reach(
+            everyone=routes[None] is not None,
+            agents=[agent for agent, chosen in routes.items() if agent and chosen],
+            held=held or (self._capped.get(self._today()) if purpose.scheduled else None),
+        )
+
+    async def _list(self, _: Params) -> models.Models:
+        settings = self.config.settings.model
+        defaults: dict[Target, bool] = {}
+        for offer in self._lenders.offers() if settings.borrow else ():
+            for route in offer.routes:
+                target = Target(route, offer.agent)
+                defaults[target] = defaults.get(target) or route == offer.default
+        for each in (replace(settings, choice=""), settings):
+            if endpoint := routing.choose(_ANY_TEXT, each, ()):
+                defaults[endpoint.target] = endpoint.target.route.model == settings.name
+        return models.Models(
+            models=[
+                models.ModelInfo(
+                    provider=target.route.provider,
+                    model=target.route.model,
+                    agent=target.agent,
+                    default=default,
+                    paused=self._lanes[target].resting if target in self._lanes else None,
+                )
+                for target, default in defaults.items()
+            ]
+        )
+
+    async def _health(self, params: Params) -> list[str]:
+        present = {None, *(offer.agent for offer in self._lenders.offers())}
+        self.problems = {
+            str(target): f"Calls to {target} are paused: {lane.trouble.reason}. The work is kept."
+            for target, lane in self._lanes.items()
+            if lane.trouble and lane.trouble.kind == "pause" and target.agent in present
+        }
+        if refusal := self._capped.get(self._today()):
+            self.problems["cap"] = f"Model calls wait for tomorrow, because {refusal}."
+        return await super()._health(params)
+
+    async def _announce_ends_of_rests(self) -> None:
+        while True:
+            now = trio.current_time()
+            ends = [lane.rests_until for lane in self._lanes.values() if lane.rests_until > -math.inf]
+            if any(end <= now for end in ends):
+                for lane in self._lanes.values():
+                    if lane.rests_until <= now:
+                        lane.rests_until = -math.inf
+                self._announce()
+            await self._rest_began.wait(min((end - now for end in ends if end > now), default=math.inf))
+
+    def _announce(self) -> None:
+        self.port.publish(messages.ROUTES_CHANGED, {})
+
+    def _today(self) -> str:
+        return times.local_date(self.now(), self.config.zone)

@@ -1,0 +1,88 @@
+"""Which model gets a call, and what the call may cost."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memoryd.messages.models import Purpose
+from memoryd_protocol.events import Route
+from memoryd_protocol.models import ENDPOINT
+from memoryd_protocol.settings import ModelSettings
+
+MAX_PROMPT_CHARS = 100_000
+_TEMPLATE_TOKENS = 64
+
+
+class Offer(NamedTuple):
+    """What one process of a harness lends."""
+
+    lender: str
+    agent: str
+    default: Route | None = None
+    models: Sequence[Route] = ()
+
+    @property
+    def routes(self) -> list[Route]:
+        listed = [self.default, *self.models] if self.default else self.models
+        return [route for route in dict.fromkeys(listed) if route.provider != ENDPOINT]
+
+
+class Target(NamedTuple):
+    """A route, and the harness through which it leads. Processes of one harness share an account."""
+
+    route: Route
+    agent: str | None = None
+
+    def __str__(self) -> str:
+        name = f"{self.route.provider}/{self.route.model}"
+        return f"{name} (lent by {self.agent})" if self.agent else name
+
+
+class Chosen(NamedTuple):
+    target: Target
+    # None for the endpoint.
+    lender: str | None = None
+
+
+def choose(purpose: Purpose, settings: ModelSettings, offers: Sequence[Offer]) -> Chosen | None:
+    """Among equals, the earlier offer wins."""
+    allowed = [offer for offer in offers if _may_see(offer, purpose, settings)]
+    if route := manual_choice(purpose, settings):
+        # The user named a provider, so the text goes to no other.
+        return _endpoint(settings, route.model) if route.provider == ENDPOINT else _lent(route, allowed)
+    if purpose.session_route and (chosen := _lent(purpose.session_route, allowed)):
+        return chosen
+    for offer in allowed:
+        if offer.default and (chosen := _lent(offer.default, [offer])):
+            return chosen
+    return _endpoint(settings, settings.name)
+
+
+def manual_choice(purpose: Purpose, settings: ModelSettings) -> Route | None:
+    for choice in (settings.choice, purpose.choice):
+        provider, _, model = (part.strip() for part in choice.partition("/"))
+        if provider and model:
+            return Route(provider=provider, model=model)
+    return None
+
+
+def input_tokens_at_most(system: str, prompt: str) -> int:
+    """About twice what English takes, and more than Chinese or code does."""
+    return len((system + prompt).encode()) // 2 + _TEMPLATE_TOKENS
+
+
+def _may_see(offer: Offer, purpose: Purpose, settings: ModelSettings) -> bool:
+    return settings.borrow and (settings.share_lent or all(agent == offer.agent for agent in purpose.agents))
+
+
+def _lent(route: Route, offers: Sequence[Offer]) -> Chosen | None:
+    # An adapter also serves models that it does not list.
+    for offer in offers:
+        if any(route.provider == lent.provider for lent in offer.routes):
+            return Chosen(Target(route, offer.agent), offer.lender)
+    return None
+
+
+def _endpoint(settings: ModelSettings, model: str) -> Chosen | None:
+    return Chosen(Target(Route(provider=ENDPOINT, model=model))) if settings.base_url and model else None
