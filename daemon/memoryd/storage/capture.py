@@ -96,7 +96,11 @@ def _is_known(tx: Transaction, caller: Caller, proposal: Proposal) -> bool:
     if "pending" in states or (states and proposal.role == "assistant"):
         return True
     visible, owners = caller.sees()
-    equal = tx.column(f"SELECT state FROM memories WHERE fingerprint = ? AND kind != 'episode' AND +{visible}", mark, *owners)
+    equal = tx.column(
+        f"SELECT state FROM memories WHERE fingerprint = ? AND kind != 'episode' AND +{visible}",
+        mark,
+        *owners,
+    )
     if proposal.role == "user":
         return "active" in equal
     pending = drafts.select(tx, "state = 'pending' AND project = ? ORDER BY n DESC LIMIT 50", caller.project)
