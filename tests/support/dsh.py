@@ -1,5 +1,6 @@
 """The real DeepSeek Harness, with a scripted model on loopback and its data sharing switched off."""
 
+import contextlib
 import json
 import os
 import sys
@@ -28,12 +29,16 @@ def call(name, /, **arguments):
     return {"name": name, "input": arguments}
 
 
+class CutOff(str):
+    """A reply of the model that ends at the token limit."""
+
+
 def as_text(value):
     return json.dumps(value, ensure_ascii=False)
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """Answers from `script` (a text, a `call`, or a function of the request), then with "ok"."""
+    """Answers from `script` (a text, a `call`, an HTTP status or a function of the request), then with "ok"."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -61,11 +66,18 @@ class ScriptedModel(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         reply = self.server.reply_to(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        with contextlib.suppress(ConnectionError):
+            if isinstance(reply, int):
+                self.send_error(reply)
+            else:
+                self._stream(reply)
+
+    def _stream(self, reply):
         if isinstance(reply, str):
             block, delta, stop = (
                 {"type": "text", "text": ""},
                 {"type": "text_delta", "text": reply},
-                "end_turn",
+                "max_tokens" if isinstance(reply, CutOff) else "end_turn",
             )
         else:
             block = {
@@ -94,7 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def harness(model, cwd, *, plugin=True, extra=None, **env):
+def harness(model, cwd, *, plugin=True, extra=None, api_key="dummy", **env):
     """`extra` is the body of a second plugin's `apply(ctx)`, for what the SDK cannot ask of dsh."""
     home = Path(os.environ["DSH_HOME"])
     home.mkdir(exist_ok=True)
@@ -113,7 +125,7 @@ def harness(model, cwd, *, plugin=True, extra=None, **env):
         model="deepseek-flash",
         patches=(str(home / "test.patch.yml"),),
         base_url=model.url,
-        api_key="dummy",
+        api_key=api_key,
         env={"DSH_AGENTS_HOME": str(home / "agents"), "DSH_TELEMETRY_DISABLED": "1", **env},
         initialize_timeout_seconds=90,
         shutdown_timeout_seconds=10,

@@ -81,5 +81,5 @@ GET_REACH = Method("model.reach", "models", Purpose, Reach)
 # Counts the tokens as spent before the call, so that a crash cannot lift the cap. `refused` if they do not fit.
 RESERVE = Method("usage.reserve", "store", Reserve, Reservation)
 SETTLE = Method("usage.settle", "store", Settle, Done)
-# Published when a route appears, or works again.
+# Published when a route appears, goes, or works again.
 ROUTES_CHANGED = "model.changed"

@@ -8,7 +8,12 @@ from typing import Literal, NamedTuple
 _PAUSE_FACTOR = 20
 _LONGEST_WAIT_SECONDS = 3_600.0
 _LONGEST_RETRY_AFTER_SECONDS = 86_400.0
-_NEEDS_THE_USER = {401: "the key was refused", 402: "the balance is used up", 403: "access was denied"}
+_NEEDS_THE_USER = {
+    401: "the key was refused",
+    402: "the balance is used up",
+    403: "access was denied",
+    404: "the URL or the model's name is wrong",
+}
 # A tag after a backtick is one that the text talks about.
 _OPENING, _CLOSING = r"(?<!`)<(?:think|thinking|thought)>", r"(?<!`)</(?:think|thinking|thought)>"
 _BLOCK = re.compile(rf"{_OPENING}.*?(?:{_CLOSING}|\Z)", re.DOTALL | re.IGNORECASE)

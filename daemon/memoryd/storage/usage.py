@@ -16,9 +16,12 @@ _COLUMNS = UsageRow.__struct_fields__
 
 def reserve(tx: Transaction, params: Reserve) -> Reservation:
     spent, cap = _spent_today(tx), tx.settings.model.daily_tokens
-    if spent + params.input_tokens + params.output_tokens > cap:
+    wanted = params.input_tokens + params.output_tokens
+    if spent + wanted > cap:
         raise MemorydError(
-            "refused", f"the daily cap is reached: {spent:,} of model.daily_tokens = {cap:,} are spent"
+            "refused",
+            f"the daily cap is reached: {spent:,} of model.daily_tokens = {cap:,} are spent,"
+            f" and the next call may take {wanted:,}",
         )
     reservation = Reservation(day=_today(tx), reserved=params)
     _charge(tx, reservation, 1, params.input_tokens, params.output_tokens)

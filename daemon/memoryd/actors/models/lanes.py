@@ -41,9 +41,12 @@ class Lane:
                 self._queue[0][1].set()
 
     def rest(self, trouble: Reply, retry_seconds: float) -> None:
+        # Work on request is tried during a rest too, and one run may make ten calls.
+        if not self.resting:
+            self._failures += 1
         self.trouble = trouble
-        self._failures += 1
-        self.rests_until = trio.current_time() + replies.wait_seconds(trouble, self._failures, retry_seconds)
+        wait = replies.wait_seconds(trouble, self._failures, retry_seconds)
+        self.rests_until = max(self.rests_until, trio.current_time() + wait)
 
     def recover(self) -> None:
         self.trouble, self._failures, self.rests_until = None, 0, -math.inf

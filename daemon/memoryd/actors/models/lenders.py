@@ -52,8 +52,8 @@ class _Lender:
 
 
 class Lenders:
-    def __init__(self, on_offer: Callable[[], None]) -> None:
-        self._on_offer = on_offer
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self._on_change = on_change
         self._lenders: dict[str, _Lender] = {}
 
     def offers(self) -> list[Offer]:
@@ -121,7 +121,7 @@ class Lenders:
         self._drop_the_gone()
         known = self._lenders.get(offer.lender)
         if not known or known.offer != offer:
-            self._on_offer()
+            self._on_change()
         lender = self._lenders[offer.lender] = known or _Lender(offer)
         lender.offer = offer
         return lender
@@ -130,6 +130,8 @@ class Lenders:
         for name, lender in list(self._lenders.items()):
             if lender.gone_at <= trio.current_time():
                 del self._lenders[name]
+                # Work that waited for it can now go another way.
+                self._on_change()
                 for loan in lender.loans.values():
                     loan.lose()
 
