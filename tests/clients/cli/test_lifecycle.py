@@ -42,7 +42,7 @@ def test_stop_spares_a_process_that_got_a_dead_daemons_pid(memoryd, home):
 
 
 def test_a_command_starts_a_detached_daemon_and_another_after_a_kill(memoryd, home):
-    assert memoryd.json("list", MEMORYD_AUTOSTART="1", MEMORYD_OFF="1") == {"hits": []}
+    assert memoryd.json("list", MEMORYD_AUTOSTART="1", MEMORYD_OFF="1")["hits"] == []
     pid = process.daemon_pid(home)
     assert os.getsid(pid) == pid
     assert home.log.stat().st_mode & 0o777 == 0o600

@@ -78,7 +78,7 @@ def test_autostart_goes_through_the_manager(memoryd, manager, home):
     launch = f'"{MEMORYD}" serve >/dev/null 2>&1 &'
     calls = manager(f"{launch} while kill -0 $! && [ ! -S {home.rpc_socket} ]; do sleep 0.05; done")
     install_by_hand(home)
-    assert memoryd.json("list", MEMORYD_AUTOSTART="1") == {"hits": []}
+    assert memoryd.json("list", MEMORYD_AUTOSTART="1")["hits"] == []
     assert calls() == ["start memoryd.service"]
     assert not home.log.exists()
 
@@ -86,7 +86,7 @@ def test_autostart_goes_through_the_manager(memoryd, manager, home):
 def test_a_broken_manager_blocks_neither_autostart_nor_uninstall(memoryd, manager, home):
     manager("exit 1")
     install_by_hand(home)
-    assert memoryd.json("list", MEMORYD_AUTOSTART="1") == {"hits": []}
+    assert memoryd.json("list", MEMORYD_AUTOSTART="1")["hits"] == []
     assert process.is_listening(home)
     assert "memoryd stop" in memoryd.run("service", "uninstall").stderr
     assert not unit.path().exists()

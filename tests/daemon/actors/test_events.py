@@ -90,10 +90,15 @@ def test_locomo_published_through_kills_is_stored_once_and_found(daemon, client)
 
     shares = []
     for stack in stacks:
-        listed = client.recall(cwd=f"/{stack['id']}", limit=1000).hits
+        listed = client.recall(cwd=f"/{stack['id']}", sources=["messages"], limit=1000).hits
         assert sorted(hit.ref for hit in listed) == sorted(doc["id"] for doc in stack["docs"])
         for query in stack["queries"]:
-            refs = {hit.ref for hit in client.recall(query["text"], cwd=f"/{stack['id']}", limit=10).hits}
+            refs = {
+                hit.ref
+                for hit in client.recall(
+                    query["text"], cwd=f"/{stack['id']}", sources=["messages"], limit=10
+                ).hits
+            }
             shares.append(len(refs.intersection(query["relevant"])) / len(query["relevant"]))
     print(
         f"recall@10 {100 * sum(shares) / len(shares):.1f} over {len(shares)} questions, {published} messages"

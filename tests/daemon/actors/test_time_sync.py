@@ -51,10 +51,13 @@ async def test_sleep_is_no_jump_but_a_jump_is_reported_and_announced(clock, monk
         assert (answer["source"], answer["trusted"]) == ("local", True)
         assert datetime.fromisoformat(answer["now"]) == clock.now
         clock.jump(days=-365)
-        [problem] = (await client.status()).problems
-        assert "365 days behind" in problem
+        assert "365 days behind" in (await client.status()).problems[0]
         clock.advance(days=1)
-        assert (await client.status()).problems == []
+
+        async def untroubled():
+            return not (await client.status()).problems
+
+        await until(untroubled)
         await until(announced)
 
 
