@@ -86,3 +86,13 @@ def endpoint():
     endpoint = ScriptedEndpoint()
     yield endpoint
     endpoint.close()
+
+
+@pytest.fixture
+def refiner(client, endpoint):
+    """The daemon refines on request, with this as its model."""
+    from support.refining import Refiner
+
+    endpoint.default = Refiner()
+    client.set_settings(endpoint.settings() | {"summary.mode": "rules"})
+    return endpoint.default

@@ -18,6 +18,7 @@ from memoryd.actors.gateway import Gateway
 from memoryd.actors.heat_forget import HeatForget
 from memoryd.actors.injector import Injector
 from memoryd.actors.models import Models
+from memoryd.actors.refine import Refine
 from memoryd.actors.settings import SettingsActor
 from memoryd.actors.store import Store
 from memoryd.actors.summarizer import Summarizer
@@ -38,6 +39,7 @@ ACTORS: tuple[type[Actor], ...] = (
     DraftCapture,
     HeatForget,
     Summarizer,
+    Refine,
     Gateway,
 )
 ALREADY_RUNNING = 3

@@ -5,6 +5,8 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Literal
 
+from msgspec import field
+
 from memoryd_protocol.common import (
     Change,
     Counter,
@@ -20,22 +22,31 @@ from memoryd_protocol.common import (
 from memoryd_protocol.events import Role
 from memoryd_protocol.memories import Cues, Epistemic, Importance, Kind, PinChoice, Scope, Title
 
-DraftState = Literal["pending", "promoted", "discarded", "expired"]
+# `awaiting` is a lesson draft that a model has yet to judge.
+DraftState = Literal["pending", "awaiting", "promoted", "discarded", "expired"]
 
 
 class Draft(Result, frozen=True, kw_only=True):
     id: str
     text: str
-    # Why it was captured. "remember" is the user's own instruction, which never expires.
+    # Why it was captured. "remember" is the user's own instruction, which never expires; "lesson" follows a
+    # correction; "review" is a merge or correction that waits for a person.
     signal: str
-    role: Role
     state: DraftState
-    project: str
-    session: str
-    turn: int
     at: datetime
+    # None if it is about global memories.
+    project: str | None = None
+    # Of a quote from a conversation.
+    role: Role | None = None
+    session: str | None = None
+    turn: int | None = None
     # The memory that it became.
     memory: str | None = None
+    # The memories that a lesson or a review is about. The first is the one that stays.
+    about: list[str] = field(default_factory=list)
+    # How many corrections a lesson stands for.
+    count: int = 1
+    reason: str | None = None
 
 
 class ListDrafts(Params, frozen=True):
@@ -52,7 +63,10 @@ class Drafts(Result, frozen=True, kw_only=True):
 
 
 class PromoteDraft(Change, frozen=True):
-    """Writes the draft as a memory of its own project, in the given words or else as it stands."""
+    """Writes the draft as a memory of its own project, in the given words or else as it stands.
+
+    A review is carried out instead, and takes only `text`.
+    """
 
     id: Id
     text: Text | None = None

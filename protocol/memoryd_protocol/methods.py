@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from memoryd_protocol import (
     clock,
+    curation,
     drafts,
     events,
     forgetting,
@@ -166,6 +167,15 @@ SUMMARY_RUN = _public(
 SUMMARY_SESSION = _public(
     "summary.session", "summarizer", timeline.SummariseSession, timeline.Summarised,
     "Summarise the caller's session, or store the caller's own summary of it.")
+REFINE_RUN = _public(
+    "refine.run", "refine", runs.StartRun, runs.Run,
+    "Run every stage of refinement that is on, over work of any age, degraded work included.")
+CURATE_REVIEW = _public(
+    "curate.review", "refine", curation.ReviewMemories, curation.Review,
+    "Have a model call each of up to 50 memories reusable or one-off. It changes none.")
+CURATE_APPLY = _public(
+    "curate.apply", "store", curation.ApplyReview, runs.RunDetail,
+    "Carry out a review's verdicts, in one transaction.")
 TIMELINE_BROWSE = _public(
     "timeline.browse", "store", timeline.Browse, timeline.Page,
     "Page through the pyramid, or drill down to an episode's sources.")

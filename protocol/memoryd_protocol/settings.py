@@ -151,6 +151,25 @@ class SummarySettings(_Table, frozen=True):
     wake: Annotated[bool, _doc("After a compaction, wake an idle agent to tell it of the checkpoint.")] = True
 
 
+class RefineSettings(_Table, frozen=True):
+    auto: Annotated[bool, _doc("Refine in the background. Off: only on request.")] = True
+    interval_minutes: Annotated[Minutes, _doc("Minutes between periodic runs.")] = 60
+    after_seconds: Annotated[Seconds, _doc("Seconds from a new episode to a run.")] = 10
+    extract: Annotated[bool, _doc("Draw stable statements from episodes.")] = True
+    merge: Annotated[bool, _doc("Merge duplicates and settle contradictions.")] = True
+    min_cluster: Annotated[int, Meta(ge=2, le=6), _doc("Fewest similar memories worth a merge call.")] = 2
+    lessons: Annotated[bool, _doc("Turn corrections into lessons. Off: their drafts wait.")] = True
+    lessons_at_once: Annotated[bool, _doc("Judge a correction at once, not only at the next run.")] = True
+    lessons_by_model: Annotated[bool, _doc("Off: every correction becomes a lesson, by a template.")] = True
+    cues: Annotated[bool, _doc("Add cues to memories that have none.")] = True
+    retry_degraded: Annotated[bool, _doc("Scheduled runs retry degraded work, as those on request do.")] = (
+        False
+    )
+    model: Annotated[Choice, _doc("`provider/model` for refinement and curation.")] = ""
+    max_tokens: Annotated[Tokens, _doc("Most tokens in a reply.")] = 4_000
+    timeout_seconds: Annotated[Seconds, _doc("Total deadline for one.")] = 120
+
+
 class PeakSettings(_Table, frozen=True):
     enabled: Annotated[bool, _doc("Hold scheduled model calls back while they cost more.")] = True
     windows: Annotated[
@@ -204,6 +223,7 @@ class Settings(_Table, frozen=True):
     time: TimeSettings = field(default_factory=TimeSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
     summary: SummarySettings = field(default_factory=SummarySettings)
+    refine: RefineSettings = field(default_factory=RefineSettings)
     timeline: TimelineSettings = field(default_factory=TimelineSettings)
     forget: ForgetSettings = field(default_factory=ForgetSettings)
 

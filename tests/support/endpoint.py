@@ -56,6 +56,7 @@ class ScriptedEndpoint(ThreadingHTTPServer):
             "model.name": "scripted",
             "model.peak.enabled": False,
             "model.retry_seconds": 0.05,
+            "refine.auto": False,
         }
 
     def reply_to(self, request):

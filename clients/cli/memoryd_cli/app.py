@@ -10,6 +10,7 @@ from memoryd_cli import connection, output, reading
 from memoryd_cli.commands import (
     apply,
     config,
+    curate,
     delete,
     drafts,
     edit,
@@ -24,6 +25,7 @@ from memoryd_cli.commands import (
     project,
     prompt,
     recall,
+    refine,
     remember,
     restore,
     runs,
@@ -72,6 +74,8 @@ app.command("tags")(tags.tags)
 app.command("apply")(apply.apply)
 app.command("prompt")(prompt.prompt)
 app.command("summarize")(summarize.summarize)
+app.command("refine")(refine.refine)
+app.command("curate")(curate.curate)
 app.command("timeline")(timeline.timeline)
 app.command("stats")(stats.stats)
 app.command("usage")(usage.usage)

@@ -25,7 +25,7 @@ def run_to_end(method: Method[P, Run], /, *, as_json: bool, **fields: object) ->
     if as_json:
         output.say_json(run)
     elif run.state == "done":
-        _report(run)
+        report(run)
     require_done(run)
 
 
@@ -71,7 +71,7 @@ def with_why(text: str, why: str | None) -> str:
     return f"{text} ({why})" if why else text
 
 
-def _report(run: RunDetail) -> None:
+def report(run: RunDetail) -> None:
     id = output.short(run.run)
     output.say(f"Run {id} is done: {tally(run.counts) or 'nothing to do'}.")
     if used := cost(run):

@@ -68,6 +68,13 @@ class Runner:
             await done.wait()
         return await self._get(run.run)
 
+    async def finish(self, run: str, at_most_seconds: float) -> None:
+        """Wait for a run that was requested earlier."""
+        if (await self._get(run)).state == "running":
+            with trio.move_on_after(at_most_seconds):
+                async with self.turn:
+                    pass
+
     async def scheduled(self, work: Work) -> Run:
         async with self.turn:
             return await self._perform(

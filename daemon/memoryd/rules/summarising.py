@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, timedelta, tzinfo
 
 from memoryd.messages.models import Reach
@@ -29,6 +29,14 @@ _ROLLUP_TITLE = Phrase("{bucket} ({span}; sources: {count})", "{bucket}（{span}
 def input_chars(failures: int) -> int:
     """Less after each failure, in case the size was the cause."""
     return _INPUT_CHARS >> min(failures, MOST_FAILURES)
+
+
+def as_many_as_fit(said: list[Source], room: int) -> Iterator[Source]:
+    for position, message in enumerate(said):
+        room -= len(message.text) + 20
+        if position and room < 0:
+            return
+        yield message
 
 
 def has_route(reach: Reach, agents: Collection[str | None]) -> bool:

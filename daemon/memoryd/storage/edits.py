@@ -8,7 +8,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from memoryd.rules import times, writing
-from memoryd.storage import callers, groups, memories
+from memoryd.storage import callers, corrections, groups, memories
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.common import Change
@@ -57,7 +57,9 @@ def edit(tx: Transaction, memory: Memory, params: MemoryEdits) -> Memory:
     after = writing.edited(memory, changes, origin.by)
     if after.text != memory.text:
         after = writing.recalled(after, tx.now, tx.settings.forget, times=0)
-    return memories.save(tx, memory, after, "updated", origin)
+    after = memories.save(tx, memory, after, "updated", origin)
+    corrections.note(tx, memory, after, origin)
+    return after
 
 
 def forget(tx: Transaction, params: ChangeMemory) -> Memory:

@@ -145,7 +145,13 @@ def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]
     index.defer(
         tx, map(index.memory_document, tx.column(f"DELETE FROM memories WHERE id {_AMONG} RETURNING n", ids))
     )
-    for table, column in (("revisions", "memory"), ("snapshots", "id"), ("reprieves", "memory")):
+    for table, column in (
+        ("revisions", "memory"),
+        ("snapshots", "id"),
+        ("reprieves", "memory"),
+        ("decisions", "memory"),
+        ("refined", "substr(mark, 1, 16)"),
+    ):
         tx.run(f"DELETE FROM {table} WHERE {column} {_AMONG}", ids)
     # Its roll-up is rewritten without it, and not carried forward as for a source that merely expired.
     tx.run(
@@ -156,7 +162,8 @@ def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]
     _forget_results(tx, ids)
     tx.run("INSERT OR IGNORE INTO erased SELECT value FROM json_each(?)", ids)
     tx.notices["memory.changed"] += ids
-    return Counter(memories=len(ids)) + _destroy_drafts(tx, f"memory {_AMONG}", ids)
+    about_them = f"EXISTS (SELECT 1 FROM json_each(json_insert(about, '$[#]', memory)) WHERE atom {_AMONG})"
+    return Counter(memories=len(ids)) + _destroy_drafts(tx, about_them, ids)
 
 
 def _destroy_messages(tx: Transaction, condition: str, value: object) -> Counter[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
+from memoryd.messages.refining import EPISODE_CHANGED
 from memoryd.rules.heat import heat
 from memoryd.rules.sameness import fingerprint
 from memoryd.rules.writing import system_tag
@@ -23,6 +24,7 @@ _USE_COLUMNS = ("used_at", "recalls", "window_start")
 _SELECT = f"SELECT n, (SELECT name FROM groups WHERE groups.n = group_n), {', '.join(_COLUMNS)} FROM memories"
 # The actions after which a memory has a row that it did not have before.
 ARRIVALS = ("created", "undeleted")
+CUED = "cued"
 LIVE = "state = 'active' AND hidden = 0"
 
 
@@ -111,6 +113,8 @@ def save(tx: Transaction, before: Memory | None, after: Memory, action: str, ori
     else:
         n = tx.insert("memories", row)
     index.put_memory(tx, n, after)
+    if after.level in ("event", "session") and after.state == "active":
+        tx.notices[EPISODE_CHANGED].append(after.id)
     if before and is_withdrawn(after):
         rebuild_prompts_of(tx, after)
     return completed(tx, after)

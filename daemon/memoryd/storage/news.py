@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memoryd.messages.prompting import Grounds, Marks, News, Pool
+from memoryd.messages.refining import REVIEW
 from memoryd.rules.capturing import STANDING
 from memoryd.storage import callers, drafts, episodes, groups, memories, prompt_material, prompts, reminders
 from memoryd.storage.callers import Caller
@@ -107,7 +108,7 @@ def _checkpoint(tx: Transaction, params: GetContext, cursor: int) -> str | None:
 
 
 def _drafts(tx: Transaction, caller: Caller) -> tuple[list[Draft], list[Draft], int]:
-    pending = "state = 'pending' AND project = ?"
+    pending = f"state = 'pending' AND project = ? AND signal != '{REVIEW}'"
     count = caller.file.auto_sink and tx.value(f"SELECT count(*) FROM drafts WHERE {pending}", caller.project)
     if not count:
         return [], [], 0

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from memoryd.messages import capture as capturing
-from memoryd.messages import control, models, prompting, summarising
+from memoryd.messages import control, models, prompting, refining, summarising
 from memoryd.messages import forgetting as forgetting_messages
 from memoryd.messages import runs as run_messages
 from memoryd.storage import (
     attempts,
     capture,
+    curation,
     deletion,
     drafts,
     edits,
@@ -29,6 +30,7 @@ from memoryd.storage import (
     prompts,
     recall,
     receipts,
+    refine_work,
     restoring,
     retention,
     revisions,
@@ -86,6 +88,9 @@ READS = [
     _op(methods.TIMELINE_BROWSE, timeline.browse),
     _op(methods.STATS, timeline.stats),
     _op(summarising.NEXT_TASKS, summary_work.next_tasks, background=True),
+    _op(refining.NEXT_WORK, refine_work.next_work, background=True),
+    _op(refining.TO_REVIEW, curation.to_review),
+    _op(refining.GET_REVIEW, curation.review),
     _op(control.COUNT, _count),
     _op(capturing.NEXT_TURNS, capture.next_turns),
     _op(prompting.OPEN_SECTIONS, prompts.open_sections),
@@ -126,6 +131,10 @@ WRITES = [
     _op(summarising.COMMIT, summary_work.commit, background=True),
     _op(summarising.NOTE_FAILURE, attempts.note_failure),
     _op(summarising.STORE_OWN, episodes.store_own),
+    _op(refining.SETTLE_IDLE, refine_work.settle_idle, background=True),
+    _op(refining.COMMIT, refine_work.commit, background=True),
+    _op(refining.NOTE_SETBACK, refine_work.note_setback),
+    _op(methods.CURATE_APPLY, curation.apply),
     _op(control.PING, lambda tx, _: Done()),
     _op(capturing.PROPOSE, capture.propose),
     _op(capturing.EXPIRE, capture.expire),

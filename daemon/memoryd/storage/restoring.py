@@ -49,6 +49,8 @@ def begin_undo(tx: Transaction, params: UndoRun) -> list[str]:
         raise MemorydError("conflict", f"run {run.run} was already undone by {run.undone_by}", "run")
     undo = runs.open_run(tx, OpenRun(kind="undo")).run
     tx.update("runs", "id", run.run, {"undone_by": undo})
+    unsettled = "DELETE FROM drafts WHERE run = ? AND state IN ('pending', 'awaiting') RETURNING id"
+    tx.notices["draft.changed"] += tx.column(unsettled, run.run)
     return [run.run, undo]
 
 
@@ -78,6 +80,9 @@ def _undo(tx: Transaction, run: str, id: str, origin: Origin) -> bool:
         return False
     latest = deletion.load_even_if_deleted(tx, id)
     history = revisions.of(tx, latest)
+    # Cues that a later run added are nobody's edit.
+    while history and history[-1].action == memories.CUED and history[-1].run != run:
+        history.pop()
     own = [position for position, revision in enumerate(history) if revision.run == run]
     if not own:
         return False
@@ -92,7 +97,8 @@ def _undo(tx: Transaction, run: str, id: str, origin: Origin) -> bool:
     elif memories.key_holder(tx, before):
         return False
     else:
-        reprieve(tx, _put_back(tx, latest, before, origin))
+        cues = before.cues or (latest.cues if now and not now.cues else [])
+        reprieve(tx, _put_back(tx, latest, replace(before, cues=cues), origin))
     return True
 
 

@@ -26,6 +26,7 @@ def retire(tx: Transaction, _: Params) -> dict[str, int]:
     history, idle = ago(forget.history_days), ago(forget.session_days)
     tx.run("DELETE FROM reprieves WHERE until < ?", tx.now)
     tx.run("DELETE FROM attempts WHERE retry_at < ?", history)
+    tx.run("DELETE FROM refined WHERE at < ?", history)
     tx.run("DELETE FROM requests WHERE at < ?", ago(1))
     # A session in which a person applied something stays, so that what they applied stays protected.
     tx.run("UPDATE sessions SET sections = NULL, receipt = NULL WHERE seen_at < ? AND receipt NOT NULL", idle)

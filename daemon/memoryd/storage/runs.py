@@ -1,4 +1,4 @@
-"""The record of runs. A run's decisions are the revisions made in it."""
+"""The record of runs. A run's decisions are the revisions made in it, and those that changed nothing."""
 
 from __future__ import annotations
 
@@ -16,6 +16,10 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.runs import Decision, GetRun, ListRuns, Run, RunDetail, Runs
 
 _EXCERPT_CHARS = 80
+_DECISIONS = (
+    "SELECT 0 AS sort, n, memory AS subject, action, origin ->> 'reason' AS why FROM revisions WHERE run = ?1"
+    " UNION ALL SELECT 1, n, memory, action, reason FROM decisions WHERE run = ?1"
+)
 
 
 def open_run(tx: Transaction, params: OpenRun) -> Run:
@@ -29,6 +33,14 @@ def enter(tx: Transaction, run: str) -> None:
     if not tx.value("SELECT 1 FROM runs WHERE id = ? AND state = 'running'", run):
         raise MemorydError("conflict", f"run {run} is over")
     tx.run_id = run
+
+
+def decide(tx: Transaction, memory: str, action: str, reason: str | None = None, **grounds: object) -> None:
+    """For a decision that leaves no revision."""
+    if not tx.value("SELECT 1 FROM erased WHERE id = ?", memory):
+        tx.insert(
+            "decisions", {"run": tx.run_id, "memory": memory, "action": action, "reason": reason, **grounds}
+        )
 
 
 def close(tx: Transaction, params: CloseRun) -> Run:
@@ -69,10 +81,10 @@ def load(tx: Transaction, prefix: str) -> Run:
 def detail(tx: Transaction, params: GetRun) -> RunDetail:
     run = load(tx, params.run)
     rows = tx.rows(
-        "SELECT revisions.memory, action, revisions.origin ->> 'reason',"
-        " coalesce(text, snapshots.memory ->> 'text', '')"
-        " FROM revisions LEFT JOIN memories ON memories.id = revisions.memory"
-        " LEFT JOIN snapshots ON snapshots.id = revisions.memory WHERE run = ? ORDER BY revisions.n LIMIT ? OFFSET ?",
+        "SELECT subject, action, why, coalesce(text, snapshots.memory ->> 'text', '')"
+        f" FROM ({_DECISIONS} ORDER BY sort, n LIMIT ?2 OFFSET ?3) AS decided"
+        " LEFT JOIN memories ON memories.id = subject LEFT JOIN snapshots ON snapshots.id = subject"
+        " ORDER BY sort, decided.n",
         *(run.run, params.limit, params.offset),
     )
     decisions = [
@@ -90,7 +102,7 @@ def _select(tx: Transaction, condition: str, *values: Any) -> list[Run]:
         fields |= {"counts": unpacked(fields["counts"]), "routes": unpacked(fields["routes"])}
         if fields["state"] == "running":
             fields["counts"] = dict(
-                tx.rows("SELECT action, count(*) FROM revisions WHERE run = ? GROUP BY 1", row[0])
+                tx.rows(f"SELECT action, count(*) FROM ({_DECISIONS}) GROUP BY 1", row[0])
             )
         runs.append(msgspec.convert(fields, Run, strict=False))
     return runs

@@ -58,13 +58,13 @@ def task_for(tx: Transaction, want: Want, session: str) -> Task | None:
     usable = not caller.off and "episodic" in caller.file.layers and failures < summarising.MOST_FAILURES
     mode = mode_for(tx, want, _agents(tx, session), stretch[-1].at) if usable else "rules"
     if mode == "llm" and not want.full:
-        stretch = list(_as_many_as_fit(stretch, summarising.input_chars(failures)))
+        stretch = list(summarising.as_many_as_fit(stretch, summarising.input_chars(failures)))
     episode = _continued(tx, session, project, stretch[-1 if want.full else 0].at)
     return _task(tx, key, session, project, stretch, episode, mode, improving=False)
 
 
 def improvement(tx: Transaction, episode: Memory) -> Task | None:
-    said = _said(tx, f"{_AMONG} ORDER BY seq, n", episode.sources)
+    said = messages_among(tx, episode.sources)
     if not (said and episode.project and episode.origin.session):
         return None
     return _task(
@@ -107,6 +107,15 @@ def commit(tx: Transaction, summary: Summary) -> Memory | None:
     return episode
 
 
+def messages_among(tx: Transaction, ids: list[str]) -> list[Source]:
+    return _said(tx, f"{_AMONG} ORDER BY seq, n", ids)
+
+
+def route_of(tx: Transaction, session: str | None) -> Route | None:
+    stored = unpacked(tx.value("SELECT route FROM sessions WHERE id = ?", session))
+    return msgspec.convert(stored, Route) if stored else None
+
+
 def _said(tx: Transaction, condition: str, *values: Any) -> list[Source]:
     return [
         Source(
@@ -135,14 +144,6 @@ def _is_same_stretch(tx: Transaction, first: datetime, last: datetime, at: datet
 def _one_stretch(tx: Transaction, said: list[Source]) -> Iterator[Source]:
     for previous, message in zip([said[0], *said], said, strict=False):
         if not _is_same_stretch(tx, said[0].at, previous.at, message.at):
-            return
-        yield message
-
-
-def _as_many_as_fit(said: list[Source], room: int) -> Iterator[Source]:
-    for position, message in enumerate(said):
-        room -= len(message.text) + 20
-        if position and room < 0:
             return
         yield message
 
@@ -185,7 +186,5 @@ def _task(
         previous=episode.text if episode and not ids.keys() >= set(episode.sources) else "",
         mode=mode,
         improving=improving,
-        route=msgspec.convert(
-            unpacked(tx.value("SELECT route FROM sessions WHERE id = ?", session)), Route | None
-        ),
+        route=route_of(tx, session),
     )

@@ -15,7 +15,7 @@ _COLUMNS = UsageRow.__struct_fields__
 
 
 def reserve(tx: Transaction, params: Reserve) -> Reservation:
-    spent, cap = _spent_today(tx), tx.settings.model.daily_tokens
+    spent, cap = spent_today(tx), tx.settings.model.daily_tokens
     wanted = params.input_tokens + params.output_tokens
     if spent + wanted > cap:
         raise MemorydError(
@@ -57,7 +57,7 @@ def report(tx: Transaction, params: GetUsage) -> Usage:
     found = tx.rows(f"SELECT {', '.join(_COLUMNS)} FROM usage WHERE day >= ? ORDER BY day DESC, job", first)
     rows = [UsageRow(**dict(zip(_COLUMNS, row, strict=True))) for row in found]
     return Usage(
-        today=_spent_today(tx),
+        today=spent_today(tx),
         daily_tokens=tx.settings.model.daily_tokens,
         calls=[row for row in rows if row.provider],
         prompts=[row for row in rows if not row.provider],
@@ -68,7 +68,7 @@ def _today(tx: Transaction) -> str:
     return times.local_date(tx.now, tx.config.zone)
 
 
-def _spent_today(tx: Transaction) -> int:
+def spent_today(tx: Transaction) -> int:
     return int(
         tx.value(
             "SELECT total(input_tokens + output_tokens) FROM usage WHERE day = ? AND provider != ''",

@@ -11,7 +11,7 @@ from memoryd.rules import times, writing
 from memoryd.rules.redaction import MASK
 from memoryd.rules.sameness import canonical, fingerprint
 from memoryd.rules.writing import Edits
-from memoryd.storage import callers, edits, groups, index, memories, prompt_material, similarity
+from memoryd.storage import callers, corrections, edits, groups, index, memories, prompt_material, similarity
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, new_id
 from memoryd_protocol.common import Change
@@ -108,6 +108,8 @@ def write(
         # First, so that its key is free.
         edits.archive(tx, superseded, "superseded", origin, successor=target.id)
     memory = memories.save(tx, existing, target, action, origin)
+    if corrected := superseded or (existing if action == "updated" else None):
+        corrections.note(tx, corrected, memory, origin)
     return memory, Written(
         id=memory.id,
         action=action,

@@ -2,11 +2,11 @@ from typing import Annotated
 
 from typer import Option
 
-from memoryd_cli import options, output, reading, searching, tables, writing
+from memoryd_cli import options, output, reading, running, searching, tables, writing
 from memoryd_cli.connection import call
 from memoryd_cli.framework import group, with_option_sets
 from memoryd_protocol import methods
-from memoryd_protocol.drafts import DraftState
+from memoryd_protocol.drafts import Draft, DraftState
 
 app = group("Review what conversations suggested keeping.", default="list")
 
@@ -30,12 +30,25 @@ def list_drafts(
         return
     names = searching.project_names()
     rows = [
-        [output.short(draft.id), output.day(draft.at), draft.signal, names.get(draft.project, ""), draft.text]
+        [
+            output.short(draft.id),
+            output.day(draft.at),
+            draft.signal,
+            names.get(draft.project or "", ""),
+            _described(draft),
+        ]
         for draft in found.drafts
     ]
     tables.table(["id", "date", "signal", "project", "text"], rows)
     if (following := (offset or 0) + len(rows)) < found.total:
         output.note(f"There are {found.total} in all: --offset {following} shows the next page.")
+
+
+def _described(draft: Draft) -> str:
+    if draft.signal == "review":
+        kept, *retired = map(output.short, draft.about)
+        return f"Keep {kept} and retire {', '.join(retired)} ({draft.reason}): {draft.text}"
+    return running.with_why(draft.text, f"corrected {draft.count} times" if draft.count > 1 else None)
 
 
 @app.command()
@@ -49,7 +62,7 @@ def promote(
     reason: options.Reason = None,
     as_json: options.Json = False,
 ) -> None:
-    """Turn a draft into a memory."""
+    """Turn a draft into a memory, or carry out the merge that it proposes."""
     wording = None if text is None else reading.text_from([text])
     written = call(
         methods.DRAFT_PROMOTE, id=id, text=wording, replaces=replaces, reason=reason, **fields.given()

@@ -167,6 +167,41 @@ END;
 
 CREATE TABLE attempts (key TEXT PRIMARY KEY, failures INTEGER NOT NULL, retry_at REAL NOT NULL) STRICT;
 
+-- What refinement has yet to look at. A ticket is never reused, so a result for an earlier text removes none.
+CREATE TABLE refine_queue (
+    ticket INTEGER PRIMARY KEY AUTOINCREMENT,
+    stage TEXT NOT NULL,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    at REAL NOT NULL,
+    -- The harness that the text came from.
+    agent TEXT,
+    degraded INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (memory, stage)
+) STRICT;
+CREATE INDEX refine_queue_in_order ON refine_queue (stage, at);
+CREATE VIEW texts_to_refine (n, kind, level, cues, at, agent) AS SELECT 0, 0, 0, 0, 0, 0;
+CREATE TRIGGER text_queued INSTEAD OF INSERT ON texts_to_refine BEGIN
+    INSERT OR REPLACE INTO refine_queue (stage, memory, at, agent)
+    SELECT stage, new.n, new.at, new.agent FROM (
+        SELECT 'extract' AS stage WHERE new.level IN ('event', 'session')
+        UNION ALL SELECT 'merge' WHERE new.kind != 'episode'
+        UNION ALL SELECT 'cues' WHERE new.kind != 'episode' AND new.cues = '[]'
+    );
+END;
+CREATE TRIGGER text_added AFTER INSERT ON memories BEGIN
+    INSERT INTO texts_to_refine VALUES (new.n, new.kind, new.level, new.cues, new.at, new.origin ->> 'agent');
+END;
+CREATE TRIGGER text_changed AFTER UPDATE OF version ON memories
+WHEN new.text != old.text OR new.owner != old.owner OR new.hidden < old.hidden
+    OR (new.kind = 'episode' AND new.sources != old.sources) BEGIN
+    INSERT INTO texts_to_refine VALUES (
+        new.n, new.kind, new.level, new.cues, iif(new.kind = 'episode', new.at, new.updated_at), new.origin ->> 'agent'
+    );
+END;
+
+-- What a model has seen: a message's id, an episode's id with the hash of a line, or the hash of a pair of memories.
+CREATE TABLE refined (mark TEXT PRIMARY KEY, at REAL NOT NULL) STRICT, WITHOUT ROWID;
+
 -- Deleted memories.
 CREATE TABLE snapshots (
     id TEXT PRIMARY KEY,
@@ -197,6 +232,18 @@ CREATE TABLE runs (
     tokens INTEGER NOT NULL DEFAULT 0,
     undone_by TEXT
 ) STRICT;
+
+-- A run's decisions that changed no memory. Those of a review are what an apply carries out.
+CREATE TABLE decisions (
+    n INTEGER PRIMARY KEY,
+    run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    memory TEXT NOT NULL,
+    action TEXT NOT NULL,
+    reason TEXT,
+    revision INTEGER,
+    group_name TEXT
+) STRICT;
+CREATE INDEX decisions_by_run ON decisions (run);
 
 CREATE TABLE sessions (
     id TEXT PRIMARY KEY,
@@ -287,17 +334,25 @@ CREATE TABLE drafts (
     id TEXT NOT NULL UNIQUE,
     fingerprint INTEGER NOT NULL,
     signal TEXT NOT NULL,
-    role TEXT NOT NULL,
+    role TEXT,
     state TEXT NOT NULL,
-    project TEXT NOT NULL REFERENCES projects,
-    session TEXT NOT NULL,
-    turn INTEGER NOT NULL,
+    project TEXT REFERENCES projects,
+    session TEXT,
+    turn INTEGER,
     at REAL NOT NULL,
     created_at REAL NOT NULL,
     memory TEXT,
+    -- These are of the drafts that refinement makes.
+    run TEXT,
+    about TEXT NOT NULL DEFAULT '[]',
+    count INTEGER NOT NULL DEFAULT 1,
+    reason TEXT,
+    proposal TEXT,
+    original TEXT,
     text TEXT NOT NULL
 ) STRICT;
 CREATE INDEX drafts_by_state ON drafts (state, project);
+CREATE INDEX drafts_awaiting ON drafts (about ->> 0) WHERE state = 'awaiting';
 CREATE INDEX drafts_by_text ON drafts (fingerprint);
 
 CREATE TABLE requests (

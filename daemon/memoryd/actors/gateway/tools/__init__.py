@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from memoryd.actors.gateway.tools import drafts, groups, identity, recall, timeline, update, write
+from memoryd.actors.gateway.tools import curate, drafts, groups, identity, recall, timeline, update, write
 from memoryd.actors.gateway.tools.definition import Call, Definition
 from memoryd.bus.port import Port
 from memoryd.messages.control import Config
@@ -17,7 +17,7 @@ _TOOLS: dict[str, Definition] = {
     tool.name: tool
     for tool in (
         *(write.WRITE, recall.RECALL, update.UPDATE, update.FORGET, drafts.DRAFTS),
-        *(groups.GROUP, groups.APPLY, identity.READ_USER, timeline.BROWSE, timeline.SUMMARIZE),
+        *(groups.GROUP, groups.APPLY, identity.READ_USER, timeline.BROWSE, timeline.SUMMARIZE, curate.CURATE),
     )
 }
 

@@ -1,0 +1,206 @@
+"""Refinement: a model draws statements from episodes, merges, learns from corrections, adds cues and curates."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable
+from functools import partial
+from typing import Any, get_args
+
+import trio
+
+from memoryd import instructions
+from memoryd.bus.actor import Actor, Surroundings, Wakeup
+from memoryd.bus.port import Port
+from memoryd.bus.runner import HeldError, Progress, Runner, ask_model
+from memoryd.messages import models, refining
+from memoryd.messages.refining import Findings, Stage, Task, Work
+from memoryd.rules import lessons, refine_prompts, refine_replies
+from memoryd.rules.model_json import UnusableError
+from memoryd_protocol import methods
+from memoryd_protocol.curation import Review, ReviewMemories
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.runs import GetRun, Run, StartRun
+
+_STAGES: tuple[Stage, ...] = get_args(Stage)
+# Cues wait for the periodic run, where they make full batches.
+_PROMPT_STAGES: tuple[Stage, ...] = ("extract", "merge", "lessons")
+_SCHEDULED_CALLS = 20
+_MOST_SETBACKS_IN_A_ROW = 3
+_UNROUTED = (
+    "no model may see this text; a running dsh lends one for its own, or set model.base_url and model.name"
+)
+
+
+class _FailedError(Exception):
+    pass
+
+
+class Refine(Actor):
+    name = "refine"
+    calls = ("store", "models")
+    _runner: Runner
+    _reviewer: Runner
+
+    def __init__(self, port: Port, surroundings: Surroundings) -> None:
+        super().__init__(port, surroundings)
+        self._look = Wakeup()
+        # When each stage is next wanted, apart from the periodic run.
+        self._due: dict[Stage, float] = {}
+        self.handle(methods.REFINE_RUN, self._run)
+        self.handle(methods.CURATE_REVIEW, self._review)
+
+    @contextlib.asynccontextmanager
+    async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
+        self._runner, self._reviewer = Runner(self, "refine", nursery), Runner(self, "review", nursery)
+        await self._runner.recover()
+        await self._reviewer.recover()
+        self._want_in(self.config.settings.refine.after_seconds, _STAGES)
+        nursery.start_soon(self._keep_schedule)
+        yield
+
+    def on_notice(self, topic: str, body: Any) -> None:
+        settings = self.config.settings.refine
+        if topic in (refining.EPISODE_CHANGED, models.ROUTES_CHANGED):
+            self._want_in(settings.after_seconds, _PROMPT_STAGES)
+        elif topic == refining.LESSON_DRAFTED and settings.lessons_at_once:
+            self._want_in(0, ["lessons"])
+
+    def on_reconfigured(self) -> None:
+        self._due = {
+            stage: min(at, trio.current_time() + self.config.settings.refine.after_seconds)
+            for stage, at in self._due.items()
+        }
+        self._look.set()
+
+    def _want_in(self, seconds: float, stages: Iterable[Stage]) -> None:
+        for stage in stages:
+            self._due[stage] = min(self._due.get(stage, math.inf), trio.current_time() + seconds)
+        self._look.set()
+
+    async def _keep_schedule(self) -> None:
+        last_periodic = trio.current_time()
+        while True:
+            now, settings = trio.current_time(), self.config.settings
+            periodic = last_periodic + 60 * settings.refine.interval_minutes
+            if periodic <= now:
+                last_periodic, self._due = now, dict.fromkeys(_STAGES, now)
+            if not (stages := [stage for stage in _STAGES if self._due.get(stage, math.inf) <= now]):
+                await self._look.wait(min([periodic, *self._due.values()]) - now)
+                continue
+            self._due = {stage: at for stage, at in self._due.items() if stage not in stages}
+            with contextlib.suppress(MemorydError):
+                if (await self._next(stages, [], scheduled=True)).task:
+                    await self._runner.scheduled(partial(self._work, stages))
+
+    async def _run(self, params: StartRun) -> Run:
+        return await self._runner.on_request(params, partial(self._work, list(_STAGES)))
+
+    async def _reach(self, *, scheduled: bool) -> models.Reach:
+        purpose = models.Purpose(job="refine", choice=self.config.settings.refine.model, scheduled=scheduled)
+        return await self.port.call(models.GET_REACH, purpose)
+
+    async def _next(self, stages: list[Stage], skip: list[int], *, scheduled: bool) -> Work:
+        while True:
+            settings = self.config.settings
+            if scheduled and not (settings.enabled and settings.refine.auto):
+                return Work()
+            on = [stage for stage in stages if getattr(settings.refine, stage)]
+            reach = await self._reach(scheduled=scheduled)
+            want = refining.Want(stages=on, reach=reach, scheduled=scheduled, skip=skip)
+            if not (work := await self.port.call(refining.NEXT_WORK, want)).idle:
+                return work
+            await self.port.call(refining.SETTLE_IDLE, refining.Idle(work.idle))
+
+    async def _work(self, stages: list[Stage], progress: Progress) -> None:
+        calls: Counter[str] = Counter()
+        skip: list[int] = []
+        failure, in_a_row = None, 0
+        while in_a_row < _MOST_SETBACKS_IN_A_ROW:
+            stages = [stage for stage in stages if not progress.scheduled or calls[stage] < _SCHEDULED_CALLS]
+            work = await self._next(stages, skip, scheduled=progress.scheduled)
+            if (task := work.task) is None:
+                await self._note_unrouted(work, progress, idle=not calls)
+                break
+            calls[task.target.job] += 1
+            try:
+                skip += await self._commit(task, await self._findings(task, progress), progress)
+                in_a_row = 0
+            except (UnusableError, _FailedError) as error:
+                unusable = isinstance(error, UnusableError)
+                setback = refining.Setback(
+                    run=progress.run, target=task.target, reason=str(error), unusable=unusable
+                )
+                await self.port.call(refining.NOTE_SETBACK, setback)
+                skip += task.target.tickets.values()
+                failure, in_a_row = f"{task.target.job}: {error}", in_a_row + 1
+        if failure:
+            raise MemorydError("unavailable", failure)
+
+    async def _note_unrouted(self, work: Work, progress: Progress, *, idle: bool) -> None:
+        if work.unrouted:
+            progress.counts["without_a_model"] = work.unrouted
+            reach = await self._reach(scheduled=False)
+            if idle and not reach.agents:
+                raise HeldError(_UNROUTED)
+
+    async def _commit(self, task: Task, findings: Findings, progress: Progress) -> list[int]:
+        """Returns the tickets that the model gave no answer for."""
+        outcome = refining.Outcome(run=progress.run, target=task.target, findings=findings)
+        return await self.port.call(refining.COMMIT, outcome)
+
+    async def _findings(self, task: Task, progress: Progress) -> Findings:
+        if task.target.job == "lessons" and not self.config.settings.refine.lessons_by_model:
+            return lessons.by_template(task)
+        zone = self.config.zone
+        reply = await self._ask(task, prompt := refine_prompts.prompt(task, zone), progress)
+        try:
+            return refine_replies.findings(task, reply, zone)
+        except UnusableError as fault:
+            reply = await self._ask(task, refine_prompts.corrective(prompt, reply, str(fault)), progress)
+        try:
+            return refine_replies.findings(task, reply, zone)
+        except UnusableError as fault:
+            raise UnusableError(f"the model's reply cannot be used: {fault}") from None
+
+    async def _ask(self, task: Task, prompt: str, progress: Progress) -> str:
+        settings = self.config.settings.refine
+        ask = models.Ask(
+            job=task.target.job,
+            choice=settings.model,
+            agents=task.agents,
+            session_route=task.route,
+            scheduled=progress.scheduled,
+            run=progress.run,
+            system=instructions.load(task.target.job),
+            prompt=prompt,
+            max_tokens=settings.max_tokens,
+            timeout_seconds=settings.timeout_seconds,
+            wants_json=True,
+        )
+        answer = await ask_model(self.port, ask)
+        if answer.outcome != "ok":
+            raise (_FailedError if answer.outcome == "failed" else HeldError)(answer.reason)
+        return answer.text
+
+    async def _review(self, params: ReviewMemories) -> Review:
+        if params.run:
+            await self._reviewer.finish(params.run, params.wait)
+            return await self.port.call(refining.GET_REVIEW, GetRun(params.run))
+        want = refining.WantReview(params, await self._reach(scheduled=False))
+        work = await self.port.call(refining.TO_REVIEW, want)
+        run = await self._reviewer.on_request(params, partial(self._rate, work))
+        return await self.port.call(refining.GET_REVIEW, GetRun(run.run))
+
+    async def _rate(self, work: Work, progress: Progress) -> None:
+        if work.unrouted:
+            progress.counts["without_a_model"] = work.unrouted
+        if work.task:
+            try:
+                await self._commit(work.task, await self._findings(work.task, progress), progress)
+            except (UnusableError, _FailedError) as error:
+                raise MemorydError("unavailable", str(error)) from None
+        elif work.unrouted:
+            raise HeldError(_UNROUTED)

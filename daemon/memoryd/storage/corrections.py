@@ -1,0 +1,48 @@
+"""Lesson drafts: one for each memory that was corrected, awaiting a judgement."""
+
+from __future__ import annotations
+
+from memoryd.messages.refining import LESSON, LESSON_DRAFTED
+from memoryd.rules import lessons
+from memoryd.rules.sameness import canonical, fingerprint
+from memoryd.storage.transaction import Transaction, new_id
+from memoryd_protocol.memories import Memory, Origin
+
+AWAITING = "state = 'awaiting' AND about ->> 0 = ?"
+
+
+def note(tx: Transaction, before: Memory, after: Memory, origin: Origin) -> None:
+    """`after` is `before` in other words, or its successor."""
+    same = canonical(before.text) == canonical(after.text)
+    if same or {before.kind, after.kind} & {"episode", "lesson"} or origin.by == "import":
+        return
+    earlier = tx.rows(
+        f"DELETE FROM drafts WHERE ({AWAITING}) OR ({AWAITING}) RETURNING id, original, count",
+        before.id,
+        after.id,
+    )
+    id, original, count = earlier[0] if earlier else (new_id(), before.text, 0)
+    tx.notices["draft.changed"].append(id)
+    if canonical(original) == canonical(after.text):
+        return
+    text = lessons.template(original, after.text)
+    draft = {"id": id, "text": text, "fingerprint": fingerprint(text), "signal": LESSON, "state": "awaiting"}
+    about = {"about": list(dict.fromkeys([after.id, before.id])), "original": original, "count": count + 1}
+    where = {"project": after.project, "session": origin.session, "run": tx.run_id}
+    tx.insert("drafts", draft | about | where | {"at": tx.now, "created_at": tx.now})
+    agents = {before.origin.agent, after.origin.agent, origin.agent}
+    tx.run(
+        "INSERT OR REPLACE INTO refine_queue (stage, memory, at, agent)"
+        " SELECT 'lessons', n, ?, ? FROM memories WHERE id = ?",
+        *(tx.now, agents.pop() if len(agents) == 1 else None, after.id),
+    )
+    tx.notices[LESSON_DRAFTED].append(id)
+
+
+def expire_unqueued(tx: Transaction) -> None:
+    """Those whose memory is gone or put away."""
+    queued = "SELECT id FROM refine_queue JOIN memories ON n = memory WHERE stage = 'lessons'"
+    if expired := tx.column(
+        f"UPDATE drafts SET state = 'expired' WHERE state = 'awaiting' AND about ->> 0 NOT IN ({queued}) RETURNING id"
+    ):
+        tx.notices["draft.changed"] += expired

@@ -1,0 +1,141 @@
+"""Statements from episodes. The model reads the messages behind one, since a summary blurs who said what."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from memoryd.messages.refining import Outcome, Statement, Task, Want
+from memoryd.messages.summarising import Source
+from memoryd.rules import analysis, extracting, sameness, summarising, times
+from memoryd.storage import callers, episodes, memories, refine_queue, runs, similarity, stretches, writes
+from memoryd.storage.callers import Caller
+from memoryd.storage.refine_queue import Ticket
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.memories import Memory
+
+_MOST_KNOWN = 12
+# From here a statement counts as what someone put away, in other words.
+_REVIVING_LIKENESS = 0.5
+
+
+def has_work(tx: Transaction, want: Want, ticket: Ticket) -> bool:
+    return _is_open(tx, ticket.memory) and bool(_new_part(tx, ticket.memory))
+
+
+def task(tx: Transaction, want: Want, tickets: Sequence[Ticket], failures: int) -> Task:
+    episode = tickets[0].memory
+    new = _new_part(tx, episode)
+    day = times.local_date(new[0].at, tx.config.zone)
+    of_one_day = [source for source in new if times.local_date(source.at, tx.config.zone) == day]
+    sources = list(summarising.as_many_as_fit(of_one_day, summarising.input_chars(failures)))
+    marks = [source.id for source in sources]
+    if sources[0].label == "record" and len(sources) == len(new):
+        marks += episode.sources
+    related = similarity.resembling(
+        tx, _caller(tx, episode), "\n".join(each.text for each in sources), _MOST_KNOWN
+    )
+    # The episode's harness may lend its model, which must not be shown what another harness wrote.
+    lent = episode.origin.agent in want.reach.agents and not want.reach.everyone
+    known = [memory for memory in related if not lent or memory.origin.agent == episode.origin.agent]
+    bare = refine_queue.task(tx, "extract", [episode], tickets)
+    return replace(
+        bare,
+        target=replace(bare.target, marks=marks),
+        agents=list({*bare.agents, *(memory.origin.agent for memory in known)}),
+        route=stretches.route_of(tx, episode.origin.session),
+        memories=known,
+        sources=sources,
+    )
+
+
+def commit(tx: Transaction, outcome: Outcome) -> None:
+    """The ticket stays until the episode has no new part."""
+    target = outcome.target
+    for episode in memories.by_ids(tx, target.ids):
+        # It may have grown meanwhile; but what was shown must still be there.
+        shown = set(target.marks).difference(
+            episode.sources if target.marks[0].startswith(episode.id) else ()
+        )
+        if not (_is_open(tx, episode) and shown <= {source.id for source in _new_part(tx, episode)}):
+            runs.decide(tx, episode.id, "stale", "it changed while the model read it")
+            return
+        refine_queue.note_seen(tx, target.marks)
+        if not outcome.findings.statements:
+            runs.decide(tx, episode.id, "nothing_new")
+        for statement in outcome.findings.statements:
+            _write(tx, episode, statement)
+
+
+def _is_open(tx: Transaction, episode: Memory) -> bool:
+    """A checkpoint repeats turns that have episodes of their own."""
+    gone = memories.is_withdrawn(episode) or episode.superseded_by or episodes.CHECKPOINT_TAG in episode.tags
+    caller = _caller(tx, episode)
+    return episode.level in ("event", "session") and not gone and not caller.off and caller.file.auto_sink
+
+
+def _caller(tx: Transaction, episode: Memory) -> Caller:
+    return callers.in_project(tx, episode.project, episode.session) if episode.project else Caller(None)
+
+
+def _new_part(tx: Transaction, episode: Memory) -> list[Source]:
+    unread = refine_queue.unseen(tx, episode.sources)
+    if episode.origin.by == "summary" and episodes.is_ours(tx, episode):
+        said = stretches.messages_among(tx, unread)
+        if said or not unread:
+            return said
+    lines = {source.id: source for source in _lines(episode)}
+    return [lines[mark] for mark in refine_queue.unseen(tx, lines)]
+
+
+def _lines(episode: Memory) -> Iterator[Source]:
+    for line in filter(str.strip, episode.text.splitlines()):
+        for start in range(0, len(line), summarising.MESSAGE_CHARS):
+            text = line[start : start + summarising.MESSAGE_CHARS]
+            yield Source(
+                id=f"{episode.id}:{sameness.fingerprint(text):x}", label="record", text=text, at=episode.at
+            )
+
+
+def _write(tx: Transaction, episode: Memory, statement: Statement) -> None:
+    caller = _caller(tx, episode)
+    if known := _known_as(tx, caller, statement.text, episode):
+        # Not even warmed: the assistant may only be repeating what memory told it.
+        runs.decide(tx, known, "known")
+        return
+    write = replace(
+        extracting.as_write(statement),
+        at=episode.at.isoformat(),
+        scope="session" if episode.session else None,
+    )
+    origin = replace(
+        refine_queue.origin(episode, f"said by the {statement.said_by}"), session=episode.origin.session
+    )
+    try:
+        writes.write(tx, caller, write, origin, [episode.id], in_project=bool(episode.project))
+    except MemorydError as error:
+        if error.type != "refused":
+            raise
+        runs.decide(tx, episode.id, "refused", error.message)
+
+
+def _known_as(tx: Transaction, caller: Caller, text: str, episode: Memory) -> str | None:
+    """The memory that says it, or that said it until it was put away."""
+    visible, owners = caller.sees()
+    mark = sameness.fingerprint(text)
+    equal = tx.value(
+        f"SELECT id FROM memories WHERE fingerprint = ? AND +{visible} AND kind != 'episode'"
+        " AND (state = 'active' OR archive_reason = 'forgotten' OR archived_at > ?)"
+        f" UNION ALL SELECT id FROM snapshots WHERE fingerprint = ? AND {visible}",
+        *(mark, *owners, episode.at, mark, *owners),
+    )
+    terms = analysis.terms(text)
+    put_away = (
+        memory.id
+        for memory in similarity.resembling(tx, caller, text, put_away=True)
+        if memories.is_withdrawn(memory)
+        and sameness.likeness(terms, analysis.terms(memory.text)) >= _REVIVING_LIKENESS
+    )
+    return equal or next(put_away, None)

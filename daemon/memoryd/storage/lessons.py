@@ -1,0 +1,61 @@
+"""Judging corrections, and writing the lessons."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from memoryd.messages.refining import Judgement, Outcome, Task, Want
+from memoryd.storage import callers, refine_queue, runs, writes
+from memoryd.storage.callers import Caller
+from memoryd.storage.corrections import AWAITING
+from memoryd.storage.refine_queue import Ticket
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.memories import Memory, WriteMemory
+
+_BATCH = 12
+
+
+def has_work(tx: Transaction, want: Want, ticket: Ticket) -> bool:
+    return refine_queue.is_open(tx, ticket.memory) and _original(tx, ticket.memory.id) is not None
+
+
+def task(tx: Transaction, want: Want, tickets: Sequence[Ticket], failures: int) -> Task:
+    tickets = refine_queue.batch(tickets, _BATCH >> 2 * failures)
+    bare = refine_queue.task(tx, "lessons", [ticket.memory for ticket in tickets], tickets)
+    return replace(bare, originals={id: _original(tx, id) or "" for id in bare.target.ids})
+
+
+def commit(tx: Transaction, outcome: Outcome) -> None:
+    judgements = {judgement.id: judgement for judgement in outcome.findings.judgements}
+    for memory in refine_queue.answered(tx, outcome.target, judgements):
+        # Someone may have settled the draft by hand meanwhile.
+        if draft := tx.value(f"SELECT id FROM drafts WHERE {AWAITING}", memory.id):
+            lesson = _learn(tx, memory, judgements[memory.id])
+            tx.update(
+                "drafts", "id", draft, {"state": "promoted" if lesson else "discarded", "memory": lesson}
+            )
+            tx.notices["draft.changed"].append(draft)
+
+
+def _original(tx: Transaction, id: str) -> str | None:
+    original: str | None = tx.value(f"SELECT original FROM drafts WHERE {AWAITING}", id)
+    return original
+
+
+def _learn(tx: Transaction, memory: Memory, judgement: Judgement) -> str | None:
+    if judgement.verdict == "rewording":
+        runs.decide(tx, memory.id, "reworded", judgement.reason)
+        return None
+    caller = callers.in_project(tx, memory.project, memory.session) if memory.project else Caller(None)
+    write = WriteMemory(judgement.text, kind="lesson", scope=memory.scope, epistemic="inferred")
+    origin = refine_queue.origin(memory, judgement.reason or f"the original was {judgement.verdict}")
+    try:
+        return writes.write(tx, caller, write, origin, [memory.id])[0].id
+    except MemorydError as error:
+        if error.type != "refused":
+            raise
+        runs.decide(tx, memory.id, "refused", error.message)
+        return None
