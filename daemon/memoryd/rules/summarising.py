@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, timedelta, tzinfo
 
@@ -21,6 +22,7 @@ MESSAGE_CHARS = 2_000
 _INPUT_CHARS = 16_000
 _SHORTEST_QUOTE_CHARS = 80
 _TITLE_CHARS = 80
+_LIST_ITEM = re.compile(r"[-*•]\s|1[.)]\s|1、")
 
 _DAY_TITLE = Phrase("{bucket} (sources: {count})", "{bucket}（来源 {count} 条）")
 _ROLLUP_TITLE = Phrase("{bucket} ({span}; sources: {count})", "{bucket}（{span}；来源 {count} 条）")
@@ -78,7 +80,8 @@ def prompt(task: Task, instructions: str | None, zone: tzinfo) -> str:
 def from_reply(task: Task, reply: str) -> tuple[str, str]:
     """Title and text. A roll-up's title is the store's to give."""
     first, _, rest = reply.strip().partition("\n")
-    if task.target.bucket or not rest.strip() or len(first) > _TITLE_CHARS:
+    untitled = not rest.strip() or len(first) > _TITLE_CHARS or _LIST_ITEM.match(first)
+    if task.target.bucket or untitled:
         return "", shorten(reply.strip(), MAX_TEXT_CHARS)
     return one_line(first.strip("#* "), _TITLE_CHARS), shorten(rest.strip(), MAX_TEXT_CHARS)
 

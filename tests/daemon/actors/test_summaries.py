@@ -89,6 +89,26 @@ def test_a_pause_begins_a_new_stretch_and_a_late_turn_joins_its_own(client):
     assert "deploy key" in afternoon.text
 
 
+@pytest.mark.parametrize(
+    ("first", "title"),
+    [
+        ("**Slow login**", "Slow login"),
+        ("1.5 s to log in", "1.5 s to log in"),
+        ("- Login was slow.", ""),
+        ("* Login was slow.", ""),
+        ("1. Login was slow.", ""),
+        ("1、登录很慢。", ""),
+    ],
+)
+def test_a_replys_first_line_is_its_title_unless_it_opens_a_list(client, endpoint, first, title):
+    client.set_settings(endpoint.settings())
+    rest = "- The index was missing."
+    endpoint.script.append(f"{first}\n{rest}")
+    say(client, 1)
+    [episode] = summarise(client)["episodes"]
+    assert (episode["title"], episode["text"]) == (title, rest if title else f"{first}\n{rest}")
+
+
 def test_a_failure_leaves_the_watermark_and_rules_take_over_in_the_end(client, endpoint):
     client.set_settings(endpoint.settings())
     endpoint.script += [cut_off(), "Slow login\nThe index was missing."]
