@@ -89,6 +89,12 @@ MEMORY_HISTORY = _public(
 RECALL = _public(
     "recall", "store", recall.Recall, recall.Hits,
     "Search or list memories, episodes and messages.")
+INDEX_REBUILD = _public(
+    "index.rebuild", "store", Change, recall.IndexStatus,
+    "Start to rebuild the search index from the rows, newest first.")
+INDEX_STATUS = _public(
+    "index.status", "store", Params, recall.IndexStatus,
+    "How much is indexed, and how much waits.")
 
 TURN_RECORD = _public(
     "turn.record", "store", events.RecordTurns, events.Recorded,

@@ -34,6 +34,8 @@ class Recall(Params, frozen=True):
     limit: Limit | None = None
     offset: Counter = 0
     touch: bool = True
+    # Long hits in full, and not as a snippet around the match.
+    whole: bool = False
     include_archived: bool = False
     include_hidden: bool = False
     # Unstated: global memories, the caller's project's and the caller's session's.
@@ -61,6 +63,8 @@ class Hit(Result, frozen=True, kw_only=True):
     id: str
     source: Source
     text: str
+    # Whether `text` is a snippet.
+    cut: bool = False
     score: float = 0.0
     ref: str | int | None = None
     at: datetime
@@ -86,3 +90,15 @@ class Hits(Result, frozen=True, kw_only=True):
     hits: list[Hit]
     # If there are few hits: how many archived memories match, counted up to 20.
     archived_matches: int = 0
+    # Lower-case words and beginnings of words that matched, for highlighting.
+    matched: list[str] = field(default_factory=list)
+    # While the index is being rebuilt, older entries may be missing.
+    partial: bool = False
+
+
+class IndexStatus(Result, frozen=True, kw_only=True):
+    version: str
+    # Memories, episodes and messages.
+    indexed: int
+    waiting: int
+    rebuilding: bool

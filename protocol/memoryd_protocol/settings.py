@@ -82,6 +82,14 @@ class CaptureSettings(_Table, frozen=True):
 
 class RecallSettings(_Table, frozen=True):
     limit: Annotated[int, Meta(ge=1, le=1_000), _doc("Hits returned when a recall states no limit.")] = 20
+    snippet_chars: Annotated[
+        int, Meta(ge=100, le=100_000), _doc("A longer hit comes as a snippet around the match.")
+    ] = 700
+    synonyms: Annotated[
+        tuple[Annotated[tuple[Name, ...], Meta(min_length=2, max_length=20)], ...],
+        Meta(max_length=1_000),
+        _doc('Your own groups of words that mean the same, such as `[["billing", "计费"]]`.'),
+    ] = ()
     auto: Annotated[bool, _doc("Add memories that are relevant to the user's message, unasked.")] = True
     auto_hits: Annotated[int, Meta(ge=0, le=20), _doc("Most of those for one message.")] = 3
     auto_chars: Annotated[Chars, _doc("Budget for those.")] = 1_200

@@ -6,9 +6,9 @@ from importlib import import_module
 
 from support.talk import RECALL_DATA
 
-BENCHMARKS = ("forgetting", "long_use")
+BENCHMARKS = ("quality", "speed", "forgetting", "long_use", "million")
 
-names = sys.argv[1:] or BENCHMARKS
+names = sys.argv[1:] or BENCHMARKS[:-1]
 if unknown := [name for name in names if name not in BENCHMARKS]:
     sys.exit(f"no benchmark is named {unknown[0]}; there are {', '.join(BENCHMARKS)}")
 if not RECALL_DATA.is_dir():

@@ -26,6 +26,7 @@ from memoryd_cli.commands import (
     prompt,
     recall,
     refine,
+    reindex,
     remember,
     restore,
     runs,
@@ -80,6 +81,7 @@ app.command("timeline")(timeline.timeline)
 app.command("stats")(stats.stats)
 app.command("usage")(usage.usage)
 app.command("models")(models.models)
+app.command("reindex")(reindex.reindex)
 app.command("setup")(setup.setup)
 app.command("status")(status.status)
 app.command("start")(start.start)

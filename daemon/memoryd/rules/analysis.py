@@ -8,14 +8,17 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 import Stemmer
 
+from memoryd.rules import folding
+from memoryd.rules.irregular import BASE_FORMS
 from memoryd.rules.stopwords import STOP_CHARACTERS, STOPWORDS
 
 # Raise this when `terms` changes; the index is then rebuilt.
-VERSION = 1
+VERSION = f"2 {Stemmer.version()} {folding.VERSION}"
 # Besides letters and digits, the characters that a term may hold.
 SYMBOLS = "-_./:@+#"
 _LONGEST_TERM = 64
@@ -35,9 +38,26 @@ def terms(text: str) -> list[str]:
         if word:
             found += _word_terms(word[: 4 * _LONGEST_TERM])
         else:
+            run = folding.simplified(run)
             found += [character for character in run if character not in STOP_CHARACTERS]
             found += [pair for pair in map(str.__add__, run, run[1:]) if pair not in STOPWORDS]
     return found
+
+
+def key_terms(words: str) -> tuple[str, ...]:
+    """The fewest terms that show a text to hold these words: each word whole, and pairs of characters."""
+    found: list[str] = []
+    for run, word in _TOKEN.findall(unicodedata.normalize("NFKC", words)):
+        found += (
+            _word_terms(word)[:1] if word else [term for term in terms(run) if len(term) == min(len(run), 2)]
+        )
+    return tuple(found)
+
+
+def stems(words: Iterable[str]) -> list[str]:
+    # A stemmer must not be shared between threads.
+    stem = Stemmer.Stemmer("english", 0).stemWord
+    return [stem(BASE_FORMS.get(word, word)) if word.isalpha() else word for word in words]
 
 
 def is_unspaced(term: str) -> bool:
@@ -63,9 +83,4 @@ def _word_terms(word: str) -> tuple[str, ...]:
     pieces = [piece for piece in re.split(r"[-_./:@+#]+", word) if piece]
     parts = [part for piece in pieces if piece.isascii() for part in _CASE_OR_DIGIT_RUN.findall(piece)]
     forms = dict.fromkeys(form.casefold()[:_LONGEST_TERM] for form in (word, *pieces, *parts))
-    return tuple(dict.fromkeys(_stem(form) for form in forms if form not in STOPWORDS))
-
-
-def _stem(form: str) -> str:
-    # A stemmer must not be shared between threads; the cache above makes a new one each time cheap.
-    return str(Stemmer.Stemmer("english", 0).stemWord(form)) if form.isalpha() else form
+    return tuple(dict.fromkeys(stems(form for form in forms if form not in STOPWORDS)))

@@ -3,18 +3,45 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from memoryd.rules.analysis import terms
 from memoryd.rules.writing import system_tag
 from memoryd_protocol.memories import Memory
 
-_SATURATION = 1.2
-_LENGTH_BIAS = 0.6
+_SATURATION = 1.0
+_LENGTH_BIAS = 0.5
+_RARITY_POWER = 1.15
 # A term in the title or a tag counts as this many in the body.
 _TITLE_WEIGHT = 3
 _TAG_WEIGHT = 2
 _EPISTEMIC = {"observed": 1.0, "inferred": 0.97, "subjective": 0.94}
+
+
+class Sought(NamedTuple):
+    """A term of the index that answers to a term of the query, which is usually itself."""
+
+    answers: str
+    weight: float
+    # Terms that must be there with it.
+    company: tuple[str, ...] = ()
+
+
+class Candidate(NamedTuple):
+    document: int
+    terms: list[str]
+    # The score for each term of the query, and their sum.
+    matches: dict[str, float]
+    score: float
+    source: str
+    at: float
+    # Of its session.
+    thread: int | None
+    # These are of a message.
+    role: str | None
+    speaker: str | None
+    asks: bool
 
 
 def memory_terms(memory: Memory) -> list[str]:
@@ -32,6 +59,10 @@ def idf(holders: int, documents: int) -> float:
     return math.log1p((max(documents - holders, 0) + 0.5) / (holders + 0.5))
 
 
+def weight(holders: int, documents: int) -> float:
+    return math.pow(idf(holders, documents), _RARITY_POWER)
+
+
 def rarest(holders: Mapping[str, int], postings: int) -> list[str]:
     """The rarest terms that together have no more than `postings` holders; at least one."""
     chosen: list[str] = []
@@ -43,10 +74,19 @@ def rarest(holders: Mapping[str, int], postings: int) -> list[str]:
     return chosen
 
 
-def bm25(document: list[str], weights: Mapping[str, float], average_length: float) -> float:
+def bm25(document: list[str], sought: Mapping[str, Sought], average_length: float) -> dict[str, float]:
+    """By term of the query."""
     damping = _SATURATION * (1 - _LENGTH_BIAS + _LENGTH_BIAS * len(document) / average_length)
-    counts: Iterable[tuple[str, int]] = ((term, document.count(term)) for term in weights.keys() & document)
-    return math.fsum(weights[term] * count * (_SATURATION + 1) / (count + damping) for term, count in counts)
+    matches: dict[str, float] = {}
+    counts: dict[str, int] = {}
+    for term in filter(sought.__contains__, document):
+        counts[term] = counts.get(term, 0) + 1
+    for term, count in counts.items():
+        answers, weight, company = sought[term]
+        score = weight * count * (_SATURATION + 1) / (count + damping)
+        if score > matches.get(answers, 0.0) and not (company and not set(company).issubset(document)):
+            matches[answers] = score
+    return matches
 
 
 def nudge(memory: Memory, heat: float, global_first: bool = False) -> float:

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from memoryd.rules import analysis, ranking, sameness
+from memoryd.rules import analysis, folding, ranking, sameness
 from memoryd.rules.stopwords import STOP_CHARACTERS, STOPWORDS
 from memoryd_protocol.memories import Memory
 
@@ -90,7 +90,7 @@ class Message:
         text = text.strip()
         if len(text) > 2 * _END_CHARS:
             text = f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
-        text = _SKIPPED.sub(" ", unicodedata.normalize("NFKC", text))
+        text = _SKIPPED.sub(" ", folding.simplified(unicodedata.normalize("NFKC", text)))
         sentences = [words for part in _SENTENCE_END.split(text) if (words := list(_words(part)))]
         whole = [word for sentence in sentences for word in sentence]
         passages = [whole, sentences[0], sentences[-1]] if len(sentences) > 1 else sentences

@@ -71,7 +71,9 @@ def _record(
                 n = tx.insert(
                     "messages", shared | own | {"event": arrival, "session": event.session, "seq": event.seq}
                 )
-                index.put_message(tx, n, caller.project, message.name, text)
+                index.put_message(
+                    tx, n, caller.project, event.session, at.timestamp(), message.role, message.name, text
+                )
     tx.notices["event.stored"].append(str(arrival))
     return "stored"
 

@@ -7,6 +7,7 @@ from typing import Any
 from memoryd.rules import times
 from memoryd.rules.writing import SYSTEM_TAG_PREFIX
 from memoryd.storage import groups
+from memoryd.storage.search import Condition
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.recall import Recall, Source
 
@@ -31,6 +32,25 @@ def sources(params: Recall) -> set[Source]:
     """A message has no kind, level, tags or group, so a filter on those leaves messages out."""
     chosen: set[Source] = set(params.sources or ("memories", "episodes", "messages"))
     return chosen - {"messages"} if params.kind or params.level or params.tags or params.group else chosen
+
+
+def on_documents(tx: Transaction, params: Recall) -> Condition | None:
+    if not (memories := on_memories(tx, params)):
+        return None
+    messages = on_messages(tx, params)
+    test = (
+        f"CASE document % 2 WHEN 0 THEN EXISTS (SELECT 1 FROM memories WHERE n = document / 2 AND {memories})"
+        f" ELSE EXISTS (SELECT 1 FROM messages WHERE n = document / 2 AND {messages}) END"
+    )
+    return test, [*memories.values, *messages.values]
+
+
+def between(start: float, end: float) -> Condition:
+    return "EXISTS (SELECT 1 FROM index_documents WHERE n = document AND at >= ? AND at < ?)", [start, end]
+
+
+def both(one: Condition | None, other: Condition) -> Condition:
+    return (f"{one[0]} AND {other[0]}", [*one[1], *other[1]]) if one else other
 
 
 def on_messages(tx: Transaction, params: Recall) -> Conditions:

@@ -6,15 +6,17 @@ its shelf's number. A search reads only the shelves it may see, so a small proje
 
 from __future__ import annotations
 
+import zlib
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from memoryd.rules import analysis
 from memoryd.rules.ranking import memory_terms
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.transaction import Transaction, marks
 from memoryd_protocol.memories import Memory
 
-VERSION = f"1.{analysis.VERSION}"
+VERSION = f"2 {analysis.VERSION}"
 BACKLOG_GREW = "index.backlog"
 
 _TABLES = f"""
@@ -24,7 +26,10 @@ CREATE TABLE index_shelves (
     documents INTEGER NOT NULL DEFAULT 0, length INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX index_shelves_by_owner ON index_shelves (owner);
-CREATE TABLE index_documents (n INTEGER PRIMARY KEY, shelf INTEGER NOT NULL, terms TEXT NOT NULL) STRICT;
+CREATE TABLE index_documents (
+    n INTEGER PRIMARY KEY, shelf INTEGER NOT NULL, terms TEXT NOT NULL,
+    at REAL NOT NULL, thread INTEGER, role TEXT, speaker TEXT, asks INTEGER NOT NULL
+) STRICT;
 CREATE TABLE index_terms (
     term TEXT NOT NULL, shelf INTEGER NOT NULL, holders INTEGER NOT NULL, PRIMARY KEY (term, shelf)
 ) STRICT, WITHOUT ROWID;
@@ -34,6 +39,20 @@ CREATE VIRTUAL TABLE index_postings USING fts5 (
     terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '{analysis.SYMBOLS}'"
 );
 """
+
+
+MESSAGE_COLUMNS = "n, project, session, at, role, name, text"
+_ASKING_CHARS = 60
+
+
+class _Facts(NamedTuple):
+    """What reranking needs of a document besides its terms."""
+
+    at: float
+    thread: int | None
+    role: str | None = None
+    speaker: str | None = None
+    asks: bool = False
 
 
 def memory_document(n: int) -> int:
@@ -60,21 +79,27 @@ def put_memory(tx: Transaction, n: int, memory: Memory) -> None:
     owner = tx.value("SELECT owner FROM memories WHERE n = ?", n)
     shelf = _shelf(tx, owner, memory.project, source, memory.state == "archived", memory.hidden)
     tx.run("DELETE FROM index_backlog WHERE document = ?", memory_document(n))
-    _put(tx, memory_document(n), shelf, memory_terms(memory))
+    facts = _Facts(memory.at.timestamp(), _thread(memory.origin.session))
+    _put(tx, memory_document(n), shelf, memory_terms(memory), facts)
 
 
-def put_message(tx: Transaction, n: int, project: str, name: str | None, text: str) -> None:
+def put_message(
+    tx: Transaction, n: int, project: str, session: str, at: float, role: str, name: str | None, text: str
+) -> None:
     # Transcripts often start a message with its speaker; the name must not count twice.
     spoken = f"{name}: {text}" if name and not text.startswith(name) else text
-    _put(tx, message_document(n), _message_shelf(tx, project), analysis.terms(spoken))
+    asks = any(mark in text[-_ASKING_CHARS:] for mark in "?？")
+    facts = _Facts(at, _thread(session), role, " ".join(analysis.key_terms(name)) if name else None, asks)
+    _put(tx, message_document(n), _message_shelf(tx, project), analysis.terms(spoken), facts)
 
 
 def move_messages(tx: Transaction, source: str, target: str) -> None:
     shelf = _message_shelf(tx, target)
-    for document, terms in tx.rows(
-        "SELECT n, terms FROM index_documents WHERE shelf = ?", _message_shelf(tx, source)
+    for document, terms, *facts in tx.rows(
+        f"SELECT n, terms, {', '.join(_Facts._fields)} FROM index_documents WHERE shelf = ?",
+        _message_shelf(tx, source),
     ):
-        _put(tx, document, shelf, terms.split())
+        _put(tx, document, shelf, terms.split(), _Facts(*facts))
 
 
 def remove(tx: Transaction, document: int) -> None:
@@ -130,13 +155,17 @@ def counts(tx: Transaction, project: str | None = None) -> Counter[str]:
     return Counter(dict(tx.rows(f"{kept} UNION ALL SELECT 'messages', ({said})", project)))
 
 
-def _put(tx: Transaction, document: int, shelf: int, terms: list[str]) -> None:
-    joined = " ".join(terms)
-    if stored := tx.rows("SELECT shelf, terms FROM index_documents WHERE n = ?", document):
-        if stored == [(shelf, joined)]:
+def _thread(session: str | None) -> int | None:
+    return zlib.crc32(session.encode()) if session else None
+
+
+def _put(tx: Transaction, document: int, shelf: int, terms: list[str], facts: _Facts) -> None:
+    row = (document, shelf, " ".join(terms), *facts)
+    if stored := tx.rows("SELECT * FROM index_documents WHERE n = ?", document):
+        if stored == [row]:
             return
         remove(tx, document)
-    tx.run("INSERT INTO index_documents VALUES (?, ?, ?)", document, shelf, joined)
+    tx.run(f"INSERT INTO index_documents VALUES ({marks(row)})", *row)
     tx.run("INSERT INTO index_postings (rowid, terms) VALUES (?, ?)", document, _count(tx, shelf, terms, 1))
 
 

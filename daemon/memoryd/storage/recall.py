@@ -3,37 +3,56 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
 
-from memoryd.rules import analysis, ranking, writing
-from memoryd.storage import callers, filters, index, memories, search
+from memoryd.rules import questions, ranking, snippets, writing
+from memoryd.storage import callers, filters, index, memories, ranked, reindexing, search, widening
 from memoryd.storage.callers import Caller
+from memoryd.storage.ranked import Effort
 from memoryd.storage.transaction import Transaction, moment
 from memoryd_protocol.memories import Memory, Origin
 from memoryd_protocol.recall import Hit, Hits, Recall, Source
 
-_LEAST_CANDIDATES = 200
-_POSTINGS = 6_000
+# A nudge may lift a hit that is this close behind, so a few such are loaded too.
+_WITHIN_A_NUDGE, _SPARE = 0.8, 10
 _FEW_HITS = 3
 _MOST_ARCHIVED_MATCHES = 20
 _MOST_DEPTH = 100_000
 _SHARED_FIELDS = [name for name in Hit.__struct_fields__ if name in Memory.__struct_fields__]
 
 
-def recall(tx: Transaction, params: Recall) -> Hits:
+def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits:  # noqa: B008
     caller = callers.find(tx, params)
     if params.project:
         caller = callers.in_project(tx, callers.named(tx, params.project))
     if params.id and not params.scope:
         params = replace(params, scope="all")
     end = min(params.offset + (params.limit or tx.settings.recall.limit), _MOST_DEPTH)
-    find = _search if has_query(params) else _list
-    hits = find(tx, caller, params, end)
-    wants_more = has_query(params) and len(hits) < min(end, _FEW_HITS) and not params.include_archived
+    if not has_query(params):
+        return Hits(hits=_list(tx, caller, params, end)[params.offset : end])
+    question = questions.read(params.query or "", tx.now, tx.config.zone)
+    query = widening.prepare(tx, _shelves(tx, caller, params, {False, params.include_archived}), question)
+    condition = filters.on_documents(tx, params)
+    hits = _best(tx, caller, ranked.scores(tx, question, query, condition, effort.enough_for(end)), end)
+    archived = 0
+    if len(hits) < min(end, _FEW_HITS) and not params.include_archived:
+        in_archive = search.prepare(tx, _shelves(tx, caller, params, {True}), question.stress)
+        archived = len(search.candidates(tx, in_archive, _MOST_ARCHIVED_MATCHES, effort.postings, condition))
+    probes = snippets.probes({term: each.weight for term, each in query.sought.items()})
+    most = tx.settings.recall.snippet_chars
     return Hits(
-        hits=hits[params.offset : end], archived_matches=_in_archive(tx, caller, params) if wants_more else 0
+        hits=[
+            replace(hit, text=snippets.snippet(hit.text, probes, most), cut=True)
+            if len(hit.text) > most and not (params.whole or params.id)
+            else hit
+            for hit in hits[params.offset : end]
+        ],
+        archived_matches=archived,
+        matched=list(probes),
+        partial=reindexing.is_rebuilding(tx),
     )
 
 
@@ -47,20 +66,15 @@ def warm(tx: Transaction, recalls: Mapping[str, int]) -> None:
         memories.save(tx, memory, used, "recalled", memory.origin)
 
 
-def _search(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> list[Hit]:
-    shelves = search.shelves(
-        tx,
-        caller,
-        filters.sources(params),
-        params.scope,
-        archived={False, params.include_archived},
-        hidden=params.include_hidden,
-    )
-    query = search.prepare(tx, shelves, analysis.terms((params.query or "")[: search.MOST_QUERY_CHARS]))
-    most = max(_LEAST_CANDIDATES, 2 * wanted)
-    found = search.candidates(tx, query, most, max(_POSTINGS, 10 * wanted), _condition(tx, params))
-    # A few more than wanted, since a nudge may lift one of them.
-    scores = {candidate.document: candidate.score for candidate in found[: wanted + 10]}
+def _shelves(tx: Transaction, caller: Caller, params: Recall, archived: set[bool]) -> search.Shelves:
+    sources = filters.sources(params)
+    return search.shelves(tx, caller, sources, params.scope, archived=archived, hidden=params.include_hidden)
+
+
+def _best(tx: Transaction, caller: Caller, ranked: dict[int, float], wanted: int) -> list[Hit]:
+    first = list(islice(ranked.items(), wanted + _SPARE))
+    least = _WITHIN_A_NUDGE * first[wanted - 1][1] if len(first) > wanted else 0.0
+    scores = {document: score for document, score in first if score >= least}
     condition = "n IN (SELECT value / 2 FROM json_each(?) WHERE value % 2 = ?)"
     hits = [
         memory_hit(
@@ -75,23 +89,6 @@ def _search(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> lis
         for n, hit in message_hits(tx, condition, list(scores), 1).items()
     ]
     return sorted(hits, key=lambda hit: (hit.score, hit.at), reverse=True)
-
-
-def _in_archive(tx: Transaction, caller: Caller, params: Recall) -> int:
-    shelves = search.shelves(tx, caller, filters.sources(params), params.scope, archived=[True])
-    query = search.prepare(tx, shelves, analysis.terms((params.query or "")[: search.MOST_QUERY_CHARS]))
-    return len(search.candidates(tx, query, _MOST_ARCHIVED_MATCHES, _POSTINGS, _condition(tx, params)))
-
-
-def _condition(tx: Transaction, params: Recall) -> tuple[str, list[Any]] | None:
-    on_memories, on_messages = filters.on_memories(tx, params), filters.on_messages(tx, params)
-    if not on_memories:
-        return None
-    test = (
-        f"CASE document % 2 WHEN 0 THEN EXISTS (SELECT 1 FROM memories WHERE n = document / 2 AND {on_memories})"
-        f" ELSE EXISTS (SELECT 1 FROM messages WHERE n = document / 2 AND {on_messages}) END"
-    )
-    return test, [*on_memories.values, *on_messages.values]
 
 
 def _list(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> list[Hit]:

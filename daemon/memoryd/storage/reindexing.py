@@ -4,18 +4,39 @@ from __future__ import annotations
 
 from memoryd.storage import index, memories
 from memoryd.storage.transaction import Transaction
+from memoryd_protocol.common import Change, Params
+from memoryd_protocol.recall import IndexStatus
 
 _DOCUMENTS_AT_ONCE = 100
+_REBUILDING = "index_rebuilding"
 
 
 def rebuild_if_outdated(tx: Transaction) -> None:
     if tx.meta("index_version") != index.VERSION:
-        index.reset(tx)
-        tx.run(
-            "INSERT INTO index_backlog SELECT 2 * n FROM memories UNION ALL SELECT 2 * n + 1 FROM messages"
-        )
-        tx.set_meta("index_version", index.VERSION)
-        catch_up(tx)
+        rebuild(tx, Change())
+
+
+def rebuild(tx: Transaction, params: Change) -> IndexStatus:
+    index.reset(tx)
+    tx.run("INSERT INTO index_backlog SELECT 2 * n FROM memories UNION ALL SELECT 2 * n + 1 FROM messages")
+    tx.set_meta("index_version", index.VERSION)
+    tx.set_meta(_REBUILDING, 1)
+    tx.notices[index.BACKLOG_GREW].append("")
+    catch_up(tx)
+    return status(tx, params)
+
+
+def is_rebuilding(tx: Transaction) -> bool:
+    return bool(tx.meta(_REBUILDING))
+
+
+def status(tx: Transaction, _: Params) -> IndexStatus:
+    return IndexStatus(
+        version=index.VERSION,
+        indexed=int(tx.value("SELECT total(documents) FROM index_shelves")),
+        waiting=tx.value("SELECT count(*) FROM index_backlog"),
+        rebuilding=is_rebuilding(tx),
+    )
 
 
 def catch_up(tx: Transaction, most: int = _DOCUMENTS_AT_ONCE) -> bool:
@@ -28,7 +49,7 @@ def catch_up(tx: Transaction, most: int = _DOCUMENTS_AT_ONCE) -> bool:
     stored = memories.numbered(tx, among, documents, 0)
     said = {
         n: rest
-        for n, *rest in tx.rows(f"SELECT n, project, name, text FROM messages WHERE {among}", documents, 1)
+        for n, *rest in tx.rows(f"SELECT {index.MESSAGE_COLUMNS} FROM messages WHERE {among}", documents, 1)
     }
     for document in documents:
         n, is_message = divmod(document, 2)
@@ -38,4 +59,6 @@ def catch_up(tx: Transaction, most: int = _DOCUMENTS_AT_ONCE) -> bool:
             index.put_memory(tx, n, stored[n])
         else:
             index.remove(tx, document)
+    if len(documents) < most:
+        tx.run("DELETE FROM meta WHERE key = ?", _REBUILDING)
     return len(documents) == most

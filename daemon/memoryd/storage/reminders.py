@@ -23,8 +23,10 @@ def relevant(tx: Transaction, caller: Caller, text: str, most: int) -> list[Memo
     if not message.terms:
         return []
     shelves = search.shelves(tx, caller, ["memories", "episodes"])
-    query = search.prepare(tx, shelves, message.terms)
-    bar = relevance.Bar(message, query.holders, shelves.documents)
+    query = search.prepare(tx, shelves, dict.fromkeys(message.terms, 1.0))
+    bar = relevance.Bar(
+        message, {term: each.documents for term, each in query.holders.items()}, shelves.documents
+    )
     found = search.candidates(tx, query, _CANDIDATES, _POSTINGS)
     cleared = (each for each in found if bar.cleared_by(each.terms))
     scores = {each.document: each.score for each in islice(cleared, most + _SPARE)}

@@ -28,7 +28,7 @@ def resembling(
     """The active memories that share the most with `text`, however little that is."""
     index.write_term_changes(tx)
     shelves = search.shelves(tx, caller, ["memories"], reach, archived={False, put_away}, hidden=put_away)
-    query = search.prepare(tx, shelves, analysis.terms(text))
+    query = search.prepare(tx, shelves, dict.fromkeys(analysis.terms(text), 1.0))
     found = search.candidates(tx, query, most=4 * most, postings=1_500)[:most]
     return memories.select(tx, "n IN (SELECT value / 2 FROM json_each(?))", [each.document for each in found])
 

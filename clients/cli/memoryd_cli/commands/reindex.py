@@ -1,0 +1,18 @@
+import time
+
+from memoryd_cli import options, output, progress
+from memoryd_cli.connection import call, call_patiently
+from memoryd_protocol import methods
+
+_PAUSE_SECONDS = 0.2
+
+
+def reindex(as_json: options.Json = False) -> None:
+    """Rebuild the search index from the stored rows. It goes on in the daemon if you interrupt."""
+    status = call_patiently(methods.INDEX_REBUILD)
+    with progress.bar("Indexing") as show:
+        while status.rebuilding:
+            show(status.indexed, status.indexed + status.waiting)
+            time.sleep(_PAUSE_SECONDS)
+            status = call(methods.INDEX_STATUS)
+    output.report(status, f"Indexed {status.indexed:,} memories, episodes and messages.", as_json)

@@ -1,0 +1,87 @@
+"""A ranked search: candidates from the index, then their neighbours, then the reranking."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memoryd.rules import reranking
+from memoryd.rules.questions import Question, Span
+from memoryd.rules.ranking import Candidate
+from memoryd.storage import filters, index, search
+from memoryd.storage.search import Condition, Query
+from memoryd.storage.transaction import Transaction, unpacked
+
+_WITH_NEIGHBOURS = 30
+# What lying in the span is worth to a query that names nothing else, as a share of a full match.
+_RELATIVE_DATE, _ABSOLUTE_DATE = 1.0, 0.2
+_AROUND = """
+SELECT json_group_array(n) FROM (
+    SELECT n FROM messages WHERE session = said.session AND (seq, n) {} (said.seq, said.n)
+    ORDER BY seq {order}, n {order} LIMIT 2
+)"""
+
+
+class Effort(NamedTuple):
+    candidates: int = 200
+    postings: int = 6_000
+
+    def enough_for(self, hits: int) -> Effort:
+        return Effort(max(self.candidates, 2 * hits), max(self.postings, 10 * hits))
+
+
+def scores(
+    tx: Transaction, question: Question, query: Query, condition: Condition | None, effort: Effort
+) -> dict[int, float]:
+    """By document, the best first."""
+    found = _by_document(search.candidates(tx, query, *effort, condition))
+    if (span := question.span) and len(found) >= effort.candidates:
+        # What is from those days may match too little to be among the first.
+        dated = filters.both(condition, filters.between(span.start, span.end))
+        found |= _by_document(search.candidates(tx, query, effort.candidates // 2, effort.postings, dated))
+    if span and question.only_a_date:
+        found |= _by_document(_from_span(tx, query, span, condition, effort.candidates))
+    said = [each for each in found.values() if each.role]
+    said.sort(key=lambda each: each.score * reranking.favour(each, question), reverse=True)
+    runs = _runs(tx, [each.document for each in said[:_WITH_NEIGHBOURS]])
+    if missing := {document for run in runs for document in run} - found.keys():
+        found |= _by_document(search.scored(tx, query, list(missing), condition))
+    return reranking.rerank(found, runs, question)
+
+
+def _by_document(candidates: Iterable[Candidate]) -> dict[int, Candidate]:
+    return {each.document: each for each in candidates}
+
+
+def _runs(tx: Transaction, documents: list[int]) -> list[list[int]]:
+    """Each message with the two before and the two after it."""
+    if not documents:
+        return []
+    rows = tx.rows(
+        f"SELECT ({_AROUND.format('<', order='DESC')}), n, ({_AROUND.format('>', order='ASC')})"
+        " FROM messages AS said WHERE n IN (SELECT value / 2 FROM json_each(?))",
+        documents,
+    )
+    return [
+        list(map(index.message_document, [*reversed(unpacked(before)), n, *unpacked(after)]))
+        for before, n, after in rows
+    ]
+
+
+def _from_span(
+    tx: Transaction, query: Query, span: Span, condition: Condition | None, most: int
+) -> list[Candidate]:
+    owners = "owner IN (SELECT owner FROM index_shelves WHERE n IN (SELECT value FROM json_each(?1)))"
+    newest = f"WHERE {owners} AND at >= ?2 AND at < ?3 ORDER BY at DESC LIMIT ?4"
+    documents = tx.column(
+        f"SELECT * FROM (SELECT 2 * n FROM memories {newest})"
+        f" UNION ALL SELECT * FROM (SELECT 2 * n + 1 FROM messages {newest})",
+        *(query.shelves.numbers, span.start, span.end, most),
+    )
+    full = sum(each.weight for each in query.sought.values()) or 1.0
+    worth = full * (_RELATIVE_DATE if span.relative else _ABSOLUTE_DATE)
+    # Summaries and memories tell what happened better than single messages do.
+    return [
+        each._replace(score=each.score + worth * (1 if each.role else 2))
+        for each in search.scored(tx, query, documents, condition)
+    ]
