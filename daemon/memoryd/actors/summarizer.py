@@ -114,7 +114,7 @@ class Summarizer(Actor):
         if finished and not want.reach.held:
             self._users.difference_update(order.users)
 
-    async def _want(self, order: _Order, skip: list[str], *, scheduled: bool) -> Want:
+    async def _want(self, order: _Order, skip: list[str], *, scheduled: bool, run: str | None = None) -> Want:
         purpose = models.Purpose(
             job="summary", choice=self.config.settings.summary.model, scheduled=scheduled
         )
@@ -126,6 +126,7 @@ class Summarizer(Actor):
             session=request.session if request else None,
             full=bool(request and request.full),
             skip=skip,
+            run=run,
         )
 
     async def _work(self, order: _Order, progress: Progress) -> None:
@@ -134,7 +135,8 @@ class Summarizer(Actor):
         tried: set[bytes] = set()
         setbacks: list[models.Answer] = []
         while tasks := await self.port.call(
-            summarising.NEXT_TASKS, await self._want(order, skip, scheduled=progress.scheduled)
+            summarising.NEXT_TASKS,
+            await self._want(order, skip, scheduled=progress.scheduled, run=progress.run),
         ):
             for task in tasks:
                 self._stop_if_off(progress)

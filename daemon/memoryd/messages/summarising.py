@@ -30,6 +30,7 @@ class Want(Struct, frozen=True, kw_only=True):
     full: bool = False
     # Keys of tasks that this run has given up on.
     skip: list[str] = field(default_factory=list)
+    run: str | None = None
 
 
 class Source(Struct, frozen=True, kw_only=True):

@@ -56,8 +56,10 @@ def _improvements(tx: Transaction, want: Want, level: str) -> Iterator[Task | No
     for id in tx.column(
         "SELECT episode FROM summaries JOIN memories ON id = episode WHERE mode = 'rules' AND NOT stale"
         " AND level = ? AND project NOT NULL AND (NOT ? OR updated_at > ?)"
-        " AND (level = 'session' OR json_array_length(sources) > 1) ORDER BY at DESC",
-        *(level, want.scheduled, tx.now - summarising.BACKLOG),
+        " AND (level = 'session' OR json_array_length(sources) > 1)"
+        # This run fell back on rules for it, so the model has only just failed.
+        " AND NOT EXISTS (SELECT 1 FROM revisions WHERE revisions.n = revision AND run = ?) ORDER BY at DESC",
+        *(level, want.scheduled, tx.now - summarising.BACKLOG, want.run),
     ):
         [episode] = memories.by_ids(tx, [id])
         given_up = want.scheduled and attempts.failures(tx, f"improve:{id}") >= summarising.MOST_FAILURES

@@ -243,3 +243,13 @@ def test_a_checkpoint_is_kept_whole_and_announced_once(client):
     told = client.context(epoch=2, **HERE)
     assert ("compacted" in told.text, told.wake) == (True, False)
     assert {row["job"] for row in client.call("usage.get")["prompts"]} == {"context"}
+
+
+def test_the_run_in_which_rules_take_over_does_not_ask_the_model_again(client, endpoint):
+    client.set_settings(endpoint.settings())
+    endpoint.default = EMPTY
+    say(client, 1)
+    assert [client.call("summary.run")["state"] for _ in range(4)] == ["failed"] * 3 + ["done"]
+    assert (len(episodes(client)), len(endpoint.requests)) == (1, 3)
+    endpoint.default = "Slow login\nThe index was missing."
+    assert client.call("summary.run")["counts"]["by_llm"] == 1
