@@ -52,6 +52,8 @@ def heir(kept: Memory, retired: Sequence[Memory], text: str, by: str, default_gr
         pin=pinned.pin,
         priority=first.priority,
         deliberate=deliberate,
+        # A person who accepts it vouches for it, as for what it replaces.
+        confirmed=kept.confirmed or by == "person",
         about_user=any(memory.about_user for memory in everyone),
         kind="fact" if any(memory.kind == "fact" for memory in everyone) else kept.kind,
         key=next((memory.key for memory in everyone if memory.key), None),

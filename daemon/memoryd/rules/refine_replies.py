@@ -20,6 +20,7 @@ from memoryd_protocol.memories import Memory
 T = TypeVar("T")
 _MOST_STATEMENTS = 20
 _STATEMENT_CHARS = 2_000
+_MOST_IMPORTANCE = 5
 _MOST_CUES = 16
 _LABEL_CHARS = 60
 _REASON_CHARS = 200
@@ -83,7 +84,9 @@ def _statements(task: Task, statements: list[Statement], zone: tzinfo) -> list[S
         replace(
             statement,
             text=extracting.with_dates(text, day),
-            said_by=statement.said_by if user_spoke else "assistant",
+            importance=max(1, min(statement.importance, _MOST_IMPORTANCE)),
+            said_by="user" if user_spoke and statement.said_by.lower() == "user" else "assistant",
+            about=about if (about := statement.about.lower()) in ("user", "project") else "other",
             cues=_cues(statement.cues),
         )
         for statement, text in zip(statements, texts, strict=True)
@@ -99,7 +102,8 @@ def _ruling(ruling: Ruling, shown: _Shown) -> Ruling:
     if ruling.verdict == "merge":
         text = _sentence(ruling.text, sum(map(len, before)) + _STATEMENT_CHARS)
         _check_language([text], before, any_of=True)
-    if ruling.verdict != "correct" and not merging.keeps_details(f"{kept.title}\n{text}", before):
+    titles = [memory.title for memory in retired]
+    if ruling.verdict != "correct" and not merging.keeps_details(f"{kept.title}\n{text}", before + titles):
         raise UnusableError(
             "a number or a name would be lost; if the memories disagree, the verdict is correct"
         )

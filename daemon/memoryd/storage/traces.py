@@ -50,7 +50,9 @@ def linked(tx: Transaction, erased: Sequence[Memory], sources: list[str]) -> Ite
     """What was made from them or from `sources`, at any remove, and what they replaced or were replaced by."""
     ids = [memory.id for memory in erased]
     made_from = tx.column(
-        "WITH RECURSIVE links AS MATERIALIZED (SELECT memories.id, value AS source FROM memories, json_each(sources)),"
+        "WITH RECURSIVE links AS MATERIALIZED (SELECT memories.id, value AS source FROM memories, json_each(sources)"
+        # A merge that was undone leaves its words in the history.
+        "  UNION ALL SELECT memory, value FROM revisions, json_each(before, '$.sources') WHERE action = 'restored'),"
         " derived (id) AS (SELECT value FROM json_each(?)"
         "  UNION SELECT links.id FROM derived JOIN links ON source = derived.id)"
         " SELECT id FROM derived",

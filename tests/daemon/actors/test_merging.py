@@ -159,3 +159,27 @@ def test_a_review_goes_with_its_run_its_grounds_and_its_memories(daemon, client,
     for id in (old, new):
         client.call("memory.erase", id=id)
     assert daemon.files_holding("Zebrafish") == []
+
+
+def test_a_name_that_only_a_title_has_is_never_dropped(client, refiner):
+    one = write(client, "It listens on port 5432", title="db-01")
+    two = write(client, "It listens on port 5432 too", title="db-02")
+    refiner.replies["merge"] = ruling("drop", one, two)
+    assert client.call("refine.run")["state"] == "failed"
+    assert client.get(two).state == "active"
+
+
+def test_what_takes_the_place_of_a_persons_memory_is_protected_in_turn(client, refiner):
+    mine, theirs = write(client, OLD, agent=None), write(client, f"{OLD} now")
+    refiner.replies["merge"] = ruling("drop", theirs, mine)
+    client.call("refine.run")
+    client.call("draft.promote", id=client.list_drafts(cwd="/p").drafts[0].id)
+    refiner.replies["merge"] = ruling("correct", write(client, "CI runs on Buildkite"), theirs)
+    assert client.call("refine.run")["counts"] == {"drafted": 1}
+
+
+def test_an_erase_finds_the_words_of_a_merge_that_was_undone(daemon, client, refiner):
+    one, two = write(client, "The staging cache is Zebrafish"), write(client, "The staging cache needs TLS")
+    refiner.replies["merge"] = ruling("merge", two, one, text="The staging cache Zebrafish needs TLS")
+    client.call("run.undo", run=client.call("refine.run")["run"])
+    assert [trace["id"] for trace in client.call("memory.erase", id=one)["traces"]] == [two]
