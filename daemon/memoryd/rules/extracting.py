@@ -37,7 +37,7 @@ def as_write(statement: Statement) -> WriteMemory:
     return WriteMemory(
         statement.text,
         kind=kind,
-        importance=max(1, min(statement.importance, most)),
+        importance=min(statement.importance, most),
         epistemic="observed" if from_user else "inferred",
         cues=statement.cues,
     )

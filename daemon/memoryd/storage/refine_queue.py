@@ -21,13 +21,13 @@ class Ticket(NamedTuple):
     memory: Memory
 
 
-def waiting(tx: Transaction, want: Want, stage: str, *, routed: bool) -> list[Ticket]:
+def waiting(tx: Transaction, want: Want, stage: str, *, routed: bool, degraded: bool) -> list[Ticket]:
     """The newest first."""
     rows = tx.rows(
-        f"SELECT ticket, agent, memory FROM refine_queue WHERE stage = ? AND at > ? AND degraded <= ?"
+        f"SELECT ticket, agent, memory FROM refine_queue WHERE stage = ? AND at > ? AND degraded = ?"
         f" AND (? OR agent {_AMONG}) AND ticket NOT {_AMONG} ORDER BY at DESC, ticket DESC LIMIT ?",
         *(stage, tx.now - summarising.BACKLOG if want.scheduled else float("-inf")),
-        not want.scheduled or tx.settings.refine.retry_degraded,
+        degraded,
         *(want.reach.everyone or not routed, want.reach.agents, want.skip, _TICKETS_AT_ONCE),
     )
     found = memories.numbered(tx, f"n {_AMONG}", [n for *_, n in rows])

@@ -209,3 +209,30 @@ def test_a_new_episode_starts_a_run_but_an_old_one_waits_for_a_request(client, r
     eventually(lambda: memories(client))
     [prompt] = refiner.prompts["extract"]
     assert (prompt.count("</memory-data>"), "zstd" in prompt) == (1, False)
+
+
+def test_odd_values_in_a_statement_are_tamed(client, refiner):
+    converse(client, "My teammate likes tabs. I prefer pnpm.")
+    liking = {"kind": "preference", "importance": 4, "said_by": "user"}
+    refiner.replies["extract"] = [
+        liking | {"text": "A teammate likes tabs.", "about": "teammate"},
+        liking | {"text": "The user prefers pnpm.", "said_by": "User", "about": "User"},
+        {"text": "Builds use ninja.", "importance": "9" * 30, "said_by": "anyone at all"},
+    ]
+    assert client.call("refine.run", wait=10)["state"] == "done"
+    assert {each.text: (each.kind, each.pin, each.origin.reason) for each in memories(client)} == {
+        "A teammate likes tabs.": ("note", None, "said by the user"),
+        "The user prefers pnpm.": ("preference", "core", "said by the user"),
+        "Builds use ninja.": ("note", None, "said by the assistant"),
+    }
+
+
+def test_degraded_work_does_not_stand_in_the_way_of_the_rest(client, refiner):
+    for number in range(3):
+        converse(client, "We decided to build with ninja.", session=f"s{number}")
+    id = client.write("Lunch is at noon", cwd="/p").id
+    client.set_settings(only("extract", "cues"))
+    refiner.replies["extract"] = "No."
+    assert client.call("refine.run")["counts"] == {"degraded": 3}
+    client.call("refine.run")
+    assert client.get(id).cues == ["a cue"]
