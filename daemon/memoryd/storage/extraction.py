@@ -8,8 +8,18 @@ from msgspec.structs import replace
 
 from memoryd.messages.refining import Outcome, Statement, Task, Want
 from memoryd.messages.summarising import Source
-from memoryd.rules import analysis, extracting, sameness, summarising, times
-from memoryd.storage import callers, episodes, memories, refine_queue, runs, similarity, stretches, writes
+from memoryd.rules import extracting, sameness, summarising, times
+from memoryd.storage import (
+    callers,
+    episodes,
+    memories,
+    refine_queue,
+    restating,
+    runs,
+    similarity,
+    stretches,
+    writes,
+)
 from memoryd.storage.callers import Caller
 from memoryd.storage.refine_queue import Ticket
 from memoryd.storage.transaction import Transaction
@@ -17,8 +27,6 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory
 
 _MOST_KNOWN = 12
-# From here a statement counts as what someone put away, in other words.
-_REVIVING_LIKENESS = 0.5
 
 
 def has_work(tx: Transaction, want: Want, ticket: Ticket) -> bool:
@@ -101,7 +109,7 @@ def _lines(episode: Memory) -> Iterator[Source]:
 
 def _write(tx: Transaction, episode: Memory, statement: Statement) -> None:
     caller = _caller(tx, episode)
-    if known := _known_as(tx, caller, statement.text, episode):
+    if known := restating.known_as(tx, caller, statement.text, episode.at):
         # Not even warmed: the assistant may only be repeating what memory told it.
         runs.decide(tx, known, "known")
         return
@@ -119,23 +127,3 @@ def _write(tx: Transaction, episode: Memory, statement: Statement) -> None:
         if error.type != "refused":
             raise
         runs.decide(tx, episode.id, "refused", error.message)
-
-
-def _known_as(tx: Transaction, caller: Caller, text: str, episode: Memory) -> str | None:
-    """The memory that says it, or that said it until it was put away."""
-    visible, owners = caller.sees()
-    mark = sameness.fingerprint(text)
-    equal = tx.value(
-        f"SELECT id FROM memories WHERE fingerprint = ? AND +{visible} AND kind != 'episode'"
-        " AND (state = 'active' OR archive_reason = 'forgotten' OR archived_at > ?)"
-        f" UNION ALL SELECT id FROM snapshots WHERE fingerprint = ? AND {visible}",
-        *(mark, *owners, episode.at, mark, *owners),
-    )
-    terms = analysis.terms(text)
-    put_away = (
-        memory.id
-        for memory in similarity.resembling(tx, caller, text, put_away=True)
-        if memories.is_withdrawn(memory)
-        and sameness.likeness(terms, analysis.terms(memory.text)) >= _REVIVING_LIKENESS
-    )
-    return equal or next(put_away, None)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from memoryd.messages.refining import Judgement, Outcome, Task, Want
-from memoryd.storage import callers, refine_queue, runs, writes
+from memoryd.storage import callers, refine_queue, restating, runs, writes
 from memoryd.storage.callers import Caller
-from memoryd.storage.corrections import AWAITING
+from memoryd.storage.corrections import AWAITING, teaches
 from memoryd.storage.refine_queue import Ticket
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.errors import MemorydError
@@ -19,7 +19,10 @@ _BATCH = 12
 
 
 def has_work(tx: Transaction, want: Want, ticket: Ticket) -> bool:
-    return refine_queue.is_open(tx, ticket.memory) and _original(tx, ticket.memory.id) is not None
+    drafted = tx.rows(f"SELECT original, project FROM drafts WHERE {AWAITING}", ticket.memory.id)
+    return refine_queue.is_open(tx, ticket.memory) and any(
+        teaches(original, project, ticket.memory) for original, project in drafted
+    )
 
 
 def task(tx: Transaction, want: Want, tickets: Sequence[Ticket], failures: int) -> Task:
@@ -50,6 +53,9 @@ def _learn(tx: Transaction, memory: Memory, judgement: Judgement) -> str | None:
         runs.decide(tx, memory.id, "reworded", judgement.reason)
         return None
     caller = callers.in_project(tx, memory.project, memory.session) if memory.project else Caller(None)
+    if known := restating.known_as(tx, caller, judgement.text, tx.now):
+        runs.decide(tx, known, "known")
+        return None
     write = WriteMemory(judgement.text, kind="lesson", scope=memory.scope, epistemic="inferred")
     origin = refine_queue.origin(memory, judgement.reason or f"the original was {judgement.verdict}")
     try:

@@ -97,6 +97,8 @@ def save(tx: Transaction, before: Memory | None, after: Memory, action: str, ori
             f"memory {holder.id} has the key {after.key!r} in that scope; change its key or forget it first"
         )
         raise MemorydError("conflict", problem, "key")
+    if before and action == "updated" and _has_stale_cues(tx, before, after):
+        after = replace(after, cues=[])
     after = replace(after, version=before.version + 1 if before else 1, updated_at=tx.now)
     changed = _old_values(before, after) if before else None
     row = asdict(after) | {
@@ -118,6 +120,18 @@ def save(tx: Transaction, before: Memory | None, after: Memory, action: str, ori
     if before and is_withdrawn(after):
         rebuild_prompts_of(tx, after)
     return completed(tx, after)
+
+
+def _has_stale_cues(tx: Transaction, before: Memory, after: Memory) -> bool:
+    """A model's cues were for the old text, and it adds new ones only where there are none."""
+    if after.text == before.text or not after.cues or after.cues != before.cues:
+        return False
+    setter = tx.value(
+        "SELECT origin ->> 'by' FROM revisions WHERE memory = ?"
+        " AND (action = 'created' OR before -> 'cues' NOT NULL) ORDER BY n DESC LIMIT 1",
+        before.id,
+    )
+    return bool(setter == "refine")
 
 
 def _old_values(before: Memory, after: Memory) -> dict[str, Any]:

@@ -1,3 +1,5 @@
+import pytest
+
 from support.daemon import eventually
 from support.endpoint import completion, status
 from support.refining import STAGES, only, shown
@@ -129,3 +131,54 @@ def test_scheduled_work_leaves_the_end_of_the_cap_to_requests(client, refiner):
         ]
     )
     assert (len(lessons(client)), refiner.calls()) == (1, 1)
+
+
+def test_a_draft_goes_with_the_memory_that_it_quotes_however_often_that_was_replaced(daemon, client, refiner):
+    first = id = client.write("The host is Zebrafish", cwd="/p").id
+    for name in ("Heron", "Otter"):
+        id = client.write(f"The host is {name}", cwd="/p", replaces=id).id
+    client.call("memory.erase", id=first)
+    assert (awaiting(client), daemon.files_holding("Zebrafish")) == ([], [])
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_lesson_does_not_carry_a_projects_words_out_of_it(client, refiner, at_once):
+    client.set_settings(only("lessons"))
+    id = client.write("Acme's vault needs the VPN", cwd="/p").id
+    client.call("memory.update", id=id, text="Vaults need a VPN", **{"scope": "global"} if at_once else {})
+    client.call("memory.update", id=id, scope="global")
+    refiner.replies["lessons"] = judge("wrong")
+    client.call("refine.run")
+    assert (found(client, cwd="/other"), awaiting(client)) == (["Vaults need a VPN"], [])
+
+
+def test_a_correction_that_was_restored_away_teaches_nothing(client, refiner):
+    client.set_settings(only("lessons"))
+    id = client.write("Deploys need a tag", cwd="/p").id
+    client.call("memory.update", id=id, text="Deploys need a branch")
+    client.call("memory.restore", id=id, version=1)
+    client.call("refine.run")
+    assert (refiner.calls(), awaiting(client)) == (0, [])
+
+
+def test_a_lesson_that_only_repeats_the_memory_leaves_it_alone(client, refiner):
+    client.set_settings(only("lessons"))
+    id = client.write("The cache is on port 6380", cwd="/p", kind="note").id
+    client.call("memory.update", id=id, text=LESSON)
+    refiner.replies["lessons"] = judge("stale")
+    client.call("refine.run")
+    assert (client.get(id).kind, client.get(id).version, awaiting(client)) == ("note", 2, [])
+
+
+def test_a_models_cues_go_with_the_text_that_they_were_for(client, refiner):
+    client.set_settings(only("cues"))
+    cued = client.write("CI runs on Jenkins", cwd="/p", key="ci").id
+    own = client.write("Lunch is at noon", cwd="/p", cues=["午饭"]).id
+    refiner.replies["cues"] = lambda prompt: [
+        {"id": id, "cues": [f"{text.split()[-1]} 流水线"]} for id, text in shown(prompt).items()
+    ]
+    client.call("refine.run")
+    client.write("CI runs on Buildkite", cwd="/p", key="ci")
+    client.call("memory.update", id=own, text="Lunch is at one")
+    client.call("refine.run")
+    assert (client.get(cued).cues, client.get(own).cues) == (["Buildkite 流水线"], ["午饭"])

@@ -296,6 +296,15 @@ def test_a_lent_model_sees_only_its_own_harness_until_the_user_opts_in(client):
     assert "zebrafinch" in eventually(lambda: poll(client, wait=1))["prompt"]
 
 
+def test_a_correction_that_quotes_another_harness_is_not_lent(client):
+    client.set_settings({f"refine.{stage}": False for stage in ("extract", "merge", "cues")})
+    for name, agent in (("Heron", "codex"), ("Otter", "dsh"), ("Stoat", "dsh")):
+        client.call("memory.write", text=f"The host is {name}", cwd="/p", key="host", agent=agent)
+    poll(client)
+    run = client.call("refine.run")
+    assert (run["state"], run["routes"], run["counts"]) == ("done", [], {"without_a_model": 1})
+
+
 def test_a_rollup_of_two_harnesses_is_not_lent_to_either(client, endpoint):
     client.set_settings({"summary.mode": "rules"})
     for agent in ("dsh", "codex"):
