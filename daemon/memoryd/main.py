@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import fcntl
+import gc
 import os
 import signal
 import sys
@@ -45,6 +47,7 @@ ACTORS: tuple[type[Actor], ...] = (
 ALREADY_RUNNING = 3
 # `memoryd stop` and a starting client test the lock by taking it for an instant.
 _LOCK_TRIES = 10
+_M_ARENA_MAX = -8
 
 
 def serve(home: Home) -> int:
@@ -53,6 +56,7 @@ def serve(home: Home) -> int:
     os.umask(0o077)
     # The default of 5 ms would be added to every request while a database thread runs Python.
     sys.setswitchinterval(0.0005)
+    _keep_memory_small()
     try:
         home.create()
         home.root.chmod(0o700)
@@ -68,6 +72,14 @@ def serve(home: Home) -> int:
         return 1
     log.info("stopped")
     return 0
+
+
+def _keep_memory_small() -> None:
+    # Without this, each full collection would walk every imported module, in the middle of some request.
+    gc.freeze()
+    # glibc gives each thread an arena of its own, and each keeps what a large request once needed.
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _take(lock: TextIO) -> bool:

@@ -87,10 +87,13 @@ def measure(size, fully):
             found.idle = idle_cpu(daemon)
             against_baselines(found, daemon, questions, hits)
             found.long = median_of(ask, (" ".join(islice(fresh, 100))[:10_000] for _ in range(10)))
+            cwd = str(daemon.home.root.parent)
             sessions = [f"s{n}" for n in range(100)]
-            found.first = median_of(lambda session: call("prompt.sections", session=session), sessions)
+            found.first = median_of(
+                lambda session: call("prompt.sections", session=session, cwd=cwd), sessions
+            )
             found.unchanged = median_of(
-                lambda session: call("prompt.sections", session=session), ["s0"] * 1_000
+                lambda session: call("prompt.sections", session=session, cwd=cwd), ["s0"] * 1_000
             )
             asked = zip(cycle(sessions), questions)
             found.context = median_of(

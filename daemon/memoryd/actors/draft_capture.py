@@ -17,6 +17,8 @@ from memoryd_protocol.errors import MemorydError
 
 # In case a notice was dropped, or the store was down.
 _LOOK_SECONDS = 30.0
+# A flood of turns is stored first, and read afterwards.
+_QUIET_SECONDS, _LONGEST_BURST_SECONDS = 0.05, 10.0
 _EXPIRE_SECONDS = 3_600.0
 
 
@@ -49,6 +51,7 @@ class DraftCapture(Actor):
                 while self.config.settings.enabled and await self._capture():
                     pass
             await self._turn_arrived.wait(_LOOK_SECONDS)
+            await self._turn_arrived.settle(_QUIET_SECONDS, _LONGEST_BURST_SECONDS)
 
     async def _capture(self) -> bool:
         backlog = await self.port.call(capture.NEXT_TURNS, Params())

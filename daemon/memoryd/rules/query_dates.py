@@ -25,6 +25,7 @@ _WEEKDAYS = "mon tue wed thu fri sat sun".split()  # noqa: SIM905
 _COUNTS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _DIGITS = {character: value for value, character in enumerate("〇一二三四五六七八九")} | {"两": 2, "零": 0}
 _UNITS = {"天": "day", "日": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
+_FIRST_YEAR = 1900
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 _OFFSETS = {
     **dict.fromkeys(("this", "这", "本", "今", "today", "tonight"), 0),
@@ -60,7 +61,8 @@ def find(query: str, today: date) -> Named | None:
             with contextlib.suppress(ValueError, OverflowError):
                 parts = {name: text for name, text in match.groupdict().items() if text}
                 relative = read is not _calendar or "years" in parts
-                return Named(*read(parts, today), match[0], relative)
+                if (days := read(parts, today))[0].year >= _FIRST_YEAR:
+                    return Named(*days, match[0], relative)
     return None
 
 

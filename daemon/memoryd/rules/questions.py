@@ -21,6 +21,7 @@ _FRAMING = frozenset(
     """)
 )
 _FRAMING_STRESS = 0.4
+_RELATIVE_DATE_STRESS = 0.1
 _CHARACTER_STRESS = 0.9
 _REPEAT_STRESS = 0.8
 _ASKS_WHEN = re.compile(
@@ -66,7 +67,7 @@ def read(query: str, now: datetime, zone: tzinfo) -> Question:
         only_a_date = all(term in _FRAMING or _is_across_words(term) for term in rest)
         if named.relative:
             stress |= dict.fromkeys(
-                (stress.keys() & analysis.terms(named.words)) - set(rest), _FRAMING_STRESS
+                (stress.keys() & analysis.terms(named.words)) - set(rest), _RELATIVE_DATE_STRESS
             )
     role = next((role for role, pattern in _ROLES.items() if pattern.search(plain)), None)
     return Question(query, stress, span, only_a_date, bool(_ASKS_WHEN.search(plain)), role)

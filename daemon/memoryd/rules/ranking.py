@@ -13,6 +13,9 @@ from memoryd_protocol.memories import Memory
 _SATURATION = 1.0
 _LENGTH_BIAS = 0.5
 _RARITY_POWER = 1.15
+_CLASSES_TO_DOUBLE = 3
+# About what repeating a term adds to its score.
+REPEAT_SHARE = 0.38
 # A term in the title or a tag counts as this many in the body.
 _TITLE_WEIGHT = 3
 _TAG_WEIGHT = 2
@@ -74,9 +77,23 @@ def rarest(holders: Mapping[str, int], postings: int) -> list[str]:
     return chosen
 
 
+def length_class(length: int) -> int:
+    return round(_CLASSES_TO_DOUBLE * math.log2(length + 1))
+
+
+def length_factors(average_length: float, classes: int) -> list[float]:
+    """What one occurrence of a term is worth, by a document's `length_class`."""
+    lengths = (2 ** (each / _CLASSES_TO_DOUBLE) for each in range(classes))
+    return [(_SATURATION + 1) / (1 + _damping(length, average_length)) for length in lengths]
+
+
+def _damping(length: float, average_length: float) -> float:
+    return _SATURATION * (1 - _LENGTH_BIAS + _LENGTH_BIAS * length / average_length)
+
+
 def bm25(document: list[str], sought: Mapping[str, Sought], average_length: float) -> dict[str, float]:
     """By term of the query."""
-    damping = _SATURATION * (1 - _LENGTH_BIAS + _LENGTH_BIAS * len(document) / average_length)
+    damping = _damping(len(document), average_length)
     matches: dict[str, float] = {}
     counts: dict[str, int] = {}
     for term in filter(sought.__contains__, document):

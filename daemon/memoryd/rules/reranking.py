@@ -13,18 +13,18 @@ from memoryd.rules.ranking import Candidate
 _NEIGHBOURS = {-2: 0.4, -1: 0.5, 1: 0.45, 2: 0.3}
 # A reply is about whatever its question was about, and is more often wanted than the question.
 _REPLY, _QUESTION = 1.0, 0.8
-_ECHO = 0.1
 # Of the conversation's best score, and of its best for each term.
 _BEST, _COVERED = 0.25, 0.3
 _SPEAKER, _ROLE, _TELLS_TIME = 1.6, 1.3, 1.5
 # What happened on a day is often told a little later.
 _IN_SPAN, _NEAR_SPAN = 3.0, 1.6
 _DAY_SECONDS = 86_400
-_SOURCES = {"memories": 1.2, "episodes": 0.8, "messages": 1.0}
+_SOURCES = {"memories": 1.2, "episodes": 0.7, "messages": 1.0}
 # Far enough below that no nudge reverses it.
 _BELOW_ITS_MEMORY = 0.85
 _MEMORIES_COMPARED = 20
-_UNDAMPED_PER_CONVERSATION, _DAMPING = 4, 0.75
+# A conversation's hits are damped after so many, and sooner if they match the very same terms.
+_PER_CONVERSATION, _ALIKE_PER_CONVERSATION, _DAMPING = 8, 3, 0.6
 _TIMES = frozenset(
     analysis.terms("""
     yesterday today tonight tomorrow last next ago recently week weekend month year monday tuesday wednesday
@@ -52,9 +52,9 @@ def favour(candidate: Candidate, question: Question) -> float:
 
 
 def rerank(
-    candidates: Mapping[int, Candidate], runs: Iterable[Sequence[int]], question: Question
+    candidates: Mapping[int, Candidate], runs: Iterable[Sequence[int]], question: Question, *, mixed: bool
 ) -> dict[int, float]:
-    """Scores by document, the best first. Each run is of consecutive messages."""
+    """Scores by document, the best first. Each run is of consecutive messages; `mixed` is of the sources."""
     neighbours = _neighbours(candidates, runs)
     conversations = _conversations(candidates.values())
     scores = {}
@@ -62,8 +62,9 @@ def rerank(
         own = _in_context(each, neighbours[document]) if each.role else each.score
         around = conversations.get((each.thread, each.source), (_BEST + _COVERED) * each.score)
         scores[document] = (own + around) * favour(each, question) * _SOURCES[each.source]
-    _put_memories_first(scores, candidates)
-    _make_room(scores, candidates)
+    if mixed:
+        _put_memories_first(scores, candidates)
+        _make_room(scores, candidates)
     return _best_first(scores)
 
 
@@ -82,13 +83,11 @@ def _neighbours(
 def _in_context(message: Candidate, neighbours: Mapping[int, Candidate]) -> float:
     own = _QUESTION if message.asks else 1.0
     best = {term: own * score for term, score in message.matches.items()}
-    echoes = 0.0
     for offset, other in neighbours.items():
         share = _REPLY if offset == -1 and other.asks else _NEIGHBOURS[offset]
-        echoes += _ECHO * share * other.score
         for term, score in other.matches.items():
             best[term] = max(best.get(term, 0.0), share * score)
-    return sum(best.values()) + echoes
+    return sum(best.values())
 
 
 def _conversations(candidates: Iterable[Candidate]) -> dict[tuple[int | None, str], float]:
@@ -107,7 +106,7 @@ def _conversations(candidates: Iterable[Candidate]) -> dict[tuple[int | None, st
 
 def _put_memories_first(scores: dict[int, float], candidates: Mapping[int, Candidate]) -> None:
     """Chatter that only repeats a memory goes below it."""
-    chatter = [each for each in candidates.values() if each.source != "memories"]
+    chatter = [each for each in candidates.values() if each.source != "memories" and each.matches]
     if not chatter:
         return
     kept = (candidates[document] for document in _best_first(scores))
@@ -123,11 +122,14 @@ def _put_memories_first(scores: dict[int, float], candidates: Mapping[int, Candi
 
 def _make_room(scores: dict[int, float], candidates: Mapping[int, Candidate]) -> None:
     """So that one conversation does not fill the list."""
-    seen: Counter[int | None] = Counter()
+    seen: Counter[object] = Counter()
     for document in _best_first(scores):
         if (each := candidates[document]).source != "memories" and each.thread is not None:
+            alike = (each.thread, frozenset(each.matches) or document)
             seen[each.thread] += 1
-            scores[document] *= _DAMPING ** max(seen[each.thread] - _UNDAMPED_PER_CONVERSATION, 0)
+            seen[alike] += 1
+            excess = max(seen[each.thread] - _PER_CONVERSATION, seen[alike] - _ALIKE_PER_CONVERSATION, 0)
+            scores[document] *= _DAMPING**excess
 
 
 def _best_first(scores: Mapping[int, float]) -> dict[int, float]:

@@ -55,7 +55,7 @@ def open_writer(path: Path) -> Connection:
             db.execute(
                 "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                 "PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
-                "PRAGMA cache_size = -12000; PRAGMA journal_size_limit = 16000000"
+                "PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 16000000"
             ).fetchall()
             migrate(db, scripts)
         except BaseException:

@@ -45,14 +45,6 @@ def on_documents(tx: Transaction, params: Recall) -> Condition | None:
     return test, [*memories.values, *messages.values]
 
 
-def between(start: float, end: float) -> Condition:
-    return "EXISTS (SELECT 1 FROM index_documents WHERE n = document AND at >= ? AND at < ?)", [start, end]
-
-
-def both(one: Condition | None, other: Condition) -> Condition:
-    return (f"{one[0]} AND {other[0]}", [*one[1], *other[1]]) if one else other
-
-
 def on_messages(tx: Transaction, params: Recall) -> Conditions:
     return _shared(tx, params, "messages")
 

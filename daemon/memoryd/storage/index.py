@@ -2,6 +2,8 @@
 
 Documents stand on shelves, one for each owner, source and status, and each term in the FTS5 table carries
 its shelf's number. A search reads only the shelves it may see, so a small project is never crowded out.
+A term that a document repeats has a second posting, and a row id ends in the document's rough length, so
+that postings alone give nearly the BM25 score.
 """
 
 from __future__ import annotations
@@ -11,12 +13,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memoryd.rules import analysis
-from memoryd.rules.ranking import memory_terms
+from memoryd.rules import analysis, ranking
 from memoryd.storage.transaction import Transaction, marks
 from memoryd_protocol.memories import Memory
 
-VERSION = f"2 {analysis.VERSION}"
+VERSION = f"3 {analysis.VERSION}"
+LENGTH_BITS = 5
 BACKLOG_GREW = "index.backlog"
 
 _TABLES = f"""
@@ -63,8 +65,12 @@ def message_document(n: int) -> int:
     return 2 * n + 1
 
 
-def posting(shelf: int, term: str) -> str:
-    return f"{shelf}_{term}"
+def posting(shelf: int, term: str, repeated: bool = False) -> str:
+    return f"{shelf}{'+' if repeated else '_'}{term}"
+
+
+def _entry(document: int, terms: list[str]) -> int:
+    return document << LENGTH_BITS | min(ranking.length_class(len(terms)), 2**LENGTH_BITS - 1)
 
 
 def reset(tx: Transaction) -> None:
@@ -80,7 +86,7 @@ def put_memory(tx: Transaction, n: int, memory: Memory) -> None:
     shelf = _shelf(tx, owner, memory.project, source, memory.state == "archived", memory.hidden)
     tx.run("DELETE FROM index_backlog WHERE document = ?", memory_document(n))
     facts = _Facts(memory.at.timestamp(), _thread(memory.origin.session))
-    _put(tx, memory_document(n), shelf, memory_terms(memory), facts)
+    _put(tx, memory_document(n), shelf, ranking.memory_terms(memory), facts)
 
 
 def put_message(
@@ -103,12 +109,11 @@ def move_messages(tx: Transaction, source: str, target: str) -> None:
 
 
 def remove(tx: Transaction, document: int) -> None:
-    for shelf, terms in tx.rows("DELETE FROM index_documents WHERE n = ? RETURNING shelf, terms", document):
-        postings = _count(tx, shelf, terms.split(), -1)
+    for shelf, joined in tx.rows("DELETE FROM index_documents WHERE n = ? RETURNING shelf, terms", document):
+        terms = joined.split()
         tx.run(
             "INSERT INTO index_postings (index_postings, rowid, terms) VALUES ('delete', ?, ?)",
-            document,
-            postings,
+            *(_entry(document, terms), _count(tx, shelf, terms, -1)),
         )
 
 
@@ -166,18 +171,25 @@ def _put(tx: Transaction, document: int, shelf: int, terms: list[str], facts: _F
             return
         remove(tx, document)
     tx.run(f"INSERT INTO index_documents VALUES ({marks(row)})", *row)
-    tx.run("INSERT INTO index_postings (rowid, terms) VALUES (?, ?)", document, _count(tx, shelf, terms, 1))
+    tx.run(
+        "INSERT INTO index_postings (rowid, terms) VALUES (?, ?)",
+        _entry(document, terms),
+        _count(tx, shelf, terms, 1),
+    )
 
 
 def _count(tx: Transaction, shelf: int, terms: list[str], change: int) -> str:
     """Adjusts the statistics for one document more or less, and returns its text for the FTS5 table."""
-    distinct = dict.fromkeys(terms, change)
-    tx.term_changes[shelf].update(distinct)
+    counted = Counter(terms)
+    tx.term_changes[shelf].update(dict.fromkeys(counted, change))
     tx.run(
         "UPDATE index_shelves SET documents = documents + ?, length = length + ? WHERE n = ?",
         *(change, change * len(terms), shelf),
     )
-    return " ".join(posting(shelf, term) for term in distinct)
+    once, again = posting(shelf, ""), posting(shelf, "", repeated=True)
+    return " ".join(
+        [once + term for term in counted] + [again + term for term, count in counted.items() if count > 1]
+    )
 
 
 def _message_shelf(tx: Transaction, project: str) -> int:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from memoryd.rules import reranking
 from memoryd.rules.questions import Question, Span
 from memoryd.rules.ranking import Candidate
-from memoryd.storage import filters, index, search
+from memoryd.storage import index, search
 from memoryd.storage.search import Condition, Query
 from memoryd.storage.transaction import Transaction, unpacked
 
 _WITH_NEIGHBOURS = 30
+_MOST_DATED = 5_000
 # What lying in the span is worth to a query that names nothing else, as a share of a full match.
 _RELATIVE_DATE, _ABSOLUTE_DATE = 1.0, 0.2
 _AROUND = """
@@ -23,8 +24,8 @@ SELECT json_group_array(n) FROM (
 
 
 class Effort(NamedTuple):
-    candidates: int = 200
-    postings: int = 6_000
+    candidates: int = 100
+    postings: int = 10_000
 
     def enough_for(self, hits: int) -> Effort:
         return Effort(max(self.candidates, 2 * hits), max(self.postings, 10 * hits))
@@ -34,19 +35,25 @@ def scores(
     tx: Transaction, question: Question, query: Query, condition: Condition | None, effort: Effort
 ) -> dict[int, float]:
     """By document, the best first."""
-    found = _by_document(search.candidates(tx, query, *effort, condition))
-    if (span := question.span) and len(found) >= effort.candidates:
+    rough = search.rough_scores(tx, query, *effort, condition)
+    # Time that few postings have saved goes to more candidates.
+    most = effort.candidates * (2 if len(rough) < effort.postings // 5 else 1)
+    picked = search.best(tx, query, rough, most, condition)
+    span = question.span
+    if dated := _within(tx, query, span) if span else []:
         # What is from those days may match too little to be among the first.
-        dated = filters.both(condition, filters.between(span.start, span.end))
-        found |= _by_document(search.candidates(tx, query, effort.candidates // 2, effort.postings, dated))
+        picked += search.best(tx, query, search.among(rough, set(dated)), effort.candidates // 2, condition)
+    found = _by_document(search.matching(tx, query, picked))
     if span and question.only_a_date:
-        found |= _by_document(_from_span(tx, query, span, condition, effort.candidates))
+        found |= _by_document(_for_their_date(tx, query, span, dated, condition, effort.candidates))
     said = [each for each in found.values() if each.role]
     said.sort(key=lambda each: each.score * reranking.favour(each, question), reverse=True)
     runs = _runs(tx, [each.document for each in said[:_WITH_NEIGHBOURS]])
     if missing := {document for run in runs for document in run} - found.keys():
-        found |= _by_document(search.scored(tx, query, list(missing), condition))
-    return reranking.rerank(found, runs, question)
+        found |= _by_document(
+            search.scored(tx, query, search.passing(tx, query, list(missing), condition, len(missing)))
+        )
+    return reranking.rerank(found, runs, question, mixed=query.shelves.mixed)
 
 
 def _by_document(candidates: Iterable[Candidate]) -> dict[int, Candidate]:
@@ -68,20 +75,28 @@ def _runs(tx: Transaction, documents: list[int]) -> list[list[int]]:
     ]
 
 
-def _from_span(
-    tx: Transaction, query: Query, span: Span, condition: Condition | None, most: int
-) -> list[Candidate]:
+def _within(tx: Transaction, query: Query, span: Span) -> list[int]:
+    """Memories and then messages, each the newest first."""
     owners = "owner IN (SELECT owner FROM index_shelves WHERE n IN (SELECT value FROM json_each(?1)))"
     newest = f"WHERE {owners} AND at >= ?2 AND at < ?3 ORDER BY at DESC LIMIT ?4"
-    documents = tx.column(
-        f"SELECT * FROM (SELECT 2 * n FROM memories {newest})"
-        f" UNION ALL SELECT * FROM (SELECT 2 * n + 1 FROM messages {newest})",
-        *(query.shelves.numbers, span.start, span.end, most),
+    documents: list[int] = unpacked(
+        tx.value(
+            f"SELECT json_group_array(document) FROM (SELECT * FROM (SELECT 2 * n AS document FROM memories {newest})"
+            f" UNION ALL SELECT * FROM (SELECT 2 * n + 1 FROM messages {newest}))",
+            *(query.shelves.numbers, span.start, span.end, _MOST_DATED),
+        )
     )
+    return documents
+
+
+def _for_their_date(
+    tx: Transaction, query: Query, span: Span, dated: list[int], condition: Condition | None, most: int
+) -> list[Candidate]:
     full = sum(each.weight for each in query.sought.values()) or 1.0
     worth = full * (_RELATIVE_DATE if span.relative else _ABSOLUTE_DATE)
+    first = search.passing(tx, query, dated, condition, most)
     # Summaries and memories tell what happened better than single messages do.
     return [
         each._replace(score=each.score + worth * (1 if each.role else 2))
-        for each in search.scored(tx, query, documents, condition)
+        for each in search.scored(tx, query, first)
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from itertools import compress
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -10,14 +11,17 @@ from memoryd.rules import ranking
 from memoryd.rules.ranking import Candidate, Sought
 from memoryd.storage import index
 from memoryd.storage.callers import Caller
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.transaction import Transaction, unpacked
 from memoryd_protocol.recall import Reach, Source
 
 # A query's cost is bounded, whatever its length.
 _MOST_TERMS = 256
+_MOST_ENTRIES = 500_000
 _RANK = attrgetter("score", "document")
 # It tests a column named `document`.
 Condition = tuple[str, list[Any]]
+# Scores by the row id of a posting.
+Rough = dict[int, float]
 
 
 class Shelves(NamedTuple):
@@ -27,10 +31,16 @@ class Shelves(NamedTuple):
     length: int
     # Whether a document that was archived but has not been moved yet may count.
     with_archive: bool
+    # Whether more than one source was asked for.
+    mixed: bool
 
     @property
     def numbers(self) -> list[int]:
         return list(self.sources)
+
+    @property
+    def average_length(self) -> float:
+        return max(self.length / max(self.documents, 1), 1.0)
 
 
 class Holders(NamedTuple):
@@ -63,7 +73,7 @@ def shelves(
     )
     rows = [row for row in rows if row[1] and row[3] in sources and row[4] in archived]
     documents, length = sum(row[1] for row in rows), sum(row[2] for row in rows)
-    return Shelves({row[0]: row[3] for row in rows}, documents, length, True in archived)
+    return Shelves({row[0]: row[3] for row in rows}, documents, length, True in archived, len(sources) > 1)
 
 
 def holders(tx: Transaction, on: Shelves, terms: Collection[str]) -> dict[str, Holders]:
@@ -97,51 +107,101 @@ def prepare(tx: Transaction, on: Shelves, stress: Mapping[str, float]) -> Query:
 def candidates(
     tx: Transaction, query: Query, most: int, postings: int, condition: Condition | None = None
 ) -> list[Candidate]:
-    """Best first. `postings` bounds the entries read."""
+    """Best first."""
+    rough = rough_scores(tx, query, most, postings, condition)
+    return matching(tx, query, best(tx, query, rough, most, condition))
+
+
+def rough_scores(
+    tx: Transaction, query: Query, most: int, postings: int, condition: Condition | None
+) -> Rough:
+    """By the rarest terms, with `postings` as the bound on the entries read."""
     picking = ranking.rarest({term: each.documents for term, each in query.holders.items()}, postings)
-    found = _holding(tx, query, picking, most, condition)
-    if len(found) < most and len(picking) < len(query.holders) and (condition or len(found) < most // 8):
-        # The rare terms left the list short, so common ones may fill it.
-        found = _holding(tx, query, list(query.holders), most, condition)
-    return sorted((each for each in scored(tx, query, found) if each.matches), key=_RANK, reverse=True)
+    rough = _holding(tx, query, picking, _MOST_ENTRIES if condition else postings)
+    enough = len(best(tx, query, rough, most, condition)) >= most if condition else len(rough) >= most // 4
+    if enough or len(picking) == len(query.holders):
+        return rough
+    # The rare terms left the list short, so common ones may fill it.
+    share = max(postings // len(query.holders), most)
+    return _holding(
+        tx, query, list(query.holders), _MOST_ENTRIES // len(query.holders) if condition else share
+    )
 
 
-def scored(
-    tx: Transaction, query: Query, documents: list[int], condition: Condition | None = None
-) -> list[Candidate]:
-    """Those of `documents` that are on the query's shelves."""
+def best(tx: Transaction, query: Query, rough: Rough, most: int, condition: Condition | None) -> list[int]:
+    """The documents with the highest rough scores. Among equals, the newest."""
+    checked = condition or tx.value("SELECT 1 FROM index_backlog LIMIT 1")
+    least = 0.0 if checked or len(rough) <= most else sorted(rough.values())[-most]
+    entries = sorted(compress(rough, map(least.__le__, rough.values())), reverse=True)
+    entries.sort(key=rough.__getitem__, reverse=True)
+    documents = [entry >> index.LENGTH_BITS for entry in entries]
+    return passing(tx, query, documents, condition, most) if checked else documents[:most]
+
+
+def among(rough: Rough, documents: Collection[int]) -> Rough:
+    return {entry: score for entry, score in rough.items() if entry >> index.LENGTH_BITS in documents}
+
+
+def matching(tx: Transaction, query: Query, documents: list[int]) -> list[Candidate]:
+    return sorted((each for each in scored(tx, query, documents) if each.matches), key=_RANK, reverse=True)
+
+
+def passing(
+    tx: Transaction, query: Query, documents: list[int], condition: Condition | None, most: int
+) -> list[int]:
+    """The first of `documents` that are on the query's shelves and meet the condition."""
     test, values = condition or ("1", [])
+    if not query.shelves.with_archive:
+        test += " AND document NOT IN index_backlog"
+    return tx.column(
+        "SELECT document FROM (SELECT value AS document FROM json_each(?)) CROSS JOIN index_documents ON n = document"
+        f" WHERE shelf IN (SELECT value FROM json_each(?)) AND {test} LIMIT ?",
+        *(documents, query.shelves.numbers, *values, most),
+    )
+
+
+def scored(tx: Transaction, query: Query, documents: list[int]) -> list[Candidate]:
     rows = tx.rows(
-        "SELECT n, shelf, terms, at, thread, role, speaker, asks FROM (SELECT value AS document FROM json_each(?))"
-        f" CROSS JOIN index_documents ON n = document WHERE {test}",
-        *(sorted(documents), *values),
+        "SELECT n, shelf, terms, at, thread, role, speaker, asks FROM index_documents"
+        " WHERE n IN (SELECT value FROM json_each(?))",
+        documents,
     )
     sources, sought = query.shelves.sources, query.sought
-    average = max(query.shelves.length / max(query.shelves.documents, 1), 1.0)
+    average = query.shelves.average_length
     found = []
     for n, shelf, joined, *facts in rows:
-        if shelf in sources:
-            matches = ranking.bm25(terms := joined.split(), sought, average)
-            found.append(Candidate(n, terms, matches, sum(matches.values()), sources[shelf], *facts))
+        matches = ranking.bm25(terms := joined.split(" "), sought, average)
+        found.append(Candidate(n, terms, matches, sum(matches.values()), sources[shelf], *facts))
     return found
 
 
-def _holding(
-    tx: Transaction, query: Query, terms: list[str], most: int, condition: Condition | None
-) -> list[int]:
+def _holding(tx: Transaction, query: Query, terms: list[str], bound: int) -> Rough:
+    """Of each term's entries, no more than the newest `bound` are read."""
+    weights: dict[int, float] = {}
+    get = weights.get
+    for weight, entries in _entries(tx, query, terms, bound):
+        for entry in entries:
+            weights[entry] = get(entry, 0.0) + weight
+    classes = 2**index.LENGTH_BITS
+    factors = ranking.length_factors(query.shelves.average_length, classes)
+    return {entry: weight * factors[entry % classes] for entry, weight in weights.items()}
+
+
+def _entries(tx: Transaction, query: Query, terms: list[str], bound: int) -> list[tuple[float, list[int]]]:
     # Quoted, so that FTS5 never reads a term as syntax. No term holds a quote.
-    weights = {
-        f'"{index.posting(shelf, term)}"': query.sought[term].weight
+    matches = {
+        " OR ".join(
+            f'"{index.posting(shelf, term, repeated)}"' for shelf in query.holders[term].shelves
+        ): share * query.sought[term].weight
         for term in terms
-        for shelf in query.holders[term].shelves
+        for repeated, share in ((False, 1.0), (True, ranking.REPEAT_SHARE))
     }
-    test, values = condition or ("1", [])
-    if not query.shelves.with_archive and tx.value("SELECT 1 FROM index_backlog LIMIT 1"):
-        test += " AND document NOT IN index_backlog"
-    return tx.column(
-        "SELECT document FROM ("
-        " SELECT index_postings.rowid AS document, sum(term.value) AS weight"
-        " FROM json_each(?) AS term CROSS JOIN index_postings WHERE index_postings MATCH term.key GROUP BY 1"
-        f") WHERE {test} ORDER BY weight DESC, document DESC LIMIT ?",
-        *(weights, *values, most),
+    long = any(query.holders[term].documents > bound for term in terms)
+    held = (
+        f"SELECT rowid FROM index_postings(term.key) {f'ORDER BY rowid DESC LIMIT {bound}' if long else ''}"
     )
+    # As arrays, which is several times faster than rows or than summing in SQL.
+    rows = tx.rows(
+        f"SELECT value, (SELECT json_group_array(rowid) FROM ({held})) FROM json_each(?) AS term", matches
+    )
+    return [(weight, unpacked(entries)) for weight, entries in rows]

@@ -24,7 +24,7 @@ _StandIn = tuple[str, tuple[str, ...], float]
 def prepare(tx: Transaction, on: Shelves, question: Question) -> Query:
     query = search.prepare(tx, on, question.stress)
     listed = synonyms.alternatives(question.stress, tx.settings.recall.synonyms)
-    stand_ins = [(phrase[0], other, _SYNONYM) for phrase, other in listed]
+    stand_ins = [(phrase[0], other, _SYNONYM * _terms_in(phrase)) for phrase, other in listed]
     stand_ins += _guesses(tx, query, question)
     forms = list(_forms(tx, question))
     found = search.holders(tx, on, {term for _, terms, _ in (*stand_ins, *forms) for term in terms})
@@ -43,6 +43,11 @@ def prepare(tx: Transaction, on: Shelves, question: Question) -> Query:
             if position < len(stand_ins):
                 query.holders[rarest] = found[rarest]
     return query
+
+
+def _terms_in(phrase: synonyms.Phrase) -> int:
+    """A Chinese word scores by its pairs and by its characters too."""
+    return 2 * len(phrase) + 1 if len(phrase[0]) == 2 and analysis.is_unspaced(phrase[0]) else len(phrase)
 
 
 def _forms(tx: Transaction, question: Question) -> Iterator[_StandIn]:

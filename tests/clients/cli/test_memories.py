@@ -135,3 +135,9 @@ def test_a_conflict_keeps_both_texts(memoryd, write, client, script, folder):
     assert client.call("memory.get", id=id)["text"] == "Use yarn"
     command, kept = re.search(r"To save it: memoryd (.*) < (.*)", complaint).groups()
     assert memoryd.json(*command.split(), stdin=Path(kept).read_bytes())["text"] == "Use bun"
+
+
+def test_reindex(memoryd, write):
+    write("The cache is on port 6380")
+    assert memoryd("reindex").startswith("Indexed 1 ")
+    assert "6380" in memoryd("recall", "cache")

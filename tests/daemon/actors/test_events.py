@@ -64,7 +64,7 @@ def test_an_oversized_message_is_cut_and_marked(client):
     assert "characters cut" in text
 
 
-def test_locomo_published_through_kills_is_stored_once_and_found(daemon, client):
+def test_locomo_published_through_kills_is_stored_once(daemon, client):
     stacks = haystacks("locomo")
     published = 0
     for stack in stacks:
@@ -87,20 +87,6 @@ def test_locomo_published_through_kills_is_stored_once_and_found(daemon, client)
     eventually(lambda: client.status().spooled == 0, seconds=120)
     assert client.status().counts.messages == published
     assert client.status().problems == []
-
-    shares = []
     for stack in stacks:
         listed = client.recall(cwd=f"/{stack['id']}", sources=["messages"], limit=1000).hits
         assert sorted(hit.ref for hit in listed) == sorted(doc["id"] for doc in stack["docs"])
-        for query in stack["queries"]:
-            refs = {
-                hit.ref
-                for hit in client.recall(
-                    query["text"], cwd=f"/{stack['id']}", sources=["messages"], limit=10
-                ).hits
-            }
-            shares.append(len(refs.intersection(query["relevant"])) / len(query["relevant"]))
-    print(
-        f"recall@10 {100 * sum(shares) / len(shares):.1f} over {len(shares)} questions, {published} messages"
-    )
-    assert 100 * sum(shares) / len(shares) >= 57

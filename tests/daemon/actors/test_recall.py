@@ -51,9 +51,9 @@ def test_any_string_is_a_valid_query(client):
 def test_title_and_tags_outweigh_the_body_and_cues_are_searched(client):
     client.write("The queue is kafka here", title="Messaging")
     client.write("The queue is durable here", title="Kafka")
-    client.write("The queue is sharded here", title="Scaling", tags=["kafka"], cues=["消息队列"])
+    client.write("The queue is sharded here", title="Scaling", tags=["kafka"], cues=["中间件"])
     assert [hit.title for hit in client.recall("kafka").hits] == ["Kafka", "Scaling", "Messaging"]
-    assert found(client, "消息队列") == ["The queue is sharded here"]
+    assert found(client, "中间件") == ["The queue is sharded here"]
 
 
 def test_hits_carry_id_date_origin_and_level(client):

@@ -13,6 +13,7 @@ import trio
 
 from memoryd import systemd
 from memoryd.actors.gateway import tools
+from memoryd.actors.gateway.held_sections import HeldSections
 from memoryd.actors.gateway.intake import Intake
 from memoryd.bus.actor import Actor, Surroundings, logged, replying, serve
 from memoryd.bus.nng import Packet, Socket
@@ -20,11 +21,11 @@ from memoryd.bus.port import CALL_SECONDS, Port
 from memoryd.messages import control, models, summarising
 from memoryd.rules import notes
 from memoryd_protocol import __version__, codec, methods
-from memoryd_protocol.common import Params
+from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Erased
 from memoryd_protocol.methods import Method
-from memoryd_protocol.prompts import CallTool, ToolResult, Tools
+from memoryd_protocol.prompts import CallTool, GetContext, GetSections, ToolResult, Tools
 from memoryd_protocol.runs import MAX_WAIT_SECONDS, Undone
 from memoryd_protocol.status import Status
 
@@ -51,6 +52,7 @@ class Gateway(Actor):
         self._users: set[Params] = set()
         self._users_expire = 0.0
         self._intake = Intake(port, self.home)
+        self._sections = HeldSections(self.home)
         self.handle(methods.STATUS, self._status)
         self.handle(methods.TOOLS_LIST, self._list_tools)
         self.handle(methods.TOOLS_CALL, self._call_tool)
@@ -79,7 +81,12 @@ class Gateway(Actor):
 
     def on_notice(self, topic: str, body: Any) -> None:
         if topic in _PUBLIC_TOPICS:
+            # For a change that went on after its caller was given up on.
+            self._sections.drop_all()
             self._notices.send(codec.encode_topic(topic, body))
+
+    def on_reconfigured(self) -> None:
+        self._sections.drop_all()
 
     async def _answer_client(self, packet: Packet) -> None:
         id: codec.RequestId = None
@@ -105,11 +112,22 @@ class Gateway(Actor):
             if method.result is Erased:
                 # What waits in the spool must be in the store to be found.
                 await self._intake.sweep()
+            self._rpc.send(codec.encode_result(id, await self._route(method, params)), packet.header)
+
+    async def _route(self, method: Method[Any, Any], params: Params) -> Any:
+        if isinstance(params, GetSections) and self.config.settings.prompt.refresh == "stable":
+            if (result := self._sections.get(grounds := self._sections.grounds(params))) is None:
+                self._sections.put(grounds, result := await self._relay(method, params))
+            return result
+        try:
             if method.actor == self.name:
-                result = await self._handlers[method.name][1](params)
-            else:
-                result = await self._relay(method, params)
-            self._rpc.send(codec.encode_result(id, result), packet.header)
+                return await self._handlers[method.name][1](params)
+            return await self._relay(method, params)
+        finally:
+            if isinstance(params, Change):
+                self._sections.drop_all()
+            elif isinstance(params, GetContext):
+                self._sections.note_epoch(params.session, params.epoch)
 
     def _note_use(self, params: Params) -> None:
         user, now = (

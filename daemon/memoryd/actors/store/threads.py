@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
@@ -93,13 +94,16 @@ class Threads:
                 outcomes = await trio.to_thread.run_sync(
                     execution.write, self._writer, actor.home, actor.config, actor.now(), operations
                 )
+            notices: defaultdict[str, list[str]] = defaultdict(list)
             for job, outcome in zip(jobs, outcomes, strict=True):
                 for topic, ids in outcome.notices.items():
-                    actor.on_notice(topic, ids)
-                    for start in range(0, len(ids), _MOST_IDS_IN_A_NOTICE):
-                        actor.port.publish(topic, {"ids": ids[start : start + _MOST_IDS_IN_A_NOTICE]})
+                    notices[topic] += ids
                 job.outcome = outcome
                 job.done.set()
+            for topic, ids in notices.items():
+                actor.on_notice(topic, ids)
+                for start in range(0, len(ids), _MOST_IDS_IN_A_NOTICE):
+                    actor.port.publish(topic, {"ids": ids[start : start + _MOST_IDS_IN_A_NOTICE]})
 
 
 @asynccontextmanager

@@ -84,7 +84,7 @@ CREATE INDEX memories_by_time ON memories (owner, at);
 CREATE INDEX memories_by_revision ON memories (owner, revision);
 CREATE INDEX memories_pinned ON memories (pin, owner, importance, used_at)
     WHERE pin IS NOT NULL AND state = 'active' AND hidden = 0;
-CREATE INDEX memories_about_user ON memories (owner, importance, used_at)
+CREATE INDEX memories_about_user ON memories (about_user, owner, importance, used_at)
     WHERE about_user = 1 AND state = 'active' AND hidden = 0;
 CREATE INDEX memories_by_group ON memories (group_n);
 CREATE INDEX memories_ranked ON memories (group_n, owner, priority, importance, confirmed, at)

@@ -1,0 +1,61 @@
+"""The last reply to each session's `prompt.sections`, since a harness asks again at every step.
+
+Only a request or a file can change a session's sections, and never background work. Every request passes through
+the gateway, and the files are looked at each time, so a reply from here is never out of date.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import Any, NamedTuple
+
+from memoryd_protocol.home import Home
+from memoryd_protocol.prompts import GetSections
+
+_MOST_SESSIONS = 64
+
+
+class Grounds(NamedTuple):
+    params: GetSections
+    changes: int
+    files: list[tuple[int, int] | None]
+
+
+class HeldSections:
+    def __init__(self, home: Home) -> None:
+        self._off_list = str(home.off_list)
+        self._changes = 0
+        self._held: dict[str | None, tuple[Grounds, Any]] = {}
+
+    def grounds(self, params: GetSections) -> Grounds:
+        paths, folder = [self._off_list], params.cwd and os.path.realpath(params.cwd)
+        while folder:
+            paths.append(f"{folder}/.dsh/memory.yml")
+            folder = folder.rpartition("/")[0]
+        return Grounds(params, self._changes, list(map(_version, paths)))
+
+    def get(self, grounds: Grounds) -> Any:
+        held_on, result = self._held.get(grounds.params.session, (None, None))
+        return result if held_on == grounds else None
+
+    def put(self, grounds: Grounds, result: Any) -> None:
+        if len(self._held) >= _MOST_SESSIONS:
+            self._held.clear()
+        if grounds.params.session and grounds.changes == self._changes:
+            self._held[grounds.params.session] = grounds, result
+
+    def note_epoch(self, session: str | None, epoch: int | None) -> None:
+        if epoch is not None and session in self._held and self._held[session][0].params.epoch != epoch:
+            self.drop_all()
+
+    def drop_all(self) -> None:
+        self._changes += 1
+        self._held.clear()
+
+
+def _version(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns
