@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedWriter
 from pathlib import Path
 
 
@@ -35,12 +38,18 @@ class Home:
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
+    with writing_atomically(path, mode) as file:
+        file.write(content)
+
+
+@contextmanager
+def writing_atomically(path: Path, mode: int = 0o600) -> Iterator[BufferedWriter]:
     """After a crash, `path` holds either its old content or all of the new. A symlink is followed."""
     path = Path(os.path.realpath(path))
     partial = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         os.replace(partial, path)

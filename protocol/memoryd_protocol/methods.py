@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 
 from memoryd_protocol import (
+    backups,
     clock,
     curation,
     drafts,
@@ -27,6 +28,7 @@ from memoryd_protocol import (
     settings,
     status,
     timeline,
+    transfer,
 )
 from memoryd_protocol.common import Change, Done, Params
 
@@ -211,6 +213,31 @@ RUN_GET = _public(
 RUN_UNDO = _public(
     "run.undo", "store", runs.UndoRun, runs.Undone,
     "Reverse a run's changes to memories, sparing those that were edited since.")
+
+BACKUP_CREATE = _public(
+    "backup.create", "store", backups.CreateBackup, backups.Backup,
+    "Write a consistent snapshot of the store, with the settings and identity files.")
+BACKUP_LIST = _public(
+    "backup.list", "store", Params, backups.Backups,
+    "The backups in the home, newest first.")
+BACKUP_RESTORE = _public(
+    "backup.restore", "store", backups.RestoreBackup, backups.Replaced,
+    "Check a backup, back up the store, and put the former in its place. Refused unless a person asks.")
+STORE_RESET = _public(
+    "store.reset", "store", Change, backups.Replaced,
+    "Back up the store and empty it, keeping the settings and identity files. Refused unless a person asks.")
+EXPORT_READ = _public(
+    "export.read", "store", transfer.ReadExport, transfer.ExportPage,
+    "A page of records, of everything or of one project.")
+IMPORT_BEGIN = _public(
+    "import.begin", "store", Change, runs.Run,
+    "Open the run that an import belongs to.")
+IMPORT_ADD = _public(
+    "import.add", "store", transfer.ImportRecords, transfer.Imported,
+    "Merge up to 1,000 records into the store by id, or with no `run` only count what that would do.")
+IMPORT_END = _public(
+    "import.end", "store", transfer.EndImport, runs.Run,
+    "Close an import's run.")
 
 MEMORY_ERASE = _public(
     "memory.erase", "store", memories.ChangeMemory, forgetting.Erased,

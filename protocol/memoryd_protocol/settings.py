@@ -217,6 +217,18 @@ class ModelSettings(_Table, frozen=True):
     peak: PeakSettings = field(default_factory=PeakSettings)
 
 
+class BackupSettings(_Table, frozen=True):
+    daily: Annotated[bool, _doc("Make a backup every day.")] = True
+    keep: Annotated[int, Meta(ge=1, le=1_000), _doc("Daily backups kept. Others are never removed.")] = 7
+
+
+class ToolSettings(_Table, frozen=True):
+    set: Annotated[
+        Literal["memoryd", "agent-memory", "dsh-memory", "vault"],
+        _doc("Whose tool names and arguments the model is offered: ours, or one of the three plugins'."),
+    ] = "memoryd"
+
+
 class Settings(_Table, frozen=True):
     enabled: Annotated[
         bool, _doc("Off: nothing is injected, captured or run in the background. The tools remain.")
@@ -233,6 +245,8 @@ class Settings(_Table, frozen=True):
     summary: SummarySettings = field(default_factory=SummarySettings)
     refine: RefineSettings = field(default_factory=RefineSettings)
     timeline: TimelineSettings = field(default_factory=TimelineSettings)
+    tools: ToolSettings = field(default_factory=ToolSettings)
+    backup: BackupSettings = field(default_factory=BackupSettings)
     forget: ForgetSettings = field(default_factory=ForgetSettings)
 
 

@@ -21,7 +21,7 @@ class PlainSearch:
     """In-process FTS5 on the same terms, all OR-ed and ordered by `bm25()`."""
 
     def __init__(self, home, texts):
-        self._texts = texts
+        self.texts = texts
         self._db = apsw.Connection(str(Path(home).with_name("plain.db")))
         self._db.execute(TABLE)
         with self._db:
@@ -32,7 +32,7 @@ class PlainSearch:
     def search(self, question):
         match = " OR ".join(f'"{term}"' for term in set(analysis.terms(question)))
         sql = "SELECT rowid FROM plain WHERE plain MATCH ? ORDER BY bm25(plain) LIMIT 10"
-        return [self._texts[n] for (n,) in self._db.execute(sql, (match,))]
+        return [self.texts[n] for (n,) in self._db.execute(sql, (match,))]
 
 
 def inserts_a_second(home, texts):

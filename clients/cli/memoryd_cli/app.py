@@ -15,11 +15,13 @@ from memoryd_cli.commands import (
     drafts,
     edit,
     erase,
+    export,
     forget,
     groups,
     hide,
     history,
     identity,
+    importing,
     listing,
     models,
     project,
@@ -82,6 +84,8 @@ app.command("stats")(stats.stats)
 app.command("usage")(usage.usage)
 app.command("models")(models.models)
 app.command("reindex")(reindex.reindex)
+app.command("export")(export.export)
+app.command("import")(importing.import_data)
 app.command("setup")(setup.setup)
 app.command("status")(status.status)
 app.command("start")(start.start)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from memoryd.rules.containers import strip_injected
 from memoryd.rules.masking import masked
 from memoryd_protocol.common import Change
 from memoryd_protocol.events import Compaction, Event, RecordEvent, RecordTurns, Topic, Turn, parse_event
+from memoryd_protocol.transfer import ImportRecords
 
 MAX_MESSAGE_CHARS = 100_000
 
@@ -25,6 +28,8 @@ def admitted(change: Change) -> Change:
         change = _as_events(change, "turn.end", list(change.turns))
     elif isinstance(change, RecordEvent):
         change = _as_events(change, change.topic, [parse_event(change.topic, change.event)])
+    elif isinstance(change, ImportRecords):
+        change = replace(change, records=list(map(_trimmed_record, change.records)))
     return masked(change)
 
 
@@ -37,6 +42,14 @@ def _trimmed(event: Event) -> Event:
     if isinstance(event, Turn):
         return replace(event, messages=[replace(each, text=_kept(each.text)) for each in event.messages])
     return replace(event, text=_kept(event.text)) if isinstance(event, Compaction) else event
+
+
+def _trimmed_record(record: dict[str, Any]) -> dict[str, Any]:
+    """It is not checked yet, since a bad one is only skipped. One with a digest has been through here before."""
+    if not isinstance(messages := record.get("messages"), list) or record.get("digest"):
+        return record
+    whole = [each for each in messages if isinstance(each, dict) and isinstance(each.get("text"), str)]
+    return record | {"messages": [each | {"text": _kept(each["text"])} for each in whole]}
 
 
 def _kept(text: str) -> str:

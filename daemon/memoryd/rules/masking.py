@@ -13,7 +13,7 @@ T = TypeVar("T")
 # These identify something; changing them would make it something else.
 _NAMES = frozenset(
     {"session", "cwd", "id", "ids", "target", "request_id", "replaces", "project", "to", "ref", "at", "agent"}
-    | {"keep", "retire"}
+    | {"keep", "retire", "digest", "aliases", "folder", "path", "sources", "about", "superseded_by"}
 )
 
 

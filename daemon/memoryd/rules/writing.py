@@ -55,9 +55,13 @@ def system_tag(by: str) -> str:
     return SYSTEM_TAG_PREFIX + by
 
 
+def is_system_tag(tag: str) -> bool:
+    return tag.casefold().startswith(SYSTEM_TAG_PREFIX)
+
+
 def checked_tags(tags: Iterable[str]) -> list[str]:
     cleaned = clean_labels(tags)
-    if any(tag.casefold().startswith(SYSTEM_TAG_PREFIX) for tag in cleaned):
+    if any(map(is_system_tag, cleaned)):
         raise invalid(
             "tags", f"tags that start with {SYSTEM_TAG_PREFIX!r} follow from the origin and cannot be set"
         )

@@ -169,6 +169,11 @@ def aliases_of(tx: Transaction, project: str) -> list[str]:
     return tx.column("SELECT alias FROM project_aliases WHERE project = ? ORDER BY alias", project)
 
 
+def project_of_session(tx: Transaction, session: str | None) -> str | None:
+    project: str | None = tx.value("SELECT project FROM sessions WHERE id = ?", session)
+    return project
+
+
 def note_session(tx: Transaction, caller: Caller, agent: str | None) -> None:
     tx.run(
         "INSERT INTO sessions (id, project, agent, created_at, seen_at) VALUES (?1, ?2, ?3, ?4, ?4)"
@@ -202,7 +207,7 @@ def _of_session(tx: Transaction, asker: Located) -> str | None:
     """With no directory, or one that is gone (a removed worktree), a known session stays where it was."""
     if asker.session is None or (asker.cwd and os.path.isdir(asker.cwd)):
         return None
-    project: str | None = tx.value("SELECT project FROM sessions WHERE id = ?", asker.session)
+    project = project_of_session(tx, asker.session)
     if project and asker.cwd and _recognise(tx, locate(asker.cwd)):
         return None
     return project

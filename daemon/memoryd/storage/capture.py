@@ -21,7 +21,9 @@ def next_turns(tx: Transaction, _: Params) -> Backlog:
     arrivals = tx.column(
         "SELECT n FROM events WHERE n > ? ORDER BY n LIMIT ?", tx.meta(_CURSOR) or 0, _TURNS_AT_ONCE
     )
-    said = "SELECT role, text FROM messages WHERE event = ? ORDER BY n"
+    # An instruction in an imported conversation may be years out of date.
+    live = "(SELECT run FROM events WHERE events.n = event) IS NULL"
+    said = f"SELECT role, text FROM messages WHERE event = ? AND {live} ORDER BY n"
     turns = [ArrivedTurn(arrival=n, messages=tx.rows(said, n)) for n in arrivals]
     return Backlog(generation=tx.meta("generation"), turns=turns)
 

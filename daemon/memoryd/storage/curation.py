@@ -132,7 +132,7 @@ def _reusable(tx: Transaction, memory: Memory, group: str | None, raise_priority
 
 def _own_session(tx: Transaction, memory: Memory) -> dict[str, Any] | None:
     session = memory.session or memory.origin.session
-    project = memory.project or tx.value("SELECT project FROM sessions WHERE id = ?", session)
+    project = memory.project or callers.project_of_session(tx, session)
     return {"scope": "session", "project": project, "session": session} if session and project else None
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
 
+from memoryd.rules.sameness import fingerprint
 from memoryd.storage import callers, edits, index, knowledge, memories
 from memoryd.storage.transaction import Transaction, moment, unpacked
 from memoryd_protocol.errors import MemorydError
@@ -27,13 +28,34 @@ def delete(tx: Transaction, params: ChangeMemory) -> Deletion:
 
 def remove(tx: Transaction, memory: Memory, origin: Origin) -> None:
     knowledge.withdraw(tx, "memory", memory.id)
-    [(n, owner, fingerprint)] = tx.rows(
-        "DELETE FROM memories WHERE id = ? RETURNING n, owner, fingerprint", memory.id
-    )
-    place = {"owner": owner, "project": memory.project, "fingerprint": fingerprint}
-    tx.insert("snapshots", place | {"id": memory.id, "at": tx.now, "memory": memory})
+    n = tx.value("DELETE FROM memories WHERE id = ? RETURNING n", memory.id)
+    keep_snapshot(tx, memory, tx.now)
     memories.record(tx, memory.id, "deleted", origin, None)
     index.defer(tx, [index.memory_document(n)])
+
+
+def withdraw(tx: Transaction, memory: Memory, origin: Origin) -> None:
+    """Remove what should never have been there."""
+    remove(tx, memory, origin)
+    leave_rollups(tx, [memory.id])
+    memories.rebuild_prompts_of(tx, memory)
+
+
+def leave_rollups(tx: Transaction, ids: list[str]) -> None:
+    """Their roll-ups are rewritten without them, and not carried forward as for a source that merely expired."""
+    parents = tx.column(
+        "DELETE FROM parents WHERE child IN (SELECT value FROM json_each(?)) RETURNING parent", ids
+    )
+    tx.run("UPDATE summaries SET stale = 1 WHERE episode IN (SELECT value FROM json_each(?))", parents)
+
+
+def keep_snapshot(tx: Transaction, memory: Memory, at: datetime, run: str | None = None) -> None:
+    place = {
+        "owner": memories.owner_of(memory),
+        "project": memory.project,
+        "fingerprint": fingerprint(memory.text),
+    }
+    tx.insert("snapshots", place | {"id": memory.id, "at": at, "memory": memory, "run": run})
 
 
 def snapshots(tx: Transaction, condition: str, *values: Any) -> list[Snapshot]:

@@ -77,6 +77,7 @@ def erase_traces(tx: Transaction, params: EraseTraces) -> Erased:
     smelt = traces.scents(tx, [memory for memory in doomed if memory.kind != "episode"])
     counts = _destroy_memories(tx, doomed)
     counts += _destroy_messages(tx, f"id {_AMONG}", ids("message"))
+    _bar(tx, ids("message"))
     counts += _destroy_drafts(tx, f"id {_AMONG}", ids("draft"))
     for backup in traces.backups(tx):
         if backup.id in ids("backup"):
@@ -131,6 +132,7 @@ def _erase_sessions(
         + _destroy_drafts(tx, condition, value)
     )
     counts["spool_files"] = _sweep_spool(tx, lambda _, event: is_theirs(event))
+    _bar(tx, [f"session:{session}" for session in sessions])
     counts["events"] = tx.run(f"DELETE FROM events WHERE {condition}", value)
     counts["sessions"] = tx.run(f"DELETE FROM sessions WHERE id {_AMONG}", sessions)
     found = chain(traces.quoting(tx, smelt, set()), traces.linked(tx, own, said), traces.named(tx, edited))
@@ -153,14 +155,9 @@ def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]
         ("refined", "substr(mark, 1, 16)"),
     ):
         tx.run(f"DELETE FROM {table} WHERE {column} {_AMONG}", ids)
-    # Its roll-up is rewritten without it, and not carried forward as for a source that merely expired.
-    tx.run(
-        f"UPDATE summaries SET stale = 1 WHERE episode IN (SELECT parent FROM parents WHERE child {_AMONG})",
-        ids,
-    )
-    tx.run(f"DELETE FROM parents WHERE child {_AMONG}", ids)
+    deletion.leave_rollups(tx, ids)
     _forget_results(tx, ids)
-    tx.run("INSERT OR IGNORE INTO erased SELECT value FROM json_each(?)", ids)
+    _bar(tx, ids)
     tx.notices["memory.changed"] += ids
     about_them = f"EXISTS (SELECT 1 FROM json_each(json_insert(about, '$[#]', memory)) WHERE atom {_AMONG})"
     return Counter(memories=len(ids)) + _destroy_drafts(tx, about_them, ids)
@@ -175,8 +172,13 @@ def _destroy_messages(tx: Transaction, condition: str, value: object) -> Counter
 def _destroy_drafts(tx: Transaction, condition: str, value: object) -> Counter[str]:
     ids = tx.column(f"DELETE FROM drafts WHERE {condition} RETURNING id", value)
     _forget_results(tx, ids)
+    _bar(tx, ids)
     tx.notices["draft.changed"] += ids
     return Counter(drafts=len(ids))
+
+
+def _bar(tx: Transaction, ids: list[str]) -> None:
+    tx.run("INSERT OR IGNORE INTO erased SELECT value FROM json_each(?)", ids)
 
 
 def _forget_results(tx: Transaction, ids: list[str]) -> None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from memoryd.rules import times
 from memoryd.rules.admission import Events
@@ -16,6 +17,7 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import (
     Compaction,
     Event,
+    Message,
     Recorded,
     Topic,
     Turn,
@@ -35,20 +37,27 @@ def _record(
     caller = callers.enter(tx, Change(session=event.session, cwd=event.cwd or sender.cwd))
     if caller.off or caller.project is None:
         return "ignored"
-    digest = _digest(event)
+    said = digest(
+        event.messages if isinstance(event, Turn) else event.text if isinstance(event, Compaction) else None
+    )
     identity = {"session": event.session, "topic": topic, "seq": event.seq}
     stored = tx.value(
         "SELECT digest FROM events WHERE session = ? AND topic = ? AND seq = ?", *identity.values()
     )
-    if stored == digest:
+    if stored == said:
         return "duplicates"
     if stored:
         problem = f"{topic} {event.seq} of session {event.session!r} is already stored with other content"
         raise MemorydError("conflict", problem, "seq")
     agent = event.agent or sender.agent
     at = times.instant(event.at, tx.config.zone) if event.at else tx.now
-    shared = {"project": caller.project, "at": at}
-    row = identity | shared | {"digest": digest, "agent": agent, "arrived_at": tx.now}
+    row = identity | {
+        "project": caller.project,
+        "at": at,
+        "digest": said,
+        "agent": agent,
+        "arrived_at": tx.now,
+    }
     if isinstance(event, Turn):
         row["tools"] = event.tools
     arrival = tx.insert("events", row)
@@ -60,27 +69,31 @@ def _record(
         if event.route:
             tx.update("sessions", "id", event.session, {"route": event.route})
         for message in event.messages:
-            if text := message.text:
-                own = {
-                    "id": new_id(),
-                    "role": message.role,
-                    "name": message.name,
-                    "ref": message.ref,
-                    "text": text,
-                }
-                n = tx.insert(
-                    "messages", shared | own | {"event": arrival, "session": event.session, "seq": event.seq}
-                )
-                index.put_message(
-                    tx, n, caller.project, event.session, at.timestamp(), message.role, message.name, text
-                )
+            add_message(tx, arrival, row, message)
     tx.notices["event.stored"].append(str(arrival))
     return "stored"
 
 
-def _digest(event: Event) -> bytes:
-    """Of what was said. A publisher that repeats an event may well stamp it with a new time."""
-    said = (
-        event.messages if isinstance(event, Turn) else event.text if isinstance(event, Compaction) else None
-    )
+def add_message(
+    tx: Transaction,
+    arrival: int,
+    event: dict[str, Any],
+    message: Message,
+    id: str | None = None,
+    *,
+    summarised: bool = False,
+) -> None:
+    """`event` is the event's row."""
+    if message.text:
+        shared = {name: event[name] for name in ("project", "session", "seq", "at")}
+        own = {name: getattr(message, name) for name in Message.__struct_fields__}
+        n = tx.insert(
+            "messages", shared | own | {"id": id or new_id(), "event": arrival, "summarised": summarised}
+        )
+        place = event["project"], event["session"], event["at"].timestamp()
+        index.put_message(tx, n, *place, message.role, message.name, message.text)
+
+
+def digest(said: Sequence[Message] | str | None) -> bytes:
+    """Only of what was said. A publisher that repeats an event may well stamp it with a new time."""
     return hashlib.blake2b(codec.dumps(said), digest_size=16).digest()

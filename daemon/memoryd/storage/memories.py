@@ -1,4 +1,4 @@
-"""Memory rows. `save` is the only way to change one, and keeps the history and the index in step."""
+"""Memory rows. `save` and `arrive` write one, and keep the history and the index in step."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ _JSON_COLUMNS = ("tags", "cues", "origin", "deliberate", "sources")
 _USE_COLUMNS = ("used_at", "recalls", "window_start")
 _SELECT = f"SELECT n, (SELECT name FROM groups WHERE groups.n = group_n), {', '.join(_COLUMNS)} FROM memories"
 # The actions after which a memory has a row that it did not have before.
-ARRIVALS = ("created", "undeleted")
+IMPORTED = "imported"
+ARRIVALS = ("created", "undeleted", IMPORTED)
 CUED = "cued"
 LIVE = "state = 'active' AND hidden = 0"
 
@@ -100,6 +101,15 @@ def save(tx: Transaction, before: Memory | None, after: Memory, action: str, ori
     if before and action == "updated" and _has_stale_cues(tx, before, after):
         after = replace(after, cues=[])
     after = replace(after, version=before.version + 1 if before else 1, updated_at=tx.now)
+    return _store(tx, before, after, action, origin)
+
+
+def arrive(tx: Transaction, memory: Memory, origin: Origin) -> Memory:
+    """From an import, with the version and times that it had."""
+    return _store(tx, None, memory, IMPORTED, origin)
+
+
+def _store(tx: Transaction, before: Memory | None, after: Memory, action: str, origin: Origin) -> Memory:
     changed = _old_values(before, after) if before else None
     row = asdict(after) | {
         "revision": record(tx, after.id, action, origin, changed),

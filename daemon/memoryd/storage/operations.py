@@ -42,6 +42,7 @@ from memoryd.storage import (
     writes,
 )
 from memoryd.storage.transaction import Transaction
+from memoryd.storage.transfer import exporting, importing
 from memoryd_protocol import methods
 from memoryd_protocol.common import Done, Params
 from memoryd_protocol.methods import Method, P, R
@@ -74,6 +75,7 @@ READS = [
     _op(methods.MEMORY_HISTORY, revisions.history),
     _op(methods.RECALL, recall.recall),
     _op(methods.INDEX_STATUS, reindexing.status),
+    _op(methods.EXPORT_READ, exporting.read, background=True),
     _op(methods.DRAFT_LIST, drafts.list_some),
     _op(methods.PROJECT_LIST, projects.list_all),
     _op(methods.PROJECT_SETTINGS, projects.settings),
@@ -108,6 +110,9 @@ WRITES = [
     Operation(methods.TURN_RECORD, events.record),
     Operation(methods.EVENT_RECORD, events.record),
     _op(methods.INDEX_REBUILD, reindexing.rebuild),
+    _op(methods.IMPORT_BEGIN, importing.begin),
+    _op(methods.IMPORT_ADD, importing.add, background=True),
+    _op(methods.IMPORT_END, importing.end),
     _op(methods.DRAFT_PROMOTE, drafts.promote),
     _op(methods.DRAFT_DISCARD, drafts.discard),
     _op(methods.PROJECT_UPDATE, projects.update),

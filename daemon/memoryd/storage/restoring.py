@@ -34,16 +34,24 @@ def restore(tx: Transaction, params: RestoreMemory) -> Memory:
     return _put_back(tx, latest, active, edits.origin_without_private_words(tx, params))
 
 
-def reprieve(tx: Transaction, memory: Memory) -> None:
+def reprieve(tx: Transaction, memory: Memory, *, rolls_up: bool = False) -> None:
     """Keep the ladder off a memory for as long as a use would, without changing its heat."""
     if math.isfinite(days := forget_days(memory, tx.settings.forget)):
-        tx.run("INSERT OR REPLACE INTO reprieves VALUES (?, ?)", memory.id, tx.now + timedelta(days=days))
+        tx.run(
+            "INSERT OR REPLACE INTO reprieves VALUES (?, ?, ?)",
+            memory.id,
+            tx.now + timedelta(days=days),
+            rolls_up,
+        )
 
 
 def begin_undo(tx: Transaction, params: UndoRun) -> list[str]:
     """The ids of the run and of its undo."""
     run = runs.load(tx, params.run)
-    if run.state == "running":
+    if run.state == "running" and run.kind == "import":
+        # Its command may have been killed. If not, this stops it.
+        runs.close(tx, CloseRun(run=run.run, state="interrupted"))
+    elif run.state == "running":
         raise MemorydError("conflict", f"run {run.run} is still running", "run")
     if run.undone_by and runs.load(tx, run.undone_by).state == "done":
         raise MemorydError("conflict", f"run {run.run} was already undone by {run.undone_by}", "run")
@@ -80,8 +88,10 @@ def _undo(tx: Transaction, run: str, id: str, origin: Origin) -> bool:
         return False
     latest = deletion.load_even_if_deleted(tx, id)
     history = revisions.of(tx, latest)
-    # Cues that a later run added are nobody's edit.
-    while history and history[-1].action == memories.CUED and history[-1].run != run:
+    # Cues that a later run added are nobody's edit, and nor is rolling up what was imported.
+    imported = any(each.run == run and each.action == memories.IMPORTED for each in history)
+    routine = (memories.CUED, "rolled_up") if imported else (memories.CUED,)
+    while history and history[-1].action in routine and history[-1].run != run:
         history.pop()
     own = [position for position, revision in enumerate(history) if revision.run == run]
     if not own:
@@ -93,7 +103,7 @@ def _undo(tx: Transaction, run: str, id: str, origin: Origin) -> bool:
     if own[-1] - own[0] >= len(own) or not _is_same(now, after):
         return False
     if before is None:
-        deletion.remove(tx, latest, origin)
+        deletion.withdraw(tx, latest, origin)
     elif memories.key_holder(tx, before):
         return False
     else:

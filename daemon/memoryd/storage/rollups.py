@@ -28,7 +28,7 @@ def tasks(tx: Transaction, want: Want, project: str) -> Iterator[Task]:
     for id, level, bucket, at in tx.rows(
         f"SELECT id, level, bucket, at FROM memories WHERE {_EPISODES} AND NOT hidden"
         " AND (state = 'active' OR archive_reason = 'cold') AND id NOT IN (SELECT child FROM parents)"
-        " AND id NOT IN (SELECT memory FROM reprieves WHERE until > ?) ORDER BY at",
+        " AND id NOT IN (SELECT memory FROM reprieves WHERE until > ? AND NOT rolls_up) ORDER BY at",
         *(project, tx.now),
     ):
         period = periods.parent(

@@ -189,13 +189,19 @@ def _existing(tx: Transaction, fresh: Memory, replaced: Memory | None) -> tuple[
         if not replaced or holder.id != replaced.id:
             return "updated", holder
         return "created", None
+    equal = equal_to(tx, fresh)
+    return "merged" if equal else "created", equal
+
+
+def equal_to(tx: Transaction, fresh: Memory) -> Memory | None:
+    """The active memory of the same owner that makes the same statement."""
     # The unary plus keeps SQLite on the fingerprint's index.
     condition = "fingerprint = ? AND +owner = ? AND state = 'active'"
     for other in memories.select(tx, condition, fingerprint(fresh.text), memories.owner_of(fresh)):
         # Equal values under two keys are two facts, and equal episodes on two days are two events.
-        same_subject = not (fresh.key and other.key)
+        same_subject = not (fresh.key and other.key) or fresh.key == other.key
         same_occasion = other.kind != "episode" or other.at.date() == fresh.at.date()
         same_sort = (other.kind == "episode") == (fresh.kind == "episode")
-        if same_subject and same_occasion and same_sort and canonical(other.text) == text:
-            return "merged", other
-    return "created", None
+        if same_subject and same_occasion and same_sort and canonical(other.text) == canonical(fresh.text):
+            return other
+    return None

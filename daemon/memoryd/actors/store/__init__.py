@@ -19,6 +19,7 @@ from memoryd.rules.admission import admitted
 from memoryd.rules.masking import masked
 from memoryd.storage import erasure, index, operations, recall, reindexing, requests, restoring, runs
 from memoryd.storage.operations import Operation
+from memoryd.storage.transfer import undoing
 from memoryd_protocol import methods
 from memoryd_protocol.common import MAX_BATCH, Change
 from memoryd_protocol.errors import MemorydError
@@ -55,7 +56,8 @@ class Store(Actor):
     async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
         async with open_threads(self) as self._threads:
             await self._threads.write(reindexing.rebuild_if_outdated)
-            await self._threads.write(lambda tx: runs.recover(tx, OfKind("undo")))
+            for kind in ("undo", "import"):
+                await self._threads.write(partial(runs.recover, params=OfKind(kind)))
             nursery.start_soon(self._keep_warming)
             nursery.start_soon(self._keep_indexing)
             yield
@@ -95,6 +97,8 @@ class Store(Actor):
         for ids in batches:
             step = partial(restoring.undo_some, params=params, run=run, undo=undo, ids=ids)
             spared |= dict.fromkeys(await self._threads.write(step, background=True))
+        while await self._threads.write(lambda tx: undoing.remove_some(tx, run, undo), background=True):
+            pass
         await self._threads.write(lambda tx: restoring.end_undo(tx, undo, len(spared)))
         undone = [id for ids in batches for id in ids if id not in spared]
         counts = {"undone": len(undone), "spared": len(spared)}

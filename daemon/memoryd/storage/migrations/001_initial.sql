@@ -30,7 +30,9 @@ CREATE TABLE groups (
     auto_summary INTEGER NOT NULL DEFAULT 0,
     scope TEXT,
     -- Where it was made.
-    project TEXT REFERENCES projects ON DELETE SET NULL
+    project TEXT REFERENCES projects ON DELETE SET NULL,
+    -- Here, in `snapshots` and in `events`: the import that brought it.
+    run TEXT
 ) STRICT;
 INSERT INTO groups (n, name, auto_summary) VALUES (1, 'Knowledge', 0), (2, 'Conversations', 1);
 
@@ -209,14 +211,18 @@ CREATE TABLE snapshots (
     project TEXT REFERENCES projects,
     fingerprint INTEGER NOT NULL,
     at REAL NOT NULL,
-    memory TEXT NOT NULL
+    memory TEXT NOT NULL,
+    run TEXT
 ) STRICT;
 CREATE INDEX snapshots_by_text ON snapshots (fingerprint);
 
+-- Of memories, messages and drafts; and of sessions, after `session:`.
 CREATE TABLE erased (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 -- The ladder leaves these memories alone for a while.
-CREATE TABLE reprieves (memory TEXT PRIMARY KEY, until REAL NOT NULL) STRICT, WITHOUT ROWID;
+CREATE TABLE reprieves (
+    memory TEXT PRIMARY KEY, until REAL NOT NULL, rolls_up INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE runs (
     n INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -305,8 +311,10 @@ CREATE TABLE events (
     at REAL NOT NULL,
     arrived_at REAL NOT NULL,
     tools TEXT,
+    run TEXT,
     UNIQUE (session, topic, seq)
 ) STRICT;
+CREATE INDEX events_by_run ON events (run) WHERE run IS NOT NULL;
 CREATE INDEX events_by_arrival ON events (arrived_at);
 
 CREATE TABLE messages (

@@ -1,0 +1,164 @@
+"""The store as records, a page at a time and in an order in which they can be imported."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+
+from memoryd.storage import callers, deletion, drafts, groups, memories
+from memoryd.storage.transaction import Transaction, moment, unpacked
+from memoryd_protocol import codec
+from memoryd_protocol.errors import invalid
+from memoryd_protocol.memories import Memory
+from memoryd_protocol.transfer import (
+    Choice,
+    DraftRecord,
+    ErasedRecord,
+    EventRecord,
+    ExportPage,
+    GroupRecord,
+    Making,
+    MemoryRecord,
+    MessageRecord,
+    PastChange,
+    ProjectRecord,
+    ReadExport,
+    Record,
+    SessionRecord,
+)
+
+_ROWS_IN_A_PAGE = 200
+_PAGE_BYTES = 2_000_000
+_BUILT_IN: dict[int, Any] = {groups.KNOWLEDGE: "knowledge", groups.CONVERSATIONS: "conversations"}
+
+
+def read(tx: Transaction, params: ReadExport) -> ExportPage:
+    project = callers.named(tx, params.project) if params.project else None
+    part, _, after = (params.cursor or "projects:").partition(":")
+    if part not in _PARTS:
+        raise invalid("cursor", "must be that of the page before")
+    table, key, of_project, make = _PARTS[part]
+    # The column's type turns the cursor's text into a number where that is needed.
+    keys = tx.column(
+        f"SELECT {key} FROM {table} WHERE {key} > ?1 AND (?2 IS NULL OR {of_project}) ORDER BY {key} LIMIT ?3",
+        *(after or (0 if key in ("n", "rowid") else ""), project, _ROWS_IN_A_PAGE),
+    )
+    records, size = list[dict[str, Any]](), 0
+    for position, each in enumerate(keys, 1):
+        records.append(msgspec.to_builtins(make(tx, each)))
+        size += len(codec.dumps(records[-1]))
+        if size > _PAGE_BYTES or position == _ROWS_IN_A_PAGE:
+            return ExportPage(records=records, cursor=f"{part}:{each}")
+    following = [*_PARTS, None][list(_PARTS).index(part) + 1]
+    return ExportPage(records=records, cursor=following and f"{following}:")
+
+
+def _project(tx: Transaction, id: str) -> Record:
+    [(name, isolated, folder)] = tx.rows("SELECT name, isolated, folder FROM projects WHERE id = ?", id)
+    # An inode means nothing on another machine.
+    aliases = [alias for alias in callers.aliases_of(tx, id) if not alias.startswith("inode:")]
+    return ProjectRecord(id=id, name=name, aliases=aliases, isolated=bool(isolated), folder=folder)
+
+
+def _group(tx: Transaction, n: int) -> Record:
+    fields = groups.by_number(tx, n)._asdict()
+    fields |= {"built_in": _BUILT_IN.get(fields.pop("n")), "auto_summary": bool(fields["auto_summary"])}
+    return GroupRecord(**fields, prioritised_by=tx.value("SELECT prioritised_by FROM groups WHERE n = ?", n))
+
+
+def _memory(tx: Transaction, n: int) -> Record:
+    [memory] = memories.select(tx, "n = ?", n)
+    made = tx.rows("SELECT mode, mark, first_at FROM summaries WHERE episode = ?", memory.id)
+    return _of_memory(
+        tx,
+        memory,
+        refined=not tx.value(
+            "SELECT 1 FROM refine_queue WHERE memory = ? AND stage IN ('extract', 'merge')", n
+        ),
+        making=next((Making(mode=mode, mark=mark, first_at=moment(at)) for mode, mark, at in made), None),
+    )
+
+
+def _snapshot(tx: Transaction, id: str) -> Record:
+    [snapshot] = deletion.snapshots(tx, "id = ?", id)
+    return _of_memory(tx, snapshot.memory, deleted_at=snapshot.deleted_at)
+
+
+def _of_memory(tx: Transaction, memory: Memory, **more: Any) -> Record:
+    fields = {name: getattr(memory, name) for name in MemoryRecord.__struct_fields__ if hasattr(memory, name)}
+    return MemoryRecord(**fields, **more, history=list(_history(tx, memory.id)))
+
+
+def _history(tx: Transaction, id: str) -> Iterator[PastChange]:
+    sql = "SELECT at, action, origin, before FROM revisions WHERE memory = ? AND action != ? ORDER BY n"
+    for at, action, origin, before in tx.rows(sql, id, memories.IMPORTED):
+        yield PastChange(at=moment(at), action=action, origin=unpacked(origin), before=unpacked(before))
+
+
+def _event(tx: Transaction, n: int) -> Record:
+    [(topic, session, seq, project, agent, at, tools, digest)] = tx.rows(
+        "SELECT topic, session, seq, project, agent, at, tools, digest FROM events WHERE n = ?", n
+    )
+    said = tx.rows("SELECT id, role, name, ref, text, summarised FROM messages WHERE event = ? ORDER BY n", n)
+    return EventRecord(
+        topic=topic,
+        session=session,
+        seq=seq,
+        project=project,
+        agent=agent,
+        at=moment(at),
+        tools=unpacked(tools) or (),
+        digest=digest.hex(),
+        messages=[
+            MessageRecord(id=id, role=role, name=name, ref=ref, text=text, summarised=bool(summarised))
+            for id, role, name, ref, text, summarised in said
+        ],
+    )
+
+
+def _draft(tx: Transaction, n: int) -> Record:
+    [draft] = drafts.select(tx, "n = ?", n)
+    [(original, proposal)] = tx.rows("SELECT original, proposal FROM drafts WHERE n = ?", n)
+    fields = msgspec.structs.asdict(draft)
+    return DraftRecord(**fields, everywhere=not draft.project, original=original, proposal=unpacked(proposal))
+
+
+def _session(tx: Transaction, id: str) -> Record:
+    [(project, agent, route, bound, chose)] = tx.rows(
+        "SELECT project, agent, route, (SELECT name FROM groups WHERE n = group_n), chose FROM sessions WHERE id = ?",
+        id,
+    )
+    rows = tx.rows(
+        "SELECT (SELECT name FROM groups WHERE groups.n = group_n), memory, by FROM applied"
+        " WHERE session = ? ORDER BY n",
+        id,
+    )
+    choice = Choice(
+        groups=[name for name, _, _ in rows if name],
+        ids=[memory for _, memory, _ in rows if memory],
+        by=rows[0][2] if rows else "person",
+    )
+    return SessionRecord(
+        id=id,
+        project=project,
+        agent=agent,
+        route=unpacked(route),
+        bound=bound,
+        applied=choice if chose else None,
+    )
+
+
+_USED_THERE = "(project = ?2 OR n IN (SELECT group_n FROM memories WHERE project = ?2))"
+# Each part's table, its key, its test for one project, and its record.
+_PARTS: dict[str, tuple[str, str, str, Callable[[Transaction, Any], Record]]] = {
+    "projects": ("projects", "id", "id = ?2", _project),
+    "erased": ("erased", "id", "1", lambda _, id: ErasedRecord(id=id)),
+    "groups": ("groups", "n", _USED_THERE, _group),
+    "memories": ("memories", "n", "+project = ?2", _memory),
+    "snapshots": ("snapshots", "id", "project = ?2", _snapshot),
+    "events": ("events", "n", "project = ?2", _event),
+    "drafts": ("drafts", "n", "+project = ?2", _draft),
+    "sessions": ("sessions", "id", "project = ?2", _session),
+}

@@ -1,0 +1,218 @@
+"""Importing a batch of records, each by itself, and taking an import back."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from memoryd.messages.runs import CloseRun, OpenRun
+from memoryd.rules.sameness import fingerprint
+from memoryd.storage import callers, events, groups, runs
+from memoryd.storage.callers import Caller
+from memoryd.storage.transaction import Transaction
+from memoryd.storage.transfer import memory_records
+from memoryd.storage.transfer.places import Places, SkipError, recognise
+from memoryd_protocol import codec
+from memoryd_protocol.common import Change
+from memoryd_protocol.errors import MemorydError, invalid
+from memoryd_protocol.events import Message
+from memoryd_protocol.runs import Run
+from memoryd_protocol.transfer import (
+    DraftRecord,
+    EndImport,
+    ErasedRecord,
+    EventRecord,
+    GroupRecord,
+    Imported,
+    ImportRecords,
+    MemoryRecord,
+    ProjectRecord,
+    Record,
+    SessionRecord,
+)
+
+KIND = "import"
+_HERE = "it is already here"
+_RECORD: Any = Record
+
+
+def begin(tx: Transaction, _: Change) -> Run:
+    return runs.open_run(tx, OpenRun(kind=KIND))
+
+
+def end(tx: Transaction, params: EndImport) -> Run:
+    runs.enter(tx, run := _import_run(tx, params.run))
+    return runs.close(
+        tx, CloseRun(run=run, state="failed" if params.failure else "done", reason=params.failure)
+    )
+
+
+def add(tx: Transaction, params: ImportRecords) -> Imported:
+    if params.run:
+        runs.enter(tx, _import_run(tx, params.run))
+        return _add_all(tx, params)
+    tx.run("SAVEPOINT dry_run")
+    runs.enter(tx, begin(tx, params).run)
+    imported = _add_all(tx, params)
+    tx.run("ROLLBACK TO dry_run; RELEASE dry_run")
+    tx.term_changes.clear()
+    tx.notices.clear()
+    return imported
+
+
+def _import_run(tx: Transaction, prefix: str) -> str:
+    if (run := runs.load(tx, prefix)).kind != KIND:
+        raise invalid("run", "is not an import")
+    return run.run
+
+
+def _add_all(tx: Transaction, params: ImportRecords) -> Imported:
+    places = Places(tx, params.projects)
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    reasons: Counter[str] = Counter()
+    for fields in params.records:
+        sort = "record"
+        try:
+            record = codec.convert(fields, _RECORD)
+            sort = fields["type"]
+            counts[sort][_add(tx, places, record)] += 1
+        except (SkipError, MemorydError, OverflowError) as error:
+            if isinstance(error, MemorydError) and error.type != "invalid_params":
+                raise
+            counts[sort]["skipped"] += 1
+            reasons[f"{sort}: {error}"] += 1
+    return Imported(counts={sort: dict(each) for sort, each in counts.items()}, reasons=dict(reasons))
+
+
+def _add(tx: Transaction, places: Places, record: Record) -> str:
+    match record:
+        case MemoryRecord():
+            return memory_records.add(tx, places, record)
+        case ProjectRecord():
+            known = recognise(tx, record)
+            Places(tx, [record]).project(record.id, None)
+            if known:
+                raise SkipError(_HERE)
+            return "created"
+        case GroupRecord():
+            return _add_group(tx, places, record)
+        case EventRecord():
+            return _add_event(tx, places, record)
+        case DraftRecord():
+            return _add_draft(tx, places, record)
+        case SessionRecord():
+            return _add_session(tx, places, record)
+        case ErasedRecord():
+            if tx.value("SELECT 1 FROM memories WHERE id = ?", record.id):
+                raise SkipError("it was erased there but is kept here, since only `memoryd erase` destroys")
+            if not tx.run("INSERT OR IGNORE INTO erased VALUES (?)", record.id):
+                raise SkipError(_HERE)
+            return "created"
+
+
+def _add_group(tx: Transaction, places: Places, record: GroupRecord) -> str:
+    name = groups.clean_name(record.name)
+    stated = {
+        each: getattr(record, each) for each in ("description", "tags", "priority", "prioritised_by", "scope")
+    }
+    if (n := groups.number(tx, record.built_in or name)) is None:
+        placed = places.knows(record.project) or record.cwd
+        project = places.project(record.project, record.cwd) if placed else None
+        own = {"name": name, "auto_summary": record.auto_summary, "project": project, "run": tx.run_id}
+        tx.insert("groups", stated | own)
+        return "created"
+    row = groups.by_number(tx, n)
+    unset = {each: value for each, value in stated.items() if value and not getattr(row, each, row.priority)}
+    if record.built_in and not tx.value("SELECT 1 FROM memories WHERE group_n = ?", n):
+        renamed = {} if groups.number(tx, name) else {"name": name}
+        unset |= renamed | (
+            {"auto_summary": record.auto_summary} if record.auto_summary != row.auto_summary else {}
+        )
+    if not unset:
+        raise SkipError(_HERE)
+    tx.update("groups", "n", n, unset)
+    return "merged"
+
+
+def _refuse_if_erased(tx: Transaction, *ids: str | None) -> None:
+    if tx.value("SELECT 1 FROM erased WHERE id IN (SELECT value FROM json_each(?))", ids):
+        raise SkipError("it was erased here")
+
+
+def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
+    _refuse_if_erased(tx, f"session:{record.session}")
+    identity = {"session": record.session, "topic": record.topic, "seq": record.seq}
+    if tx.value("SELECT 1 FROM events WHERE session = ? AND topic = ? AND seq = ?", *identity.values()):
+        raise SkipError(_HERE)
+    # A transcript need not number its turns as the harness did when it published them.
+    live = "SELECT 1 FROM events WHERE session = ? AND topic = 'turn.end' AND run IS NULL AND at <= ? + 1"
+    if not record.digest and tx.value(live, record.session, record.at):
+        raise SkipError("it was recorded as it happened")
+    project = places.project(record.project, record.cwd)
+    digest = events.digest(
+        [Message(role=each.role, text=each.text, name=each.name, ref=each.ref) for each in record.messages]
+    )
+    row = identity | {"project": project, "at": record.at, "agent": record.agent, "arrived_at": tx.now}
+    arrival = tx.insert(
+        "events",
+        row
+        | {"digest": bytes.fromhex(record.digest or "") or digest, "tools": record.tools, "run": tx.run_id},
+    )
+    if not callers.project_of_session(tx, record.session):
+        callers.note_session(tx, Caller(project, record.session), record.agent)
+    taken = "SELECT 1 FROM messages WHERE id = ?1 UNION ALL SELECT 1 FROM erased WHERE id = ?1"
+    for message in record.messages:
+        if not (message.id and tx.value(taken, message.id)):
+            events.add_message(tx, arrival, row, message, message.id, summarised=message.summarised)
+    tx.notices["event.stored"].append(str(arrival))
+    return "created"
+
+
+def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
+    _refuse_if_erased(tx, record.id, record.memory, f"session:{record.session}", *record.about)
+    if tx.value("SELECT 1 FROM drafts WHERE id = ?", record.id):
+        raise SkipError(_HERE)
+    if (record.signal == "review" and not record.proposal) or (
+        record.state == "awaiting" and not record.about
+    ):
+        raise SkipError("it does not say what it is about")
+    row = asdict(
+        replace(record, project=None if record.everywhere else places.project(record.project, record.cwd))
+    )
+    del row["cwd"], row["everywhere"]
+    tx.insert(
+        "drafts", row | {"fingerprint": fingerprint(record.text), "created_at": tx.now, "run": tx.run_id}
+    )
+    if record.state == "awaiting":
+        about = "SELECT 'lessons', n, ? FROM memories WHERE id = ?"
+        tx.run(f"INSERT OR IGNORE INTO refine_queue (stage, memory, at) {about}", record.at, record.about[0])
+    tx.notices["draft.changed"].append(record.id)
+    return "created"
+
+
+def _add_session(tx: Transaction, places: Places, record: SessionRecord) -> str:
+    _refuse_if_erased(tx, f"session:{record.id}")
+    if not (known := callers.project_of_session(tx, record.id)):
+        callers.note_session(tx, Caller(places.project(record.project, record.cwd), record.id), record.agent)
+    bound = groups.number(tx, record.bound) if record.bound else None
+    changed = tx.run(
+        "UPDATE sessions SET route = coalesce(route, ?1), group_n = coalesce(group_n, ?2)"
+        " WHERE id = ?3 AND ((route IS NULL AND ?1 NOT NULL) OR (group_n IS NULL AND ?2 NOT NULL))",
+        *(msgspec.to_builtins(record.route), bound, record.id),
+    )
+    if (choice := record.applied) and tx.run(
+        "UPDATE sessions SET chose = 1, sections = NULL WHERE id = ? AND NOT chose", record.id
+    ):
+        changed = True
+        own = {"session": record.id, "by": choice.by}
+        for n in dict.fromkeys(filter(None, (groups.number(tx, name) for name in choice.groups))):
+            tx.insert("applied", own | {"group_n": n})
+        for id in dict.fromkeys(choice.ids):
+            if tx.value("SELECT 1 FROM memories WHERE id = ?", id):
+                tx.insert("applied", own | {"memory": id})
+    if known and not changed:
+        raise SkipError(_HERE)
+    return "merged" if known else "created"

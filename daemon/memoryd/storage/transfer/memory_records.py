@@ -1,0 +1,205 @@
+"""Importing a memory: merged by id, and never at the price of an edit made here."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from memoryd.rules import reconciling, writing
+from memoryd.rules.appraisal import guess_kind, score_quality
+from memoryd.storage import callers, deletion, edits, groups, memories, restoring, revisions, writes
+from memoryd.storage.transaction import Transaction
+from memoryd.storage.transfer.places import Places, SkipError
+from memoryd_protocol import codec
+from memoryd_protocol.memories import Memory, Origin
+from memoryd_protocol.transfer import MemoryRecord, PastChange
+
+_BY_IMPORT = Origin(by="import")
+_HERE = "it is already here"
+
+
+def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
+    if tx.value("SELECT 1 FROM erased WHERE id = ?", record.id):
+        raise SkipError("it was erased here")
+    incoming = _as_memory(tx, places, record)
+    if local := memories.by_ids(tx, [record.id]):
+        return _reconcile(tx, local[0], incoming, record)
+    for snapshot in deletion.snapshots(tx, "id = ?", record.id):
+        if record.deleted_at:
+            raise SkipError(_HERE)
+        if snapshot.deleted_at >= incoming.updated_at and not _was_undone(tx, record.id):
+            raise SkipError("it was deleted here")
+        tx.run("DELETE FROM snapshots WHERE id = ?", record.id)
+        tx.run("DELETE FROM revisions WHERE memory = ?", record.id)
+    if record.deleted_at:
+        _add_history(tx, incoming, record.history)
+        deletion.keep_snapshot(tx, incoming, record.deleted_at, run=tx.run_id)
+        return "created"
+    if twin := _twin(tx, incoming, record):
+        return _absorb(tx, twin, incoming)
+    incoming = _yielding_key(tx, incoming)
+    _add_history(tx, incoming, record.history)
+    _link(tx, memories.arrive(tx, incoming, _BY_IMPORT), record)
+    return "created"
+
+
+def _as_memory(tx: Transaction, places: Places, record: MemoryRecord) -> Memory:
+    fields: dict[str, Any] = {
+        name: value.astimezone(UTC) if isinstance(value, datetime) else value
+        for name in Memory.__struct_fields__
+        if (value := getattr(record, name, None)) is not None
+    }
+    text, created = writing.clean_text(record.text), fields.get("created_at", fields.get("at", tx.now))
+    kind = record.kind or ("episode" if record.level else "fact" if record.key else guess_kind(text))
+    updated = fields.get("updated_at", created)
+    scope = "project" if record.scope == "session" and not record.session else record.scope
+    project = None
+    if scope != "global":
+        known = not (record.project or record.cwd) and callers.project_of_session(tx, record.session)
+        project = known or places.project(record.project, record.cwd)
+    archived = record.state == "archived"
+    defaults = {
+        "origin": _BY_IMPORT,
+        "at": created,
+        "created_at": created,
+        "updated_at": updated,
+        "used_at": updated,
+    }
+    settled: dict[str, Any] = {
+        "text": text,
+        "kind": kind,
+        "level": (record.level or "event") if kind == "episode" else None,
+        "bucket": record.bucket if kind == "episode" else None,
+        "tags": [tag for tag in writing.clean_labels(record.tags) if not writing.is_system_tag(tag)],
+        "cues": list(record.cues),
+        "scope": scope,
+        "project": project,
+        "session": record.session if scope == "session" else None,
+        "group": (
+            groups.ensure(tx, record.group, project) if record.group else groups.default_for(tx, kind)
+        ).name,
+        "quality": score_quality(text) if record.quality is None else record.quality,
+        "archived_at": fields.get("archived_at", updated) if archived else None,
+        "archive_reason": (record.archive_reason or "forgotten") if archived else None,
+    }
+    return Memory(**defaults | fields | settled)
+
+
+def _was_undone(tx: Transaction, id: str) -> bool:
+    last = "SELECT run FROM revisions WHERE memory = ? ORDER BY n DESC LIMIT 1"
+    return bool(tx.value(f"SELECT 1 FROM runs WHERE id = ({last}) AND kind = 'undo'", id))
+
+
+def _add_history(tx: Transaction, memory: Memory, history: list[PastChange]) -> None:
+    state = codec.loads(codec.dumps(memory)) if history else {}
+    for change in history:
+        try:
+            msgspec.convert(state | (change.before or {}), Memory, strict=False)
+        except msgspec.ValidationError:
+            raise SkipError("its history is damaged") from None
+        row = {"memory": memory.id, "action": change.action, "at": change.at, "before": change.before}
+        tx.insert("revisions", row | {"origin": change.origin or _BY_IMPORT})
+
+
+def _twin(tx: Transaction, incoming: Memory, record: MemoryRecord) -> Memory | None:
+    """The same statement under another id. What one export holds twice, though, it held on purpose."""
+    if incoming.state != "active" or incoming.bucket or (twin := writes.equal_to(tx, incoming)) is None:
+        return None
+    arrived = "SELECT 1 FROM revisions WHERE memory = ? AND run = ? AND action = ?"
+    return (
+        None
+        if record.quality is not None and tx.value(arrived, twin.id, tx.run_id, memories.IMPORTED)
+        else twin
+    )
+
+
+def _absorb(tx: Transaction, twin: Memory, incoming: Memory) -> str:
+    labels = {"tags": incoming.tags, "cues": incoming.cues}
+    merged = replace(
+        writing.edited(twin, writing.merging(twin, labels), "import"),
+        importance=max(twin.importance, incoming.importance),
+        pin=twin.pin or incoming.pin,
+        priority=max(twin.priority, incoming.priority),
+    )
+    if merged == twin and not tx.value(
+        "SELECT 1 FROM revisions WHERE memory = ? AND run = ?", twin.id, tx.run_id
+    ):
+        raise SkipError("the same text is already here")
+    memories.save(tx, twin, merged, "merged", _BY_IMPORT)
+    return "merged"
+
+
+def _yielding_key(tx: Transaction, incoming: Memory) -> Memory:
+    """Of two memories with one key, the later statement stays."""
+    if (holder := memories.key_holder(tx, incoming)) is None:
+        return incoming
+    if (holder.at, holder.id) < (incoming.at, incoming.id):
+        edits.archive(tx, holder, "superseded", _BY_IMPORT, successor=incoming.id)
+        return incoming
+    return replace(
+        incoming, state="archived", archived_at=tx.now, archive_reason="superseded", superseded_by=holder.id
+    )
+
+
+def _link(tx: Transaction, memory: Memory, record: MemoryRecord) -> None:
+    if memory.used_at < tx.now - timedelta(days=1):
+        restoring.reprieve(tx, memory, rolls_up=True)
+    if memory.bucket:
+        tx.run("INSERT OR IGNORE INTO parents SELECT value, ? FROM json_each(?)", memory.id, memory.sources)
+    if making := record.making:
+        row = {"episode": memory.id, "session": memory.origin.session}
+        tx.insert("summaries", row | msgspec.structs.asdict(making))
+    if record.refined:
+        own = "memory = (SELECT n FROM memories WHERE id = ?)"
+        tx.run(f"DELETE FROM refine_queue WHERE {own} AND stage IN ('extract', 'merge')", memory.id)
+
+
+def _reconcile(tx: Transaction, local: Memory, incoming: Memory, record: MemoryRecord) -> str:
+    if record.deleted_at:
+        if record.deleted_at <= local.updated_at or local.about_user:
+            raise SkipError("it was changed here after it was deleted there")
+        deletion.remove(tx, local, _BY_IMPORT)
+        memories.rebuild_prompts_of(tx, local)
+        return "merged"
+    ours = revisions.of(tx, local)
+    states = [local, *(revision.before for revision in ours if revision.before)]
+    rewordings = (
+        each.at for each in ours if each.before and each.after and _words(each.before) != _words(each.after)
+    )
+    copies = [
+        (local, max(rewordings, default=local.created_at)),
+        (incoming, reconciling.worded_at(incoming, record.history)),
+    ]
+    # A record with no time of its own is as new as the import, which must not outdate an edit.
+    result = reconciling.reconciled(*copies) if record.created_at or record.at else local
+    unseen = _words(incoming) not in map(_words, [result, *states])
+    if reconciling.substance(result) == reconciling.substance(local) and not unseen:
+        raise SkipError(_HERE)
+    current = local
+    if unseen:
+        losing = replace(local, text=incoming.text, title=incoming.title)
+        current = _save(tx, local, losing, copies[1][1], "an edit from elsewhere, which a later one outdates")
+    _save(tx, current, _yielding_key(tx, result), max(at for _, at in copies), None)
+    return "merged"
+
+
+def _words(memory: Memory) -> tuple[str, str]:
+    return memory.title, memory.text
+
+
+def _save(tx: Transaction, before: Memory, after: Memory, worded_at: datetime, reason: str | None) -> Memory:
+    """With the times of the edit and not of the import, so that the next import decides alike."""
+    saved = memories.save(
+        tx, before, replace(after, version=before.version), "synced", replace(_BY_IMPORT, reason=reason)
+    )
+    tx.update("memories", "id", saved.id, {"updated_at": after.updated_at})
+    if _words(before) != _words(after):
+        tx.run(
+            "UPDATE revisions SET at = ? WHERE n = (SELECT revision FROM memories WHERE id = ?)",
+            worded_at,
+            saved.id,
+        )
+    return replace(saved, updated_at=after.updated_at)

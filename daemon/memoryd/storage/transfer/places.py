@@ -1,0 +1,70 @@
+"""Which project here an imported record belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from memoryd.storage import callers
+from memoryd.storage.transaction import Transaction
+from memoryd_protocol.common import Params
+from memoryd_protocol.places import is_off
+from memoryd_protocol.transfer import ProjectRecord
+
+
+class SkipError(Exception):
+    """The record is left out. The message is the reason, and quotes nothing of it."""
+
+
+class Places:
+    def __init__(self, tx: Transaction, described: Sequence[ProjectRecord]) -> None:
+        self._tx = tx
+        self._described = {project.id: project for project in described}
+        self._found: dict[tuple[str | None, str | None], str | None] = {}
+
+    def project(self, id: str | None, cwd: str | None) -> str:
+        if (id, cwd) not in self._found:
+            self._found[id, cwd] = self._of_id(id) if id else self._of_directory(cwd)
+        if (found := self._found[id, cwd]) is None:
+            raise SkipError("memory is switched off in its project")
+        return found
+
+    def knows(self, id: str | None) -> bool:
+        return id in self._described
+
+    def _of_directory(self, cwd: str | None) -> str | None:
+        caller = callers.enter(self._tx, Params(cwd=cwd))
+        return None if caller.off else caller.project
+
+    def _of_id(self, id: str) -> str | None:
+        if (record := self._described.get(id)) is None:
+            raise SkipError("its project is not described")
+        tx = self._tx
+        if is_off(tx.home, record.folder):
+            return None
+        if (project := recognise(tx, record)) is None:
+            project = record.id
+            tx.insert(
+                "projects",
+                {"id": project, "name": record.name, "folder": record.folder, "created_at": tx.now},
+            )
+        elif callers.in_project(tx, project).off:
+            return None
+        # A path that is another project's here stays that project's.
+        tx.run(
+            "INSERT OR IGNORE INTO project_aliases SELECT value, ? FROM json_each(?)", project, record.aliases
+        )
+        tx.run("UPDATE projects SET isolated = isolated OR ? WHERE id = ?", record.isolated, project)
+        return project
+
+
+def recognise(tx: Transaction, record: ProjectRecord) -> str | None:
+    """By its id; by its remote, which finds a repository under any path; or by its path, unless the remotes differ."""
+    remotes = [alias for alias in record.aliases if alias.startswith("remote:")]
+    among = "SELECT project FROM project_aliases WHERE alias IN (SELECT value FROM json_each(?))"
+    with_remote = "SELECT project FROM project_aliases WHERE alias LIKE 'remote:%'"
+    found: str | None = (
+        tx.value("SELECT id FROM projects WHERE id = ?", record.id)
+        or tx.value(among, remotes)
+        or tx.value(f"{among} AND NOT (? AND project IN ({with_remote}))", record.aliases, bool(remotes))
+    )
+    return found

@@ -1,0 +1,249 @@
+"""Data in and out. An export is a line of JSON for each record, and every importer makes the same records."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from memoryd_protocol.common import (
+    MAX_BATCH,
+    Change,
+    Counter,
+    Directory,
+    Id,
+    Name,
+    Params,
+    Reason,
+    Result,
+    SessionId,
+    Tags,
+    Text,
+    check_directory,
+    check_not_blank,
+)
+from memoryd_protocol.drafts import DraftState
+from memoryd_protocol.events import Int64, Message, Role, Route, Topic
+from memoryd_protocol.groups import Description
+from memoryd_protocol.memories import (
+    ArchiveReason,
+    Cues,
+    Epistemic,
+    Importance,
+    Kind,
+    Level,
+    Origin,
+    Pin,
+    Priority,
+    Scope,
+    State,
+    Title,
+)
+
+FORMAT, FORMAT_VERSION = "memoryd", 1
+RecordId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
+Moment = Annotated[datetime, Meta(tz=True)]
+
+
+class _Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
+    pass
+
+
+class ProjectRecord(_Record, frozen=True, tag="project"):
+    id: RecordId
+    name: str
+    aliases: list[str] = field(default_factory=list)
+    isolated: bool = False
+    folder: Directory | None = None
+
+
+class _Placed(_Record, frozen=True, kw_only=True):
+    """In the project of an export's `ProjectRecord`, or of a directory; with neither, in that of no directory."""
+
+    project: RecordId | None = None
+    cwd: Directory | None = None
+
+    def __post_init__(self) -> None:
+        check_directory(self.cwd)
+
+
+class GroupRecord(_Placed, frozen=True, tag="group"):
+    """It creates a missing group. A group that is there keeps what has been set on it."""
+
+    name: Name
+    description: Description = ""
+    tags: Tags = ()
+    priority: Priority = 0
+    prioritised_by: Name | None = None
+    auto_summary: bool = False
+    scope: Scope | None = None
+    # Which of the two built-in groups it is, whatever its name.
+    built_in: Literal["knowledge", "conversations"] | None = None
+
+
+class PastChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    at: Moment
+    action: Name = "updated"
+    origin: Origin | None = None
+    # The old values of the memory's fields that it changed.
+    before: dict[str, Any] | None = None
+
+
+class Making(Struct, frozen=True, kw_only=True):
+    """How the summarizer made an episode, so that it may go on rewriting it."""
+
+    mode: Literal["llm", "rules"]
+    mark: str
+    first_at: Moment
+
+
+class MemoryRecord(_Placed, frozen=True, tag="memory"):
+    """The fields of `Memory`. Times that are left out follow from `created_at`, and that from the import."""
+
+    id: RecordId
+    text: Text
+    scope: Scope = "project"
+    session: SessionId | None = None
+    version: Counter = 1
+    title: Title = ""
+    tags: Tags = ()
+    cues: Cues = ()
+    # Unstated: guessed, as for a write.
+    kind: Kind | None = None
+    level: Level | None = None
+    bucket: Name | None = None
+    key: Name | None = None
+    group: Name | None = None
+    about_user: bool = False
+    importance: Importance = 3
+    priority: Priority = 0
+    pin: Pin | None = None
+    epistemic: Epistemic = "observed"
+    quality: Annotated[int, Meta(ge=0, le=100)] | None = None
+    state: State = "active"
+    archived_at: Moment | None = None
+    archive_reason: ArchiveReason | None = None
+    hidden: bool = False
+    confirmed: bool = False
+    origin: Origin | None = None
+    deliberate: dict[str, str] = field(default_factory=dict)
+    sources: list[str] = field(default_factory=list)
+    superseded_by: RecordId | None = None
+    at: Moment | None = None
+    created_at: Moment | None = None
+    updated_at: Moment | None = None
+    used_at: Moment | None = None
+    recalls: Counter = 0
+    window_start: Moment | None = None
+    # Oldest first.
+    history: list[PastChange] = field(default_factory=list)
+    # If set, it is only a snapshot that can be restored.
+    deleted_at: Moment | None = None
+    # Whether a model has already extracted from it, or compared it with others.
+    refined: bool = False
+    making: Making | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_not_blank("text", self.text)
+
+
+class MessageRecord(Message, frozen=True):
+    id: RecordId | None = None
+    summarised: bool = False
+
+
+class EventRecord(_Placed, frozen=True, tag="event"):
+    """A turn, usually. Topic, session and seq identify it, as they do a published event."""
+
+    session: SessionId
+    seq: Int64
+    at: Moment
+    topic: Topic = "turn.end"
+    agent: Name | None = None
+    tools: Sequence[Name] = ()
+    messages: Sequence[MessageRecord] = ()
+    # Of the event as it was published, in hex.
+    digest: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")] | None = None
+
+
+class DraftRecord(_Placed, frozen=True, tag="draft"):
+    id: RecordId
+    text: Text
+    signal: Name
+    at: Moment
+    state: DraftState = "pending"
+    # Whether it belongs to no project, as one about global memories.
+    everywhere: bool = False
+    role: Role | None = None
+    session: SessionId | None = None
+    turn: Int64 | None = None
+    memory: RecordId | None = None
+    about: list[RecordId] = field(default_factory=list)
+    count: Counter = 1
+    reason: Reason | None = None
+    original: Text | None = None
+    proposal: Any = None
+
+
+class Choice(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    groups: list[Name] = field(default_factory=list)
+    ids: list[RecordId] = field(default_factory=list)
+    by: Name = "person"
+
+
+class SessionRecord(_Placed, frozen=True, tag="session"):
+    """It must come after the groups and memories that it names. A session's own choices here are kept."""
+
+    id: SessionId
+    agent: Name | None = None
+    route: Route | None = None
+    bound: Name | None = None
+    # Unstated: the default. Empty: nothing at all.
+    applied: Choice | None = None
+
+
+class ErasedRecord(_Record, frozen=True, tag="erased"):
+    id: Annotated[str, Meta(max_length=600)]
+
+
+Record = ProjectRecord | GroupRecord | MemoryRecord | EventRecord | DraftRecord | SessionRecord | ErasedRecord
+
+
+class ReadExport(Params, frozen=True):
+    # An id, a name or a directory. Unstated: everything.
+    project: Directory | None = None
+    # From the page before.
+    cursor: Name | None = None
+
+
+class ExportPage(Result, frozen=True, kw_only=True):
+    records: list[dict[str, Any]]
+    # None on the last page.
+    cursor: str | None
+
+
+class ImportRecords(Change, frozen=True):
+    """A record that cannot be used is skipped and counted; the rest go in."""
+
+    # Each a `Record`.
+    records: Annotated[Sequence[dict[str, Any]], Meta(max_length=MAX_BATCH)]
+    # Those that the records name.
+    projects: Sequence[ProjectRecord] = ()
+    # From `import.begin`. Unstated: a dry run, which changes nothing.
+    run: Id | None = None
+
+
+class Imported(Result, frozen=True, kw_only=True):
+    # By the type of record: how many were `created`, `merged` or `skipped`.
+    counts: dict[str, dict[str, int]]
+    # How many were skipped for each reason.
+    reasons: dict[str, int]
+
+
+class EndImport(Change, frozen=True):
+    run: Id
+    # Why it was given up, if it was.
+    failure: Reason | None = None
