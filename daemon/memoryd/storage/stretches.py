@@ -13,7 +13,7 @@ import msgspec
 
 from memoryd.messages.summarising import Mode, Source, Summary, Target, Task, Want
 from memoryd.rules import summarising, times
-from memoryd.storage import attempts, callers, episodes, groups, memories, retention
+from memoryd.storage import attempts, callers, episodes, groups, memories, restoring, retention
 from memoryd.storage.transaction import Transaction, moment, unpacked
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import Route
@@ -101,6 +101,8 @@ def commit(tx: Transaction, summary: Summary) -> Memory | None:
         at = max([moment(max(stamps)), *([before.at] if before else [])])
         episode = episodes.put(tx, summary, before, at, summary.title, sources)
         tx.run("UPDATE summaries SET first_at = min(first_at, ?) WHERE episode = ?", min(stamps), episode.id)
+        if tx.value("SELECT 1 FROM events WHERE session = ? AND run NOT NULL", target.session):
+            restoring.reprieve(tx, episode, rolls_up=True)
     attempts.clear(tx, target.key)
     tx.run(f"UPDATE messages SET summarised = 1 WHERE {_AMONG}", list(target.ids))
     retention.remove_messages(tx, retention.surplus_messages(tx, target.session or ""))

@@ -31,8 +31,9 @@ def recognise(path: Path, cwd: str) -> Source | None:
 
 
 def _begins_as_one(path: Path) -> bool:
+    """Also if it was saved as UTF-16, so that the error can say so."""
     with path.open("rb") as file:
-        start = b"".join(file.read(200).split())
+        start = b"".join(file.read(400).replace(b"\0", b"").split())
     return b'"type":"header"' in start and f'"format":"{FORMAT}"'.encode() in start
 
 

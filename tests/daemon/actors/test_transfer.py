@@ -1,0 +1,257 @@
+"""Export and import between two real daemons, by method."""
+
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from memoryd_client import MemorydError
+from support.daemon import Daemon, eventually
+from support.talk import drafts, found, record
+
+QUIET = {"summary.mode": "off", "capture.drafts": False}
+OLD = "2020-01-01T00:00:00Z"
+
+
+@pytest.fixture
+def other(scratch):
+    with closing(Daemon(scratch / "other")) as daemon:
+        yield daemon.start().client
+
+
+def export(client, **params):
+    records, cursor = [], None
+    while True:
+        page = client.call("export.read", cursor=cursor, **params)
+        records += page["records"]
+        if (cursor := page["cursor"]) is None:
+            return records
+
+
+def load(client, records, dry_run=False):
+    run = None if dry_run else client.call("import.begin")["run"]
+    projects = [each for each in records if each.get("type") == "project"]
+    result = client.call("import.add", records=records, projects=projects, run=run)
+    if run:
+        client.call("import.end", run=run)
+    return result | {"run": run}
+
+
+def changes(result):
+    return {
+        (sort, outcome)
+        for sort, counts in result["counts"].items()
+        for outcome in counts
+        if outcome != "skipped"
+    }
+
+
+def memory(n, text, **fields):
+    return {"type": "memory", "id": f"{n:016x}", "text": text, "created_at": OLD} | fields
+
+
+TEXT = st.text(min_size=1, max_size=30).filter(lambda text: text.replace("\ufeff", "").strip())
+FIELDS = st.fixed_dictionaries(
+    {"text": TEXT | st.sampled_from(["same", "password: hunter22", "```\n# x"])},
+    optional={
+        "title": TEXT,
+        "tags": st.lists(TEXT, max_size=2),
+        "cues": st.lists(TEXT, max_size=2),
+        "kind": st.sampled_from(["preference", "fact", "episode", "note"]),
+        "key": st.sampled_from(["a", "b"]),
+        "scope": st.sampled_from(["global", "project", "session"]),
+        "group": st.sampled_from(["Ops", "运维"]),
+        "about_user": st.booleans(),
+        "importance": st.integers(1, 5),
+        "priority": st.integers(0, 100),
+        "pin": st.sampled_from(["core", "base", "none"]),
+        "hidden": st.booleans(),
+        "at": st.sampled_from([OLD, "2026-03-01T10:00:00.123456+08:00"]),
+    },
+)
+STEPS = st.lists(
+    st.tuples(
+        st.sampled_from(
+            ["write", "write", "replace", "update", "forget", "delete", "restore", "turn", "apply", "pass"]
+        ),
+        FIELDS,
+        st.sampled_from(["/a", "/b"]),
+        st.integers(0, 99),
+    ),
+    min_size=4,
+    max_size=14,
+)
+
+
+def act(client, step, ids, number):
+    action, fields, cwd, pick = step
+    caller, id = {"cwd": cwd, "session": f"{cwd}-s"}, ids[pick % len(ids)] if ids else "0000"
+    match action:
+        case "write" | "replace":
+            ids.append(
+                client.call("memory.write", replaces=id if action == "replace" else None, **caller, **fields)[
+                    "id"
+                ]
+            )
+        case "update":
+            client.call("memory.update", id=id, **caller, **fields)
+        case "turn":
+            record(client, caller["session"], number, fields["text"], cwd=cwd, agent="dsh", tools=["bash"])
+        case "apply":
+            client.call("knowledge.apply", ids=[id], groups=["Knowledge"], **caller)
+        case "pass":
+            client.call("forget.run")
+        case _:
+            client.call(f"memory.{action}", id=id)
+
+
+def test_an_export_is_lossless_and_a_repeat_changes_nothing(client, other):
+    for each in (client, other):
+        each.set_settings(QUIET)
+
+    @settings(max_examples=25, suppress_health_check=list(HealthCheck))
+    @given(STEPS)
+    def round_trip(steps):
+        ids = []
+        for each in (client, other):
+            each.call("store.reset")
+        for number, step in enumerate(steps):
+            try:
+                act(client, step, ids, number)
+            except MemorydError as error:
+                assert error.type in ("not_found", "conflict")  # noqa: PT017
+        records = export(client)
+        load(other, records)
+        assert export(other) == records
+        assert changes(load(other, records)) == changes(load(client, export(other))) == set()
+
+    round_trip()
+
+
+def test_a_pyramid_and_its_drafts_carry_over_and_cost_nothing_more(client, other):
+    for day in (2, 3):
+        record(
+            client,
+            f"s{day}",
+            1,
+            f"Remember that we decided on option {day}.",
+            cwd="/p",
+            at=f"2024-01-0{day}T10:00:00Z",
+        )
+    drafts(client)
+    client.call("summary.run")
+    load(other, records := export(client))
+    assert other.call("summary.run")["counts"] == {}
+    assert export(other) == records
+    assert found(other, "option", cwd="/p", include_archived=True) == found(
+        client, "option", cwd="/p", include_archived=True
+    )
+
+
+def test_both_directions_agree_and_the_losing_edit_is_in_history(client, other):
+    id = client.write("The cache is on port 1").id
+    load(other, export(client))
+    client.call("memory.update", id=id, text="The cache is on port 2")
+    other.call("memory.update", id=id, text="The cache is on port 3")
+    client.call("memory.update", id=id, tags=["later"])
+    here, there = export(client), export(other)
+    load(client, there)
+    load(other, here)
+    for each in (client, other):
+        assert (each.get(id).text, each.get(id).tags) == ("The cache is on port 3", ["later"])
+        texts = {
+            revision["after"]["text"][-1] for revision in each.call("memory.history", id=id)["revisions"]
+        }
+        assert texts == {"1", "2", "3"}
+    for records in (here, there, export(client), export(other)):
+        assert changes(load(client, records)) == changes(load(other, records)) == set()
+
+
+def test_one_statement_or_one_key_from_two_machines_is_one_memory(client, other):
+    for each, port in ((client, 1), (other, 2)):
+        each.write("Builds use ninja", tags=[f"t{port}"])
+        each.write(f"Port {port}", key="port")
+    load(client, export(other))
+    assert sorted(found(client)) == ["Builds use ninja", "Port 2"]
+    assert client.recall("ninja").hits[0].tags == ["t1", "t2"]
+
+
+def test_a_repository_is_found_under_another_path(client, other, folder, git):
+    for name in ("mine/shop", "theirs/商店", "theirs/later"):
+        git(folder(name), "init")
+        git(
+            folder(name),
+            "remote",
+            "add",
+            "origin",
+            f"https://example.invalid/{'late' if 'later' in name else 'shop'}.git",
+        )
+    git(folder("mine/late"), "clone", "--quiet", folder("theirs/later"), ".")
+    git(folder("mine/late"), "remote", "set-url", "origin", "git@example.invalid:late.git")
+    other.write("Theirs", cwd=folder("theirs/商店"))
+    for name in ("shop", "late"):
+        client.write(f"Of {name}", cwd=folder(f"mine/{name}"))
+    load(other, export(client, project=folder("mine/shop")))
+    assert (found(other, cwd=folder("theirs/商店")), found(other, cwd=folder("theirs/later"))) == (
+        ["Of shop", "Theirs"],
+        [],
+    )
+    load(other, export(client))
+    assert found(other, cwd=folder("theirs/later")) == ["Of late"]
+
+
+def test_what_was_erased_or_deleted_here_stays_away(client):
+    erased, deleted = (client.write(text).id for text in ("Erased", "Deleted"))
+    record(client, "s", 1, "A private word")
+    records = export(client)
+    client.call("memory.erase", id=erased)
+    client.call("memory.delete", id=deleted)
+    client.call("session.erase", id="s")
+    assert changes(load(client, records)) == set()
+    assert found(client, scope="all") == []
+
+
+def test_a_dry_run_counts_alike_and_bad_records_are_skipped_by_name(daemon, client):
+    records = [
+        memory(1, "The password is hunter22", scope="global", group="New"),
+        memory(2, "The password is hunter22.", scope="global"),
+        memory(3, " "),
+        memory(4, "Bad history", history=[{"at": OLD, "before": {"kind": 5}}]),
+        memory(5, "No such project", project="0" * 16),
+        {"type": "wish"},
+    ]
+    before = export(client)
+    dry = load(client, records, dry_run=True)
+    assert (export(client), found(client, "password")) == (before, [])
+    real = load(client, records)
+    assert (dry["counts"], dry["reasons"]) == (real["counts"], real["reasons"])
+    assert real["counts"] == {"memory": {"created": 1, "merged": 1, "skipped": 2}, "record": {"skipped": 2}}
+    assert "record: text: must not be empty" in real["reasons"]
+    assert daemon.files_holding("hunter22") == []
+    assert client.call("index.status")["indexed"] == 1
+
+
+def test_old_entries_outlast_a_pass_cost_no_tokens_and_are_undone_as_one_run(client, endpoint):
+    client.set_settings(
+        endpoint.settings() | {"refine.auto": True, "refine.after_seconds": 0.05, "summary.after_messages": 1}
+    )
+    said = [{"role": "user", "text": "Remember that we decided to use ninja."}]
+    records = [
+        {"type": "group", "name": "Old"},
+        memory(1, "A cold note", kind="note", cwd="/p", group="Old", pin="core"),
+        memory(2, "An old episode", kind="episode", cwd="/p"),
+        memory(3, "Deleted there", cwd="/p", deleted_at=OLD),
+        {"type": "event", "session": "s", "seq": 1, "at": OLD, "cwd": "/p", "messages": said},
+    ]
+    run = load(client, records)["run"]
+    eventually(lambda: client.status().counts.episodes == 2)
+    client.set_settings({"model.base_url": ""})
+    assert {"archived", "unpinned"}.isdisjoint(client.call("forget.run")["counts"])
+    assert (drafts(client, "/p"), [each for each in endpoint.requests if "ninja" in str(each)]) == ([], [])
+    client.call("summary.run")
+    assert client.call("run.undo", run=run)["counts"] == {"undone": 2, "spared": 0}
+    client.call("summary.run")
+    assert found(client, cwd="/p") == []
+    assert "Old" not in [each.get("name") for each in export(client)]
+    assert load(client, records)["counts"]["memory"] == {"created": 3}
