@@ -11,8 +11,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from types import SimpleNamespace
 
-from benchmarks import baselines, corpus
-from benchmarks.measure import header, percentile, row, timed
+from benchmarks import baselines, corpus, importing
+from benchmarks.measure import header, percentile, resident, row, timed
 from benchmarks.stores import daemon_with
 from memoryd.messages.control import Config
 from memoryd.storage import database, execution, recall
@@ -83,9 +83,9 @@ def measure(size, fully):
         found.recall, hits = zip(*(timed(ask, question) for question in questions), strict=True)
         fresh = corpus.texts(seed=1)
         if fully:
-            found.resident = [resident(daemon)]
+            found.resident = [resident(daemon.process.pid)]
             found.idle = idle_cpu(daemon)
-            against_baselines(found, daemon, questions, hits)
+            against_baselines(found, daemon, ask, questions, hits)
             found.long = median_of(ask, (" ".join(islice(fresh, 100))[:10_000] for _ in range(10)))
             cwd = str(daemon.home.root.parent)
             sessions = [f"s{n}" for n in range(100)]
@@ -101,19 +101,21 @@ def measure(size, fully):
             )
         found.write = median_of(lambda text: call("memory.write", text=text), islice(fresh, 200))
         if fully:
-            found.during = {"a bulk load": during(bulk_load, daemon.home.root, ask, questions)}
+            found.during = {"an import": during(bulk_import, daemon.home.root, ask, questions)}
             found.inserts = baselines.inserts_a_second(daemon.home.root, list(islice(fresh, 1_000)))
             found.turns = {f"{batch} a call": turns_a_second(daemon.home.root, batch) for batch in (1, 20)}
-            found.resident.append(resident(daemon))
+            found.resident.append(resident(daemon.process.pid))
     return found
 
 
-def against_baselines(found, daemon, questions, hits):
+def against_baselines(found, daemon, ask, questions, hits):
     with closing(database.open_reader(daemon.home.database)) as db:
         plain = baselines.PlainSearch(
             daemon.home.root, [text for (text,) in db.execute("SELECT text FROM memories")]
         )
-        found.fts, plain_hits = zip(*(timed(plain.search, question) for question in questions), strict=True)
+        # In turn, since a shared machine's speed drifts.
+        pairs = [(*timed(plain.search, question), timed(ask, question)[0]) for question in questions]
+        found.fts, plain_hits, found.recall = zip(*pairs, strict=True)
 
         def exhaustive(question):
             """The same ranking with no limit on what it reads."""
@@ -144,11 +146,8 @@ def during(job, home, ask, questions):
     return samples
 
 
-def bulk_load(home):
-    texts = corpus.texts(seed=2)
-    with Client(home, timeout=120) as client:
-        for _ in range(10):
-            client.call("memory.write_many", memories=[{"text": text} for text in islice(texts, 1_000)])
+def bulk_import(home):
+    importing.run(home, 10_000)
 
 
 def turns_a_second(home, batch):
@@ -170,11 +169,6 @@ def record_turns(home, session, batch, start):
         for first in range(0, TURNS, batch):
             assert client.call("turn.record", turns=turns[first : first + batch])["stored"] == batch
     return time.time()
-
-
-def resident(daemon):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(status.split("VmRSS:")[1].split()[0]) / 1024
 
 
 def idle_cpu(daemon):

@@ -17,10 +17,14 @@ from memoryd_protocol.recall import Reach, Source
 # A query's cost is bounded, whatever its length.
 _MOST_TERMS = 256
 _MOST_ENTRIES = 500_000
+# Being short seldom makes up for having less of the weight than this.
+_WITHIN_A_LENGTH = 0.8
+# With this many terms the rarest are telling enough, and fewer postings do.
+_MANY_TERMS, _SHARE_FOR_MANY = 12, 0.6
 _RANK = attrgetter("score", "document")
 # It tests a column named `document`.
 Condition = tuple[str, list[Any]]
-# Scores by the row id of a posting.
+# The weight of the terms that a document holds, by the row id of its postings.
 Rough = dict[int, float]
 
 
@@ -116,6 +120,8 @@ def rough_scores(
     tx: Transaction, query: Query, most: int, postings: int, condition: Condition | None
 ) -> Rough:
     """By the rarest terms, with `postings` as the bound on the entries read."""
+    if len(query.holders) >= _MANY_TERMS:
+        postings = int(_SHARE_FOR_MANY * postings)
     picking = ranking.rarest({term: each.documents for term, each in query.holders.items()}, postings)
     rough = _holding(tx, query, picking, _MOST_ENTRIES if condition else postings)
     enough = len(best(tx, query, rough, most, condition)) >= most if condition else len(rough) >= most // 4
@@ -131,9 +137,11 @@ def rough_scores(
 def best(tx: Transaction, query: Query, rough: Rough, most: int, condition: Condition | None) -> list[int]:
     """The documents with the highest rough scores. Among equals, the newest."""
     checked = condition or tx.value("SELECT 1 FROM index_backlog LIMIT 1")
-    least = 0.0 if checked or len(rough) <= most else sorted(rough.values())[-most]
+    least = 0.0 if checked or len(rough) <= most else _WITHIN_A_LENGTH * sorted(rough.values())[-most]
+    classes = 2**index.LENGTH_BITS
+    factors = ranking.length_factors(query.shelves.average_length, classes)
     entries = sorted(compress(rough, map(least.__le__, rough.values())), reverse=True)
-    entries.sort(key=rough.__getitem__, reverse=True)
+    entries.sort(key=lambda entry: rough[entry] * factors[entry % classes], reverse=True)
     documents = [entry >> index.LENGTH_BITS for entry in entries]
     return passing(tx, query, documents, condition, most) if checked else documents[:most]
 
@@ -177,14 +185,16 @@ def scored(tx: Transaction, query: Query, documents: list[int]) -> list[Candidat
 
 def _holding(tx: Transaction, query: Query, terms: list[str], bound: int) -> Rough:
     """Of each term's entries, no more than the newest `bound` are read."""
-    weights: dict[int, float] = {}
+    weights: Rough = {}
     get = weights.get
-    for weight, entries in _entries(tx, query, terms, bound):
+    for weight, entries in sorted(_entries(tx, query, terms, bound), key=lambda each: -len(each[1])):
+        # The longest list is taken whole, at the speed of C.
+        if not weights:
+            weights.update(dict.fromkeys(entries, weight))
+            continue
         for entry in entries:
             weights[entry] = get(entry, 0.0) + weight
-    classes = 2**index.LENGTH_BITS
-    factors = ranking.length_factors(query.shelves.average_length, classes)
-    return {entry: weight * factors[entry % classes] for entry, weight in weights.items()}
+    return weights
 
 
 def _entries(tx: Transaction, query: Query, terms: list[str], bound: int) -> list[tuple[float, list[int]]]:

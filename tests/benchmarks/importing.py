@@ -1,0 +1,46 @@
+"""How long `memoryd import` takes, and how much memory it and the daemon need."""
+
+import contextlib
+import json
+import os
+import subprocess
+from itertools import islice
+
+from benchmarks import corpus
+from benchmarks.measure import header, resident, row, timed
+from benchmarks.stores import daemon_with
+from support.daemon import MEMORYD
+
+
+def main():
+    header("Entries", "Time", "The command's peak", "The daemon's peak")
+    for count in (10_000, 100_000):
+        with daemon_with(0) as daemon:
+            seconds, peak = timed(run, daemon.home.root, count)
+            assert daemon.client.status().counts.memories > 0.99 * count
+            row(
+                f"{count:,}",
+                f"{seconds:.0f} s",
+                f"{peak:.0f} MB",
+                f"{resident(daemon.process.pid, 'VmHWM'):.0f} MB",
+            )
+
+
+def run(home, count):
+    """Returns the command's peak resident memory."""
+    with (path := home.with_name("export.jsonl")).open("w") as file:
+        print(json.dumps({"type": "header", "format": "memoryd", "version": 1}), file=file)
+        for n, text in enumerate(islice(corpus.texts(seed=2), count)):
+            print(
+                json.dumps({"type": "memory", "id": f"{n:016x}", "scope": "global", "text": text}), file=file
+            )
+        print(json.dumps({"type": "end", "records": count}), file=file)
+    command = subprocess.Popen(
+        [MEMORYD, "import", path], env=os.environ | {"MEMORYD_HOME": str(home)}, stdout=subprocess.DEVNULL
+    )
+    peak = 0
+    while command.returncode is None:
+        peak = max(peak, resident(command.pid, "VmHWM"))
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            assert command.wait(0.2) == 0
+    return peak
