@@ -42,6 +42,7 @@ class Grounds(Struct, frozen=True, kw_only=True):
 
     revision: int = 0
     project: str = ""
+    agent: str | None = None
     file: ProjectSettings = field(default_factory=ProjectSettings)
     applied: Applied = field(default_factory=Applied)
     group_priorities: dict[str, int] = field(default_factory=dict)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memoryd.messages.prompting import Grounds, Marks, News, Pool
 from memoryd.messages.refining import REVIEW
+from memoryd.rules import loaded
 from memoryd.rules.capturing import STANDING
 from memoryd.storage import callers, drafts, episodes, groups, memories, prompt_material, prompts, reminders
 from memoryd.storage.callers import Caller
@@ -23,7 +24,7 @@ def news(tx: Transaction, params: GetContext) -> News | None:
     if caller.off:
         return None
     cursor, shown = prompts.shown(tx, params.session, params.epoch, params.cursor)
-    grounds = prompt_material.grounds(tx, caller)
+    grounds = prompt_material.grounds(tx, caller, params.agent)
     since = int(shown.get("revision", grounds.revision))
     # A session that enters another project keeps its sections, and is told that project's memories.
     arrived = shown.get("project") not in (None, "", caller.project)
@@ -39,7 +40,7 @@ def news(tx: Transaction, params: GetContext) -> News | None:
         changed=visible,
         gone=[*_gone(tx, shown, ids), *(memory.id for memory in changed if memory not in visible)],
         added=_added(tx, caller, grounds, 0 if arrived else since) if injecting else Pool(),
-        relevant=_relevant(tx, caller, params) if injecting else [],
+        relevant=_relevant(tx, caller, grounds, params) if injecting else [],
         checkpoint=_checkpoint(tx, params, cursor) if caller.file.auto_sink else None,
         instructions=instructions,
         other_drafts=other_drafts,
@@ -65,10 +66,12 @@ def _added(tx: Transaction, caller: Caller, grounds: Grounds, since: int) -> Poo
     )
     chars = tx.settings.prompt.change_chars
     found = prompt_material.pool(
-        tx, [*owners], condition, "revision DESC", chars, since, numbers, most=_MOST_ADDITIONS
+        tx, grounds, [*owners], condition, "revision DESC", chars, since, numbers, most=_MOST_ADDITIONS
     )
     picked = memories.select(
-        tx, "id IN (SELECT value FROM json_each(?)) AND +revision > ?", grounds.applied.ids, since
+        tx,
+        f"id IN (SELECT value FROM json_each(?)) AND +revision > ? AND {prompt_material.NOT_LOADED}",
+        *(grounds.applied.ids, since, loaded.tag(grounds.agent)),
     )
     found = prompt_material.merged(Pool(memories=picked), found)
     # A pinned memory of another session is in reach only through its group.
@@ -77,11 +80,11 @@ def _added(tx: Transaction, caller: Caller, grounds: Grounds, since: int) -> Poo
     )
 
 
-def _relevant(tx: Transaction, caller: Caller, params: GetContext) -> list[Memory]:
+def _relevant(tx: Transaction, caller: Caller, grounds: Grounds, params: GetContext) -> list[Memory]:
     settings = tx.settings.recall
     if not (params.text and settings.auto and settings.auto_hits):
         return []
-    found = reminders.relevant(tx, caller, params.text, 2 * settings.auto_hits)
+    found = reminders.relevant(tx, caller, params.text, 2 * settings.auto_hits, grounds.agent)
     epoch = (
         params.epoch
         if params.epoch is not None

@@ -31,7 +31,7 @@ def open_sections(tx: Transaction, params: OpenSections) -> Opened:
     ):
         if stamp == _stamp(params, caller) and not params.recompute:
             return Opened(sections=msgspec.convert(unpacked(stored), list[Section]))
-    return Opened(material=prompt_material.material(tx, caller))
+    return Opened(material=prompt_material.material(tx, caller, params.agent))
 
 
 def freeze_sections(tx: Transaction, params: FreezeSections) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from itertools import islice
 
-from memoryd.rules import ranking, relevance
+from memoryd.rules import loaded, ranking, relevance
 from memoryd.storage import index, memories, search
 from memoryd.storage.callers import Caller
+from memoryd.storage.prompt_material import NOT_LOADED
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.memories import Memory
 
@@ -17,7 +18,7 @@ _POSTINGS = 4_000
 _SPARE = 10
 
 
-def relevant(tx: Transaction, caller: Caller, text: str, most: int) -> list[Memory]:
+def relevant(tx: Transaction, caller: Caller, text: str, most: int, agent: str | None) -> list[Memory]:
     """The visible, active memories and episodes that clear the bar for `text`, best first."""
     message = relevance.Message(text)
     if not message.terms:
@@ -28,13 +29,18 @@ def relevant(tx: Transaction, caller: Caller, text: str, most: int) -> list[Memo
         message, {term: each.documents for term, each in query.holders.items()}, shelves.documents
     )
     found = search.candidates(tx, query, _CANDIDATES, _POSTINGS)
-    cleared = (each for each in found if bar.cleared_by(each.terms))
+    unseen = f"SELECT 1 FROM memories WHERE n = ? / 2 AND {NOT_LOADED}"
+    cleared = (
+        each
+        for each in found
+        if bar.cleared_by(each.terms) and tx.value(unseen, each.document, loaded.tag(agent))
+    )
     scores = {each.document: each.score for each in islice(cleared, most + _SPARE)}
-    loaded = memories.numbered(tx, "n IN (SELECT value / 2 FROM json_each(?))", list(scores))
+    best = memories.numbered(tx, "n IN (SELECT value / 2 FROM json_each(?))", list(scores))
     # Heat is left out: what is shown must not change from one step to the next as memories cool.
     ranked = sorted(
-        loaded,
-        key=lambda n: (scores[index.memory_document(n)] * ranking.nudge(loaded[n], 0), loaded[n].at, n),
+        best,
+        key=lambda n: (scores[index.memory_document(n)] * ranking.nudge(best[n], 0), best[n].at, n),
         reverse=True,
     )
-    return relevance.newer_first([loaded[n] for n in ranked], message, most)
+    return relevance.newer_first([best[n] for n in ranked], message, most)
