@@ -1,0 +1,112 @@
+"""Claude Code's transcripts. They mark no turns, so one runs from a human's message to the next."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from memoryd_cli.importers import logs
+from memoryd_cli.importers.source import Skipped
+from memoryd_protocol.events import Role
+from memoryd_protocol.transfer import EventRecord, MessageRecord, Record
+
+_AGENT = "claude-code"
+# Titles, file snapshots and hook output may come before the first message.
+_OPENING_LINES = 200
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# What the harness writes in the human's name.
+_INJECTED = re.compile(
+    r"^[ \t]*<(system-reminder|task-notification|teammate-message|command-message|local-command-[a-z]+"
+    r"|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z-]+-hook)\b[^>]*>.*?</\1>"
+    r"|\A\[Request interrupted by user[^\]]*\]",
+    re.DOTALL | re.MULTILINE,
+)
+_COMMAND = re.compile(r"<command-name>(.*?)</command-name>\s*(?:<command-args>(.*?)</command-args>)?", re.S)
+
+
+def is_one(path: Path) -> bool:
+    return _first_message(path) is not None
+
+
+def directory_of(path: Path) -> str | None:
+    return (_first_message(path) or {}).get("cwd")
+
+
+def _first_message(path: Path) -> dict[str, Any] | None:
+    opening = islice(logs.entries(path), _OPENING_LINES if path.suffix == ".jsonl" else 0)
+    wanted = {"message", "timestamp"}
+    return next((e for e in opening if e.get("type") in ("user", "assistant") and wanted <= e.keys()), None)
+
+
+def records(path: Path) -> Iterator[Record | Skipped]:
+    if (_first_message(path) or {}).get("isSidechain") and not _UUID.fullmatch(path.stem):
+        yield Skipped("it is a sub-agent's log")
+        return
+    transcript = _Transcript(path.stem)
+    for entry in logs.entries(path):
+        try:
+            yield from transcript.hear(entry)
+        except logs.MISSHAPEN:
+            yield logs.DAMAGED
+    yield from transcript.end_turn()
+
+
+class _Transcript:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._turn: EventRecord | None = None
+        self._is_command = False
+        self._calls: dict[str, str] = {}
+
+    def hear(self, entry: dict[str, Any]) -> Iterator[Record | Skipped]:
+        if entry["type"] not in ("user", "assistant") or not self._is_own(entry):
+            return
+        content = entry["message"]["content"]
+        at = datetime.fromisoformat(entry["timestamp"])
+        identity: dict[str, Any] = {
+            "agent": _AGENT,
+            "session": f"{_AGENT}:{entry.get('sessionId', self._name)}",
+            # Of the turn's start, which stays the same while the transcript grows.
+            "seq": round(at.timestamp() * 1000),
+            "at": at,
+            "cwd": entry.get("cwd"),
+        }
+        if entry.get("isCompactSummary"):
+            yield from logs.checkpoint("\n".join(logs.texts(content)).strip(), **identity)
+            return
+        role: Role = entry["type"]
+        parts = [_INJECTED.sub("", each) if role == "user" else each for each in logs.texts(content)]
+        text = "\n".join(filter(str.strip, parts)).strip()
+        if text and role == "user":
+            yield from self.end_turn()
+            if command := _COMMAND.fullmatch(text):
+                text, self._is_command = " ".join(filter(None, command.groups())), True
+        turn = self._turn or EventRecord(**identity)
+        if text:
+            said = MessageRecord(role=role, text=text, ref=entry.get("uuid"))
+            turn = replace(turn, at=at, messages=[*turn.messages, said])
+        if turn.messages:
+            self._turn = replace(turn, tools=list(dict.fromkeys([*turn.tools, *self._succeeded(content)])))
+
+    def end_turn(self) -> Iterator[Record | Skipped]:
+        # A command with no answer, such as /clear, was for the harness.
+        if self._turn and not (self._is_command and len(self._turn.messages) == 1):
+            yield self._turn
+        self._turn, self._is_command, self._calls = None, False, {}
+
+    def _is_own(self, entry: dict[str, Any]) -> bool:
+        """A fork starts with its parent's lines, marked as such or still under the parent's id."""
+        inherited = _UUID.fullmatch(self._name) and entry.get("sessionId", self._name) != self._name
+        flagged = any(map(entry.get, ("isMeta", "isSidechain", "isApiErrorMessage", "forkedFrom")))
+        return not (inherited or flagged or entry["message"].get("model") == "<synthetic>")
+
+    def _succeeded(self, content: str | list[dict[str, Any]]) -> Iterator[str]:
+        for block in () if isinstance(content, str) else content:
+            if block["type"] == "tool_use":
+                self._calls[block["id"]] = block["name"]
+            elif (name := self._calls.get(block.get("tool_use_id", ""))) and not block.get("is_error"):
+                yield name

@@ -1,0 +1,78 @@
+"""Markdown files as memories, one for each item or section."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from memoryd_cli.importers import markdown_places, markdown_splitting
+from memoryd_cli.importers.markdown_changes import TAG, Earlier
+from memoryd_cli.importers.markdown_splitting import Piece
+from memoryd_cli.importers.source import Skipped, Source, lines, stable_id
+from memoryd_protocol.memories import Kind, Origin
+from memoryd_protocol.transfer import MemoryRecord, Record
+
+_NAME_CHARS = 200
+_NOTE_KINDS: dict[str, Kind] = {"user": "preference", "feedback": "preference"}
+_POINTER = re.compile(r"\[[^\]]*\]\(([^)]+\.md)\)[^\n]*")
+_NO_PROJECT = Skipped("no transcript beside these notes tells their project; import them from its folder")
+
+
+def source(path: Path, files: list[Path], cwd: str) -> Source:
+    # All are read once first, so that an unreadable file changes nothing.
+    ids = {each.id for file in files for each in _read(file, path, cwd) if isinstance(each, MemoryRecord)}
+
+    def records() -> Iterator[Record | Skipped]:
+        earlier = Earlier(path)
+        # First, or an item that only moved would be merged into the memory that is about to go.
+        yield from earlier.retire(files, ids)
+        for file in files:
+            for each in _read(file, path, cwd):
+                yield from [each] if isinstance(each, Skipped) else earlier.meet(each)
+
+    return Source(path, "a folder of Markdown" if path.is_dir() else "Markdown", records(), total=len(ids))
+
+
+def _read(file: Path, imported: Path, cwd: str) -> Iterator[MemoryRecord | Skipped]:
+    fields, body = markdown_splitting.front_matter("".join(lines(file)))
+    if (placing := markdown_places.place(file, imported, cwd)) is None:
+        yield _NO_PROJECT
+        return
+    saved = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+    note_type = _note_type(fields) if markdown_places.is_claude_note(file) else ""
+    tags = [TAG, *filter(None, [note_type[:64]]), *(f"loaded-by:{agent}" for agent in placing.loaded_by)]
+    for piece in _pieces(file, fields, body):
+        cues = filter(None, (str(fields.get("description", "")), *piece.under))
+        yield MemoryRecord(
+            id=stable_id("markdown", file, piece.title, piece.text),
+            title=piece.title[:_NAME_CHARS],
+            text=piece.text,
+            tags=tags,
+            cues=[cue[:_NAME_CHARS] for cue in cues],
+            kind=_NOTE_KINDS.get(note_type, "knowledge"),
+            scope="project" if placing.cwd else "global",
+            cwd=placing.cwd,
+            group=placing.group[:_NAME_CHARS],
+            origin=Origin(by="import", reason=str(file)),
+            at=saved,
+        )
+
+
+def _pieces(file: Path, fields: dict[str, Any], body: str) -> Iterator[Piece]:
+    title = str(fields.get("title") or fields.get("name") or file.name)
+    is_note = markdown_places.is_claude_note(file)
+    if is_note and fields:
+        # Such a note is one memory already.
+        text = body.strip() or str(fields.get("description", ""))
+        yield from (Piece(title, part) for part in markdown_splitting.within_limit(text))
+        return
+    for piece in markdown_splitting.pieces(body, title):
+        # A line of the notes' index says nothing that its note does not.
+        if not (is_note and file.name == "MEMORY.md" and _POINTER.fullmatch(piece.text)):
+            yield piece
+
+
+def _note_type(fields: dict[str, Any]) -> str:
+    nested = fields.get("metadata")
+    return str(fields.get("type") or (nested.get("type", "") if isinstance(nested, dict) else ""))

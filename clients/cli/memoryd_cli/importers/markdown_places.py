@@ -1,0 +1,87 @@
+"""Where a Markdown file's memories belong, and which agents load that file by themselves."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from memoryd_cli.importers import claude_transcripts
+from memoryd_protocol.places import locate
+
+_LOADERS = {
+    "AGENTS.md": ("dsh", "codex"),
+    "AGENTS.local.md": ("dsh",),
+    "AGENTS.override.md": ("codex",),
+    "CLAUDE.md": ("dsh", "claude-code"),
+    "CLAUDE.local.md": ("dsh", "claude-code"),
+}
+_HOMES = (
+    ("claude-code", "CLAUDE_CONFIG_DIR", "~/.claude"),
+    ("codex", "CODEX_HOME", "~/.codex"),
+    ("dsh", "DSH_HOME", "~/.dsh"),
+    ("dsh", "DSH_AGENTS_HOME", "~/.agents"),
+)
+
+
+class Placing(NamedTuple):
+    group: str
+    # None: global.
+    cwd: str | None
+    loaded_by: tuple[str, ...] = ()
+
+
+def is_claude_note(file: Path) -> bool:
+    folder = file.parent
+    in_projects = folder.parent.parent.name == "projects" and folder.parent.name.startswith("-")
+    return folder.name == "memory" and in_projects
+
+
+def is_harness_memory(file: Path) -> bool:
+    return is_claude_note(file) or bool(_user_level_loaders(file))
+
+
+def place(file: Path, imported: Path, cwd: str) -> Placing | None:
+    """None for a Claude Code note whose project cannot be told."""
+    if is_claude_note(file):
+        directory = _directory_of_notes(file.parent.parent, cwd)
+        return Placing("Claude Code memory", directory, ("claude-code",)) if directory else None
+    group = file.name if file.name in _LOADERS else imported.name
+    if agents := _user_level_loaders(file):
+        return Placing(group, None, agents)
+    for folder in file.parents:
+        if folder.name == ".claude" and _is_loaded_from(folder, file):
+            return Placing(group, str(folder.parent), ("claude-code",))
+    if file.name in _LOADERS:
+        return Placing(group, str(file.parent), _LOADERS[file.name])
+    if locate(str(file.parent)).git_aliases:
+        return Placing(group, str(file.parent))
+    # Outside a repository every folder is a project, and nobody works in `docs`.
+    if file.is_relative_to(cwd) and not Path.home().is_relative_to(cwd):
+        return Placing(group, cwd)
+    return Placing(group, str(imported if imported.is_dir() else file.parent))
+
+
+def _user_level_loaders(file: Path) -> tuple[str, ...]:
+    def loads(agent: str, home: Path) -> bool:
+        if agent == "claude-code":
+            return _is_loaded_from(home, file)
+        return file.parent == home and file.name.startswith("AGENTS.") and file.name in _LOADERS
+
+    return tuple(
+        agent
+        for agent, variable, usual in _HOMES
+        for home in (os.environ.get(variable, "").strip() or usual,)
+        if loads(agent, Path(os.path.abspath(os.path.expanduser(home))))
+    )
+
+
+def _is_loaded_from(claude_folder: Path, file: Path) -> bool:
+    return file == claude_folder / "CLAUDE.md" or file.is_relative_to(claude_folder / "rules")
+
+
+def _directory_of_notes(project: Path, cwd: str) -> str | None:
+    """The folder's name is a path with dashes for all but letters and digits, so it cannot be turned back."""
+    for folder in locate(cwd).folders:
+        if re.sub(r"[^A-Za-z0-9]", "-", str(folder)) == project.name:
+            return str(folder)
+    return next(filter(None, map(claude_transcripts.directory_of, sorted(project.glob("*.jsonl")))), None)
