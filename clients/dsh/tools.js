@@ -31,11 +31,13 @@ export async function relayTools(ctx, daemon, home) {
     const result = await daemon.call("tools.call", params, TOOL_MS).catch((error) => {
       throw isOffline(error) ? new Error(OFFLINE) : error;
     });
-    if (result.is_error) throw new Error(result.text);
-    return result.text;
+    if (!result.is_error) return result.text;
+    // The call may have failed because `tools.set` has changed.
+    await safely(refresh);
+    throw new Error(result.text);
   }
 
-  /** @param {Tool} tool */
+  /** @param {Tool} tool Its other fields are not for the model. */
   function register({ name, description, parameters }) {
     /** @type {(args: unknown, text: string) => object[]} */
     const render = (_, text) => [{ type: "text", text }];

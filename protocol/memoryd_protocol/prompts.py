@@ -43,6 +43,12 @@ class Tool(Result, frozen=True, kw_only=True):
     name: str
     description: str
     parameters: dict[str, Any]
+    # The rest is for the harness, not the model. Warming what was recalled does not count as a change.
+    read_only: bool = False
+    # It is for rewriting, moving or retiring what is stored, and not just for adding to it.
+    destructive: bool = False
+    # It is of no use to a caller that names no session.
+    needs_session: bool = False
 
 
 class Tools(Result, frozen=True, kw_only=True):

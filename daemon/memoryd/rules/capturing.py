@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from memoryd.messages.capture import Proposal
+from memoryd.rules import tool_names
 from memoryd.rules.analysis import is_unspaced, terms
 from memoryd.rules.sameness import coverage
 
 # The signal of the user's own instructions, which are quoted to later conversations and never expire.
 STANDING = "remember"
+_WRITERS = sorted({names.write.split()[0] for names in tool_names.SETS.values()})
+# MCP hosts put a prefix on the name. Before a single word, one underscore is not enough: `search_memory` reads.
+_WRITER = re.compile(
+    "|".join(rf"{name}$" if "_" in name else rf"(?:^|__|[.:/]|memoryd[_-]){name}$" for name in _WRITERS)
+)
 
 
 def unsaved(proposals: Sequence[Proposal], saved: Sequence[str], tools: Iterable[str]) -> list[Proposal]:
@@ -30,8 +37,8 @@ def unsaved(proposals: Sequence[Proposal], saved: Sequence[str], tools: Iterable
 
 
 def wrote(tools: Iterable[str]) -> bool:
-    """MCP hosts put a prefix on the name."""
-    return any(tool.endswith("memory_write") for tool in tools)
+    """With any set's tool, since the setting may have changed after the turn."""
+    return any(map(_WRITER.search, tools))
 
 
 def _restated(instruction: list[str], memory: list[str]) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memoryd.messages.control import Config
 from memoryd.messages.prompting import Marks, News
-from memoryd.rules import date_section, entries, selection, times
+from memoryd.rules import date_section, entries, selection, times, tool_names
 from memoryd.rules.containers import item, one_line, shorten, wrap
 from memoryd.rules.phrases import Phrase
 from memoryd_protocol.clock import Clock
@@ -18,31 +18,46 @@ _SHORTEST_HIT_CHARS = 40
 
 _CHECKPOINT = Phrase(
     "The conversation was compacted, and its checkpoint is saved as episode [{id}]. If it holds a lasting "
-    "preference, decision or lesson, save that with memory_write. Otherwise nothing needs doing.",
-    "对话已被压缩，检查点已保存为情景摘要 [{id}]。其中若有长期有效的偏好、决定或教训，请用 memory_write 保存；"
+    "preference, decision or lesson, save that with {write}. Otherwise nothing needs doing.",
+    "对话已被压缩，检查点已保存为情景摘要 [{id}]。其中若有长期有效的偏好、决定或教训，请用 {write} 保存；"
     "否则无需任何操作。",
 )
 _RETRACTED = Phrase("No longer true or wanted; disregard: {ids}", "以下条目已不再成立，请勿再依据：{ids}")
 _REPLACED = Phrase("{old} (replaced by {new})", "{old}（已被 {new} 取代）")
 _CORRECTED = Phrase("Corrected memories; these words replace the earlier ones:", "已更正的记忆，以此为准：")
 _ADDED = Phrase("New memories (already saved):", "新的记忆（已保存）：")
-_MORE_ADDED = Phrase(
-    "More was saved than fits here; use memory_recall.", "还有新记忆未列出，可用 memory_recall 查找。"
-)
+_MORE_ADDED = Phrase("More was saved than fits here; use {recall}.", "还有新记忆未列出，可用 {recall} 查找。")
 _RELEVANT = Phrase("Memories that may bear on this message:", "可能与这条消息有关的记忆：")
 _INSTRUCTIONS = Phrase(
     "The user asked for these to be remembered, oldest first. They hold, but are only drafts: "
-    "save each with memory_drafts (promote), or discard it if it was for one occasion.",
+    "save each with {promote} (promote), or discard it if it was for one occasion.",
     "用户曾要求记住以下内容（由旧到新）。它们依然有效，但还只是草稿："
-    "请用 memory_drafts 的 promote 保存，若只是一时之需则 discard。",
+    "请用 {promote} 的 promote 保存，若只是一时之需则 discard。",
 )
 _DRAFTS = Phrase(
-    "Pending drafts: {count}. When there is a pause, promote or discard them with memory_drafts. The newest:",
-    "有 {count} 条待处理的草稿。空闲时请用 memory_drafts 保存（promote）或丢弃（discard）。最新的：",
+    "Pending drafts: {count}. When there is a pause, promote or discard them with {promote}. The newest:",
+    "有 {count} 条待处理的草稿。空闲时请用 {promote} 保存（promote）或丢弃（discard）。最新的：",
+)
+# For a set of tools that lists drafts and cannot promote one.
+_INSTRUCTIONS_TO_WRITE = Phrase(
+    "The user asked for these to be remembered, oldest first. They hold, but are only drafts: "
+    "save each with {write} unless it was for one occasion, then drop the draft with {forget}.",
+    "用户曾要求记住以下内容（由旧到新）。它们依然有效，但还只是草稿："
+    "若非一时之需，请用 {write} 保存，然后用 {forget} 丢弃草稿。",
+)
+_DRAFTS_TO_WRITE = Phrase(
+    "Pending drafts: {count}. When there is a pause, save what lasts with {write}, "
+    "and drop each draft with {forget}. The newest:",
+    "有 {count} 条待处理的草稿。空闲时请用 {write} 保存值得保留的，再用 {forget} 丢弃草稿。最新的：",
+)
+# For a set with no tool for drafts, which leaves them to the user.
+_INSTRUCTIONS_TO_FOLLOW = Phrase(
+    "The user asked for these to be remembered, oldest first. They hold:",
+    "用户曾要求记住以下内容（由旧到新），它们依然有效：",
 )
 _MORE_DRAFTS = Phrase(
-    "{count} drafts are pending; memory_drafts lists all.",
-    "共有 {count} 条草稿待处理，memory_drafts 可列出全部。",
+    "{count} drafts are pending; {list_drafts} lists all.",
+    "共有 {count} 条草稿待处理，{list_drafts} 可列出全部。",
 )
 
 
@@ -54,7 +69,7 @@ class _Report:
         self.marks: Marks = {}
 
     def say(self, phrase: Phrase, **values: object) -> None:
-        self.lines.append(phrase(self.config.language, **values))
+        self.lines.append(tool_names.say(phrase, self.config, **values))
 
     def quote(self, heading: Phrase, items: list[str], **values: object) -> None:
         if items:
@@ -173,9 +188,14 @@ def _drafts(report: _Report) -> None:
     def quoted(draft: Draft, text: str) -> str:
         return item(f"{entries.short(draft.id)}, {times.local_date(draft.at, report.config.zone)}", text)
 
-    instructions, others = unseen(news.instructions), unseen(news.other_drafts)
-    report.quote(_INSTRUCTIONS, [quoted(draft, draft.text) for draft in instructions])
+    names, instructions = tool_names.in_force(report.config), unseen(news.instructions)
+    quotes = [quoted(draft, draft.text) for draft in instructions]
+    if not names.list_drafts:
+        report.quote(_INSTRUCTIONS_TO_FOLLOW, quotes)
+        return
+    report.quote(_INSTRUCTIONS if names.promote else _INSTRUCTIONS_TO_WRITE, quotes)
+    others = unseen(news.other_drafts)
     previews = [quoted(draft, one_line(draft.text, _DRAFT_PREVIEW_CHARS)) for draft in others]
-    report.quote(_DRAFTS, previews, count=news.pending_drafts)
+    report.quote(_DRAFTS if names.promote else _DRAFTS_TO_WRITE, previews, count=news.pending_drafts)
     if instructions and not others and news.pending_drafts > len(news.instructions):
         report.say(_MORE_DRAFTS, count=news.pending_drafts)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from memoryd.messages.control import Config
 from memoryd.messages.prompting import Listing
-from memoryd.rules import entries
+from memoryd.rules import entries, tool_names
 from memoryd.rules.containers import escape, one_line, wrap
 from memoryd.rules.phrases import Phrase
 from memoryd.rules.sameness import canonical
@@ -20,10 +20,13 @@ _TITLE_CHARS = 40
 
 _HEADING = Phrase("Memory groups:", "记忆组：")
 _HOW = Phrase(
-    "Read one with memory_recall (group or id); keep one in this prompt with memory_apply.",
-    "用 memory_recall（group 或 id）查看；用 memory_apply 接入本会话。",
+    "Read one with {recall} (group or id); keep one in this prompt with {apply}.",
+    "用 {recall}（group 或 id）查看；用 {apply} 接入本会话。",
 )
-_MORE = Phrase("{count} more: see memory_group.", "另有 {count} 组，见 memory_group。")
+_MORE = Phrase("{count} more: see {group}.", "另有 {count} 组，见 {group}。")
+# For a set of tools that has none for groups.
+_HOW_BY_SEARCH = Phrase("Search them with {recall}.", "用 {recall} 检索其中的内容。")
+_MORE_UNLISTED = Phrase("{count} more.", "另有 {count} 组。")
 _APPLIED = Phrase("applied", "已应用")
 _BOUND = Phrase("bound", "已绑定")
 
@@ -34,11 +37,16 @@ def render(
     """The section, and the memories whose titles it lists. Titles are dropped first, then the last groups."""
     settings, language = config.settings.prompt, config.language
     blocks = [[_group_line(listing.group, language)] for listing in listings[: settings.index_groups]]
+    how, rest = (_HOW, _MORE) if tool_names.in_force(config).group else (_HOW_BY_SEARCH, _MORE_UNLISTED)
 
     def text() -> str:
-        more = [_MORE(language, count=len(listings) - len(blocks))] if len(blocks) < len(listings) else []
+        more = (
+            [tool_names.say(rest, config, count=len(listings) - len(blocks))]
+            if len(blocks) < len(listings)
+            else []
+        )
         body = "\n".join(line for block in blocks for line in block)
-        return "\n".join([_HEADING(language), wrap("memory-data", body), *more, _HOW(language)])
+        return "\n".join([_HEADING(language), wrap("memory-data", body), *more, tool_names.say(how, config)])
 
     while blocks and len(text()) > settings.index_chars:
         blocks.pop()

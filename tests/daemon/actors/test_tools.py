@@ -19,7 +19,8 @@ def test_the_schemas_are_small_and_safe_in_a_template(client, language):
     assert {"memory_write", "memory_recall", "memory_update", "memory_forget", "memory_drafts"} <= {
         each["name"] for each in tools
     }
-    assert len(json.dumps(tools, ensure_ascii=False)) < 9_000
+    shown = [{key: each[key] for key in ("name", "description", "parameters")} for each in tools]
+    assert len(json.dumps(shown, ensure_ascii=False)) < 9_000
     assert "{{" not in json.dumps(tools)
 
 

@@ -183,7 +183,7 @@ class Gateway(Actor):
         return []
 
     async def _list_tools(self, _: Params) -> Tools:
-        return Tools(tools=tools.describe(self.config.language))
+        return Tools(tools=tools.describe(self.config.settings.tools.set, self.config.language))
 
     async def _call_tool(self, params: CallTool) -> ToolResult:
         return await tools.call(self.port, self.config, params)

@@ -4,8 +4,20 @@ from __future__ import annotations
 
 from functools import cache
 
-from memoryd.actors.gateway.tools import curate, drafts, groups, identity, recall, timeline, update, write
-from memoryd.actors.gateway.tools.definition import Call, Definition
+from memoryd.actors.gateway.tools import (
+    agent_memory,
+    curate,
+    drafts,
+    dsh_memory,
+    groups,
+    identity,
+    recall,
+    timeline,
+    update,
+    vault,
+    write,
+)
+from memoryd.actors.gateway.tools.definition import Call, Definition, Refusal
 from memoryd.bus.port import Port
 from memoryd.messages.control import Config
 from memoryd.rules.containers import escape
@@ -13,26 +25,33 @@ from memoryd_protocol.common import Language
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.prompts import CallTool, Tool, ToolResult
 
-_TOOLS: dict[str, Definition] = {
-    tool.name: tool
-    for tool in (
-        *(write.WRITE, recall.RECALL, update.UPDATE, update.FORGET, drafts.DRAFTS),
-        *(groups.GROUP, groups.APPLY, identity.READ_USER, timeline.BROWSE, timeline.SUMMARIZE, curate.CURATE),
-    )
+_OWN = (
+    *(write.WRITE, recall.RECALL, update.UPDATE, update.FORGET, drafts.DRAFTS),
+    *(groups.GROUP, groups.APPLY, identity.READ_USER, timeline.BROWSE, timeline.SUMMARIZE, curate.CURATE),
+)
+# By the values of `tools.set`.
+_SETS: dict[str, tuple[Definition, ...]] = {
+    "memoryd": _OWN,
+    "agent-memory": agent_memory.TOOLS,
+    "dsh-memory": dsh_memory.TOOLS,
+    "vault": vault.TOOLS,
 }
 
 
 @cache
-def describe(language: Language) -> list[Tool]:
-    return [tool.describe(language) for tool in _TOOLS.values()]
+def describe(tool_set: str, language: Language) -> list[Tool]:
+    return [tool.describe(language) for tool in _SETS[tool_set]]
 
 
 async def call(port: Port, config: Config, request: CallTool) -> ToolResult:
+    offered = {tool.name: tool for tool in _SETS[config.settings.tools.set]}
     try:
-        if (tool := _TOOLS.get(request.name)) is None:
+        if (tool := offered.get(request.name)) is None:
             raise MemorydError(
-                "not_found", f"there is no tool {request.name!r}; there are {', '.join(_TOOLS)}"
+                "not_found", f"there is no tool {request.name!r}; there are {', '.join(offered)}"
             )
-        return ToolResult(text=await tool.run(Call(port, config, request), tool.checked(request.arguments)))
+        return ToolResult(text=await tool.use(Call(port, config, request)))
+    except Refusal as refusal:
+        return ToolResult(text=str(refusal), is_error=True)
     except MemorydError as error:
         return ToolResult(text=escape(f"Error ({error.type}): {error.message}"), is_error=True)

@@ -14,7 +14,7 @@ from memoryd.rules import entries
 from memoryd.rules.containers import item, wrap
 from memoryd.rules.phrases import Phrase
 from memoryd_protocol import methods
-from memoryd_protocol.curation import ApplyReview, ReviewMemories
+from memoryd_protocol.curation import ApplyReview, Review, ReviewMemories
 from memoryd_protocol.errors import MemorydError, invalid
 
 _RUNNING = Phrase(
@@ -33,19 +33,25 @@ async def _curate(call: Call, arguments: Arguments) -> str:
     match arguments.pop("action", "review"):
         case "review":
             arguments.pop("raise_priority", None)
-            return await _review(call, arguments)
+            return report(call, await start_review(call, arguments))
         case "apply":
-            applied = await call.method(methods.CURATE_APPLY, arguments)
-            lines = [
-                item(f"{entries.short(each.id)}, {each.action}", each.reason or "")
-                for each in applied.decisions
-            ]
-            return "\n".join([call.say(_APPLIED, run=applied.run), wrap("memory-data", "\n".join(lines))])
+            return await apply(call, arguments)
     raise invalid("action", "must be review or apply")
 
 
-async def _review(call: Call, arguments: Arguments) -> str:
-    review = await call.method(methods.CURATE_REVIEW, arguments | {"wait": WAIT_SECONDS})
+async def apply(call: Call, arguments: Arguments) -> str:
+    applied = await call.method(methods.CURATE_APPLY, arguments)
+    lines = [
+        item(f"{entries.short(each.id)}, {each.action}", each.reason or "") for each in applied.decisions
+    ]
+    return "\n".join([call.say(_APPLIED, run=applied.run), wrap("memory-data", "\n".join(lines))])
+
+
+async def start_review(call: Call, arguments: Arguments) -> Review:
+    return await call.method(methods.CURATE_REVIEW, arguments | {"wait": WAIT_SECONDS})
+
+
+def report(call: Call, review: Review) -> str:
     if review.state == "running":
         return call.say(_RUNNING, run=review.run)
     if review.state != "done":
@@ -73,4 +79,5 @@ CURATE = Definition(
     action("review", "apply")
     | fields_of(ReviewMemories, "group", "ids", "limit", "run")
     | fields_of(ApplyReview, "raise_priority"),
+    effect="alters",
 )

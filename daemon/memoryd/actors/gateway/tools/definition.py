@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import msgspec
 
 from memoryd.bus.port import Port
 from memoryd.messages.control import Config
+from memoryd.rules import tool_names
 from memoryd.rules.phrases import Phrase
 from memoryd_protocol import codec
 from memoryd_protocol.common import Change, Language
-from memoryd_protocol.errors import invalid
+from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.methods import Method, P, R
 from memoryd_protocol.prompts import CallTool, Tool
 
@@ -21,6 +23,13 @@ Arguments = dict[str, Any]
 Schema = dict[str, Any]
 # How long a tool waits for a model. It must stay under the harnesses' deadline for a tool.
 WAIT_SECONDS = 4
+
+
+class Refusal(Exception):
+    """A failure that quotes stored text. Unlike an error's message it is shown as it is, container and all."""
+
+    def __init__(self, problem: str, container: str) -> None:
+        super().__init__(f"Error (invalid_params): {problem}\n{container}")
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,14 @@ class Call:
         return await self.port.call(method, codec.convert(arguments | caller, method.params))
 
     def say(self, phrase: Phrase, **values: object) -> str:
-        return phrase(self.config.language, **values)
+        return tool_names.say(phrase, self.config, **values)
+
+    def part(self, label: str) -> Call:
+        """For one of several changes, each of which needs a `request_id` of its own that a retry repeats."""
+        if self.request.request_id is None:
+            return self
+        id = hashlib.blake2b(f"{self.request.request_id} {label}".encode(), digest_size=16).hexdigest()
+        return replace(self, request=msgspec.structs.replace(self.request, request_id=id))
 
 
 @dataclass(frozen=True)
@@ -54,6 +70,10 @@ class Definition:
     required: tuple[str, ...] = ()
     # Accepted, but not worth their place in every prompt.
     unlisted: tuple[str, ...] = ()
+    effect: Literal["reads", "adds", "alters"] = field(kw_only=True)
+    needs_session: bool = False
+    # Argument name to the methods' name for it. `run` gets the latter, and errors give the former.
+    renamed: Mapping[str, str] = field(default_factory=dict)
 
     def describe(self, language: Language) -> Tool:
         properties = {
@@ -62,14 +82,32 @@ class Definition:
         }
         required = {"required": list(self.required)} if self.required else {}
         parameters = {"type": "object", "properties": properties, **required}
-        return Tool(name=self.name, description=self.description(language), parameters=parameters)
+        return Tool(
+            name=self.name,
+            description=self.description(language),
+            parameters=parameters,
+            read_only=self.effect == "reads",
+            destructive=self.effect == "alters",
+            needs_session=self.needs_session,
+        )
 
     def checked(self, arguments: object) -> Arguments:
         stated = known(arguments or {}, [*self.arguments, *self.unlisted])
         for name in self.required:
             if name not in stated:
                 raise invalid(name, "is required")
-        return stated
+        return {self.renamed.get(name, name): value for name, value in stated.items()}
+
+    async def use(self, call: Call) -> str:
+        arguments = self.checked(call.request.arguments)
+        try:
+            return await self.run(call, arguments)
+        except MemorydError as error:
+            message = error.message
+            for theirs, ours in self.renamed.items():
+                if message.startswith((f"{ours}:", f"{ours}[")):
+                    message = theirs + message.removeprefix(ours)
+            raise MemorydError(error.type, message) from error
 
 
 def known(arguments: object, names: Collection[str], where: str = "arguments") -> Arguments:
@@ -88,7 +126,11 @@ def fields_of(params: type[msgspec.Struct], *names: str) -> dict[str, Schema]:
 
 
 def action(*names: str) -> dict[str, Schema]:
-    return {"action": {"type": "string", "enum": list(names)}}
+    return {"action": one_of(names)}
+
+
+def one_of(values: Collection[str]) -> Schema:
+    return {"type": "string", "enum": list(values)}
 
 
 def _compact(schema: Schema) -> Schema:

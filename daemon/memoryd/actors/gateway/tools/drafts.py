@@ -68,4 +68,5 @@ DRAFTS = Definition(
         "replaces",
         "reason",
     ),
+    effect="alters",
 )

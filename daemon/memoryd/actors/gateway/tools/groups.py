@@ -41,7 +41,7 @@ _SHOWN = Phrase(" In the prompt: {count} entries.", "提示中共 {count} 条。
 _MORE = Phrase(" More exists than fits.", "还有更多未能容纳。")
 
 
-def _listing(groups: list[Group]) -> str:
+def listing(groups: list[Group]) -> str:
     def line(group: Group) -> str:
         flags = [flag for flag in ("auto_summary", "bound", "applied") if getattr(group, flag)]
         facts = [group.name, f"count {group.count}", f"priority {group.priority}", group.scope, *flags]
@@ -54,14 +54,14 @@ def _listing(groups: list[Group]) -> str:
 
 async def _group(call: Call, arguments: Arguments) -> str:
     if (chosen := str(arguments.pop("action", "list"))) == "list":
-        return _listing((await call.method(methods.GROUP_LIST, arguments)).groups)
+        return listing((await call.method(methods.GROUP_LIST, arguments)).groups)
     if chosen not in _CHANGES:
         raise invalid("action", f"must be list, {', '.join(_CHANGES)}")
     method, said = _CHANGES[chosen]
     if chosen == "create" and "group" not in arguments and "name" in arguments:
         arguments["group"] = arguments.pop("name")
     changed = await call.method(method, {} if chosen == "unbind" else arguments)
-    return f"{call.say(said, moved=changed.moved, spared=changed.spared)}\n{_listing([changed.group])}"
+    return f"{call.say(said, moved=changed.moved, spared=changed.spared)}\n{listing([changed.group])}"
 
 
 async def _apply(call: Call, arguments: Arguments) -> str:
@@ -96,6 +96,7 @@ GROUP = Definition(
         "scope": Phrase("Moves its memories too.", "会一并移动组内记忆。"),
     },
     unlisted=("reason",),
+    effect="alters",
 )
 
 APPLY = Definition(
@@ -107,4 +108,6 @@ APPLY = Definition(
     ),
     _apply,
     action("list", "set", "reset") | fields_of(ApplyKnowledge, "groups", "ids"),
+    effect="adds",
+    needs_session=True,
 )

@@ -9,8 +9,8 @@ from memoryd.rules.redaction import redact
 from memoryd_protocol import methods
 
 _EMPTY = Phrase(
-    "user.md is empty; only the user writes it. Try memory_recall.",
-    "user.md 是空的，它只由用户本人撰写。可试试 memory_recall。",
+    "user.md is empty; only the user writes it. Try {recall}.",
+    "user.md 是空的，它只由用户本人撰写。可试试 {recall}。",
 )
 
 
@@ -27,4 +27,5 @@ READ_USER = Definition(
     ),
     _read_user,
     {},
+    effect="reads",
 )

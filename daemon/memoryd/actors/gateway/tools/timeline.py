@@ -6,9 +6,9 @@ from memoryd.actors.gateway.tools import recall
 from memoryd.actors.gateway.tools.definition import WAIT_SECONDS, Arguments, Call, Definition, fields_of
 from memoryd.rules.phrases import Phrase
 from memoryd_protocol import methods
-from memoryd_protocol.timeline import Browse, SummariseSession
+from memoryd_protocol.timeline import Browse, Summarised, SummariseSession
 
-_EMPTY = Phrase("Nothing here.", "这里没有内容。")
+EMPTY = Phrase("Nothing here.", "这里没有内容。")
 _PAGE = Phrase(
     "{first}-{last} of {total}; offset pages on.", "第 {first}-{last} 条，共 {total} 条；用 offset 翻页。"
 )
@@ -18,32 +18,50 @@ _OUTCOMES = {
     "running": Phrase("The summary is being written in the background.", "总结正在后台生成。"),
 }
 _NOT_WRITTEN = Phrase(
-    "No summary was written yet: {reason}. You can pass text.", "总结尚未写成：{reason}。可直接传入 text。"
+    "No summary was written yet: {reason}. You can pass {text}.",
+    "总结尚未写成：{reason}。可直接传入 {text}。",
 )
 
 
 async def _browse(call: Call, arguments: Arguments) -> str:
     page = await call.method(methods.TIMELINE_BROWSE, arguments)
-    lines = [call.say(_EMPTY)]
+    lines = [call.say(EMPTY)]
     if page.entries:
         first = arguments.get("offset", 0) + 1
         where = call.say(_PAGE, first=first, last=first + len(page.entries) - 1, total=page.total)
         lines = [where, *recall.listing(call, page.entries)]
     if not arguments:
-        stats = await call.method(methods.STATS, {})
-        for name in ("kind", "level", "period", "state"):
-            counts = list(getattr(stats, name).items())[-24:]
-            lines += [f"{name}: {', '.join(f'{key} {count}' for key, count in counts)}"] * bool(counts)
+        lines += await counts(call, {})
     return "\n".join(lines)
 
 
+async def counts(call: Call, arguments: Arguments) -> list[str]:
+    stats = await call.method(methods.STATS, arguments)
+    return [
+        f"{name}: {', '.join(f'{key} {count}' for key, count in latest)}"
+        for name in ("kind", "level", "period", "state")
+        if (latest := list(getattr(stats, name).items())[-24:])
+    ]
+
+
 async def _summarize(call: Call, arguments: Arguments) -> str:
-    result = await call.method(methods.SUMMARY_SESSION, arguments | {"wait": WAIT_SECONDS})
+    return report(call, await start_summary(call, arguments))
+
+
+async def start_summary(call: Call, arguments: Arguments) -> Summarised:
+    return await call.method(methods.SUMMARY_SESSION, arguments | {"wait": WAIT_SECONDS})
+
+
+def report(call: Call, result: Summarised, text_argument: str = "text") -> str:
     lines = [call.say(_SAVED, ids=", ".join(episode.id for episode in result.episodes))] * bool(
         result.episodes
     )
     if result.run and not (lines and result.run.state == "done"):
-        lines.append(call.say(_OUTCOMES.get(result.run.state, _NOT_WRITTEN), reason=result.run.reason))
+        lines.append(
+            call.say(
+                _OUTCOMES.get(result.run.state, _NOT_WRITTEN), reason=result.run.reason, text=text_argument
+            )
+        )
     return " ".join(lines)
 
 
@@ -57,6 +75,7 @@ BROWSE = Definition(
     fields_of(Browse, "id", "level", "period", "tags", "offset"),
     hints={"period": Phrase("Such as 2026-03 or 2026-W10.", "如 2026-03、2026-W10。")},
     unlisted=("kind", "since", "until", "include_archived", "scope", "limit"),
+    effect="reads",
 )
 
 SUMMARIZE = Definition(
@@ -67,4 +86,6 @@ SUMMARIZE = Definition(
     ),
     _summarize,
     fields_of(SummariseSession, "text", "title", "instructions", "full"),
+    effect="adds",
+    needs_session=True,
 )

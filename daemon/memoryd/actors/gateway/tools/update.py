@@ -6,14 +6,14 @@ from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition,
 from memoryd.rules.phrases import Phrase
 from memoryd_protocol import methods
 from memoryd_protocol.errors import invalid
-from memoryd_protocol.memories import ChangeMemory, UpdateMany, UpdateMemory
+from memoryd_protocol.memories import ChangeMemory, Memory, UpdateMany, UpdateMemory
 
 _UPDATED = Phrase(
     "Memory {id} is now at version {version}. Set: {fields}.",
     "记忆 {id} 现为第 {version} 版。已设置：{fields}。",
 )
 _STILL_ARCHIVED = Phrase(" It is still archived.", "它仍处于归档状态。")
-_FORGOTTEN = Phrase(
+FORGOTTEN = Phrase(
     "Memory {id} is archived: out of recall and prompts. The user can restore it.",
     "记忆 {id} 已归档，不再出现在检索和提示中。用户可以恢复它。",
 )
@@ -26,6 +26,10 @@ async def _update(call: Call, arguments: Arguments) -> str:
         updated = (await call.method(methods.MEMORY_UPDATE_MANY, arguments)).memories
     else:
         updated = [await call.method(methods.MEMORY_UPDATE, arguments)]
+    return report(call, updated, fields)
+
+
+def report(call: Call, updated: list[Memory], fields: list[str]) -> str:
     return "\n".join(
         call.say(_UPDATED, id=memory.id, version=memory.version, fields=", ".join(fields))
         + (call.say(_STILL_ARCHIVED) if memory.state == "archived" else "")
@@ -34,7 +38,7 @@ async def _update(call: Call, arguments: Arguments) -> str:
 
 
 async def _forget(call: Call, arguments: Arguments) -> str:
-    return call.say(_FORGOTTEN, id=(await call.method(methods.MEMORY_FORGET, arguments)).id)
+    return call.say(FORGOTTEN, id=(await call.method(methods.MEMORY_FORGET, arguments)).id)
 
 
 UPDATE = Definition(
@@ -51,6 +55,7 @@ UPDATE = Definition(
     | fields_of(UpdateMany, "ids"),
     hints={"ids": Phrase("Several at once, in place of id.", "一次改多条，代替 id。")},
     unlisted=("add_tags", "remove_tags", "kind", "about_user", "key", "epistemic", "if_version"),
+    effect="alters",
 )
 
 FORGET = Definition(
@@ -59,4 +64,5 @@ FORGET = Definition(
     _forget,
     fields_of(ChangeMemory, "id", "reason"),
     required=("id",),
+    effect="alters",
 )

@@ -45,12 +45,12 @@ _HIDDEN = Phrase(
     "It is hidden, so recall and prompts leave it out.", "它处于隐藏状态，不会出现在检索和提示中。"
 )
 _NO_ROOM = Phrase(
-    "The prompt's budget has no room for it; memory_recall finds it.",
-    "提示的预算容不下它，但 memory_recall 可以找到。",
+    "The prompt's budget has no room for it; {recall} finds it.",
+    "提示的预算容不下它，但 {recall} 可以找到。",
 )
 _SIMILAR = Phrase(
-    "Is one of these similar memories now out of date? If so, call memory_forget with its id.",
-    "下列相似的记忆是否已经过时？如是，请用其 id 调用 memory_forget。",
+    "Is one of these similar memories now out of date? If so, call {forget} with its id.",
+    "下列相似的记忆是否已经过时？如是，请用其 id 调用 {forget}。",
 )
 
 
@@ -112,4 +112,5 @@ WRITE = Definition(
         "memories": Phrase("Several at once, each with the fields above.", "一次写多条，每条的字段同上。"),
     },
     unlisted=_UNLISTED,
+    effect="adds",
 )

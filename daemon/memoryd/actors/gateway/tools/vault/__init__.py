@@ -1,0 +1,8 @@
+"""The tools of dsh-memory-vault."""
+
+from memoryd.actors.gateway.tools.vault import assigning, entries, grouping, runs
+
+TOOLS = (
+    *(grouping.GROUP, entries.WRITE, entries.RECALL, assigning.ASSIGN),
+    *(grouping.APPLY, runs.CURATE, runs.SUMMARIZE),
+)
