@@ -16,6 +16,11 @@ class BrokenFileError(Exception):
 
 
 def parse(text: str) -> ProjectSettings:
+    if "\0" in text:
+        raise BrokenFileError("line 1: not UTF-8; save it as UTF-8")
+    # What an editor does not show must not count. PyYAML refuses a tab at the end of a line, and a block of
+    # text at the end of the file would depend on the last newline.
+    text = "".join(line.rstrip(" \t") + "\n" for line in text.split("\n"))
     try:
         # An alias can blow a small file up into an enormous value.
         for token in yaml.scan(text):

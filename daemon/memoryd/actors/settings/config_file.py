@@ -62,13 +62,17 @@ def write_text(path: Path, text: str) -> None:
 def read_text(path: Path) -> str:
     """A missing file is an empty one."""
     try:
-        return path.read_text("utf-8-sig")
+        text = path.read_text("utf-8-sig")
     except FileNotFoundError:
         return ""
-    except UnicodeDecodeError as error:
-        raise MemorydError("refused", f"{path.name} is not UTF-8; save it as UTF-8") from error
+    except UnicodeDecodeError:
+        text = None
     except OSError as error:
         raise MemorydError("storage", f"{path.name} cannot be read: {error.strerror}") from error
+    # UTF-16 with no byte order mark passes for UTF-8, with NULs between its letters.
+    if text is None or "\0" in text:
+        raise MemorydError("refused", f"{path.name} is not UTF-8; save it as UTF-8")
+    return text
 
 
 def _parse(text: str) -> Settings:

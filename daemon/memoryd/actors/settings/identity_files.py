@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from memoryd.actors.settings.config_file import read_text, write_text
-from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.home import Home
 from memoryd_protocol.identity import MAX_IDENTITY_CHARS, SetIdentity
 
@@ -23,6 +23,9 @@ def read(path: Path) -> str:
 def write(home: Home, params: SetIdentity) -> None:
     if params.writer != "person":
         raise MemorydError("refused", "only a person may write soul.md and user.md")
+    for name in paths(home):
+        if "\0" in (getattr(params, name) or ""):
+            raise invalid(name, "must not hold a NUL character")
     for name, path in paths(home).items():
         if (text := getattr(params, name)) is not None:
             write_text(path, text)
