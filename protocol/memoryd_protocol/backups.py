@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from memoryd_protocol.common import Change, Directory, Result, check_directory
+from memoryd_protocol.common import Change, Directory, Result, check_directory, check_not_blank
 from memoryd_protocol.status import Counts
 
 
 class CreateBackup(Change, frozen=True):
-    # Absolute, and not taken yet. Unstated: a new name in the home's `backups/`.
+    # Absolute, and not taken yet; or a folder, for a new name in it. Unstated: a new name in the home's `backups/`.
     path: Directory | None = None
 
     def __post_init__(self) -> None:
@@ -34,6 +34,7 @@ class RestoreBackup(Change, frozen=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_not_blank("path", self.path)
         check_directory(self.path, "path")
 
 

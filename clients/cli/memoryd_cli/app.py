@@ -9,6 +9,7 @@ import typer
 from memoryd_cli import connection, output, reading
 from memoryd_cli.commands import (
     apply,
+    backup,
     config,
     curate,
     delete,
@@ -30,6 +31,7 @@ from memoryd_cli.commands import (
     refine,
     reindex,
     remember,
+    reset,
     restore,
     runs,
     serve,
@@ -84,6 +86,8 @@ app.command("stats")(stats.stats)
 app.command("usage")(usage.usage)
 app.command("models")(models.models)
 app.command("reindex")(reindex.reindex)
+app.command("backup")(backup.backup)
+app.command("reset")(reset.reset)
 app.command("export")(export.export)
 app.command("import")(importing.import_data)
 app.command("setup")(setup.setup)

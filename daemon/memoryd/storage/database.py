@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from importlib import resources
 from pathlib import Path
 
 import apsw
 
+from memoryd.storage.backups import folder
 from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.home import Home
 
 Connection = apsw.Connection
 
 # "memd": tells our file from any other SQLite file.
 APPLICATION_ID = 0x6D656D64
 _BUSY_MILLISECONDS = 5_000
-_DAMAGED = "is damaged; it was left as it is. Move it away to start afresh, or put a backup in its place"
 _TROUBLE: dict[type[Exception], str] = {
     apsw.FullError: "cannot grow: the disk is full",
     apsw.ReadOnlyError: "is read-only",
@@ -24,9 +26,11 @@ _TROUBLE: dict[type[Exception], str] = {
     apsw.PermissionsError: "cannot be opened; check its permissions",
     apsw.IOError: "could not be read or written; check the disk",
     apsw.BusyError: "is locked by another program",
-    apsw.CorruptError: _DAMAGED,
-    apsw.NotADBError: _DAMAGED,
 }
+
+
+class UnusableError(MemorydError):
+    """The file is damaged, foreign or too new. Trying again will not help."""
 
 
 def migrations() -> list[str]:
@@ -40,17 +44,21 @@ def explained(path: Path) -> Iterator[None]:
     """Trouble with the disk or the file is not a bug: it gets an error reply, and the daemon serves on."""
     try:
         yield
+    except (apsw.CorruptError, apsw.NotADBError) as error:
+        raise _unusable(path, "is damaged") from error
     except tuple(_TROUBLE) as error:
         raise MemorydError("storage", f"{path} {_TROUBLE[type(error)]}") from error
 
 
-def open_writer(path: Path) -> Connection:
+def open_writer(path: Path, before_migrating: Callable[[], object] = lambda: None) -> Connection:
     with explained(path):
         db = apsw.Connection(str(path))
         try:
             db.set_busy_timeout(_BUSY_MILLISECONDS)
             scripts = migrations()
             check_format(db, path, len(scripts))
+            if 0 < db.pragma("user_version") < len(scripts):
+                before_migrating()
             # auto_vacuum only takes effect on a file with no tables yet.
             db.execute(
                 "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
@@ -59,6 +67,8 @@ def open_writer(path: Path) -> Connection:
             ).fetchall()
             migrate(db, scripts)
         except BaseException:
+            # Closing would otherwise fold the WAL into a file that is to be left as it is.
+            db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
             db.close()
             raise
     return db
@@ -73,11 +83,33 @@ def open_reader(path: Path) -> Connection:
 
 def check_format(db: Connection, path: Path, newest: int) -> None:
     if db.pragma("application_id") != APPLICATION_ID and db.execute("SELECT count(*) FROM sqlite_schema").get:
-        raise MemorydError("storage", f"{path} is not a memoryd database; it was left as it is. Move it away")
+        raise _unusable(path, "is not a memoryd database")
     if (version := db.pragma("user_version")) > newest:
-        raise MemorydError(
-            "storage", f"{path} has format {version}, and this memoryd reads up to {newest}. Upgrade memoryd"
+        problem = f"has format {version}, and this memoryd reads up to {newest}"
+        raise _unusable(path, problem, "Upgrade memoryd, or run")
+
+
+def check_integrity(db: Connection) -> None:
+    if (verdict := db.execute("PRAGMA integrity_check(1)").get) != "ok":
+        raise apsw.CorruptError(verdict)
+
+
+def probe(path: Path, *, thoroughly: bool = False) -> None:
+    """On a new connection, since an open one has the header in its cache."""
+    with explained(path), closing(open_reader(path)) as db:
+        check_format(db, path, len(migrations()))
+        if thoroughly:
+            check_integrity(db)
+
+
+def _unusable(path: Path, problem: str, remedy: str = "Run") -> UnusableError:
+    if backups := folder.listed(Home(path.parent)):
+        way_out = f"`memoryd restore {shlex.quote(backups[0].path)}` to go back to the newest backup"
+    else:
+        way_out = (
+            "`memoryd restore FILE` if you have a backup, or stop memoryd and move it away to start afresh"
         )
+    return UnusableError("storage", f"{path} {problem}; it was left as it is. {remedy} {way_out}")
 
 
 def migrate(db: Connection, scripts: Sequence[str]) -> None:

@@ -88,6 +88,23 @@ def erase_traces(tx: Transaction, params: EraseTraces) -> Erased:
     )
 
 
+def erase_again(tx: Transaction, erased: list[str]) -> None:
+    """In a backup that is being restored: whatever was erased after it was made."""
+    ids = tx.column("SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM erased)", erased)
+    if not ids:
+        return
+    sessions = [id.removeprefix("session:") for id in ids if id.startswith("session:")]
+    _destroy_memories(tx, _memories(tx, f"id {_AMONG}", f"id {_AMONG}", ids))
+    for condition, values in ((f"id {_AMONG}", ids), (f"session {_AMONG}", sessions)):
+        _destroy_messages(tx, condition, values)
+        _destroy_drafts(tx, condition, values)
+    tx.run(f"UPDATE revisions SET origin = json_remove(origin, '$.reason') WHERE session {_AMONG}", sessions)
+    tx.run(f"DELETE FROM events WHERE session {_AMONG}", sessions)
+    tx.run(f"DELETE FROM sessions WHERE id {_AMONG}", sessions)
+    _bar(tx, ids)
+    _finish(tx, Counter(), ())
+
+
 def scrub(db: Connection) -> None:
     """Rewrite the file and empty the WAL, which both keep the bytes of deleted rows. A crash only delays it."""
     if not db.execute("SELECT 1 FROM meta WHERE key = ?", (_SCRUB,)).get:

@@ -39,7 +39,7 @@ def write(
         with explained(home.database), _transaction(db, "BEGIN IMMEDIATE"):
             return [_attempt(Transaction(db, home, config, now), operation) for operation in operations]
     except MemorydError as error:
-        return [Outcome(error=MemorydError(error.type, error.message)) for _ in operations]
+        return [Outcome(error=type(error)(error.type, error.message)) for _ in operations]
 
 
 @contextmanager

@@ -60,7 +60,7 @@ def _op(method: Method[P, R], run: Callable[[Transaction, P], R], *, background:
     return Operation(method, run, background)
 
 
-def _count(tx: Transaction, _: Params) -> Counts:
+def count(tx: Transaction, _: Params) -> Counts:
     counts = index.counts(tx)
     return Counts(
         memories=counts["memories"],
@@ -82,7 +82,6 @@ READS = [
     _op(methods.GROUP_LIST, group_lists.list_groups),
     _op(methods.TAG_LIST, group_lists.list_tags),
     _op(methods.KNOWLEDGE_GET, knowledge.get),
-    _op(control.HEALTH, projects.broken_files),
     _op(prompting.COMPLETE_RECEIPT, receipts.complete),
     _op(methods.MEMORY_LIST_DELETED, deletion.list_deleted),
     _op(methods.RUN_LIST, runs.list_runs),
@@ -95,7 +94,7 @@ READS = [
     _op(refining.NEXT_WORK, refine_work.next_work, background=True),
     _op(refining.TO_REVIEW, curation.to_review),
     _op(refining.GET_REVIEW, curation.review),
-    _op(control.COUNT, _count),
+    _op(control.COUNT, count),
     _op(capturing.NEXT_TURNS, capture.next_turns),
     _op(prompting.OPEN_SECTIONS, prompts.open_sections),
     _op(prompting.GET_NEWS, news.news),

@@ -18,6 +18,12 @@ C = TypeVar("C", bound=Change)
 _KEPT = timedelta(days=1)
 
 
+def is_known(tx: Transaction, change: Change) -> bool:
+    return bool(
+        tx.value("SELECT 1 FROM requests WHERE id = ? AND at >= ?", change.request_id, tx.now - _KEPT)
+    )
+
+
 def apply_once(method: str, operation: Callable[[Transaction, C], Any], tx: Transaction, change: C) -> Any:
     if change.request_id is None:
         return operation(tx, change)

@@ -1,6 +1,7 @@
 """The only client code that imports the daemon. It must not import the command framework."""
 
 import sys
+from types import ModuleType
 
 from memoryd_cli import logfile
 from memoryd_protocol.home import Home
@@ -13,3 +14,10 @@ def serve() -> None:
     home = Home()
     logfile.rotate_as_it_grows(home)
     sys.exit(run_daemon(home))
+
+
+def rescuer() -> ModuleType:
+    """The store's own code for a restore, when no daemon can open the database."""
+    from memoryd.actors.store import rescue
+
+    return rescue

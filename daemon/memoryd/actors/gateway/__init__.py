@@ -21,6 +21,7 @@ from memoryd.bus.port import CALL_SECONDS, Port
 from memoryd.messages import control, models, summarising
 from memoryd.rules import notes
 from memoryd_protocol import __version__, codec, methods
+from memoryd_protocol.backups import Backup, Replaced
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Erased
@@ -197,7 +198,7 @@ class Gateway(Actor):
 
 
 def _patience(method: Method[Any, Any]) -> float:
-    return MAX_WAIT_SECONDS if method.result in (Erased, Undone) else CALL_SECONDS
+    return MAX_WAIT_SECONDS if method.result in (Erased, Undone, Backup, Replaced) else CALL_SECONDS
 
 
 def _listening(socket: Socket, path: Path) -> Socket:

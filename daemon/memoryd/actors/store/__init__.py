@@ -10,6 +10,7 @@ from typing import Any
 
 import trio
 
+from memoryd.actors.store.backups import BackupDesk
 from memoryd.actors.store.threads import Threads, open_threads
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
@@ -17,11 +18,22 @@ from memoryd.messages import forgetting
 from memoryd.messages.runs import OfKind
 from memoryd.rules.admission import admitted
 from memoryd.rules.masking import masked
-from memoryd.storage import erasure, index, operations, recall, reindexing, requests, restoring, runs
+from memoryd.storage import (
+    database,
+    erasure,
+    index,
+    operations,
+    projects,
+    recall,
+    reindexing,
+    requests,
+    restoring,
+    runs,
+)
 from memoryd.storage.operations import Operation
 from memoryd.storage.transfer import undoing
 from memoryd_protocol import methods
-from memoryd_protocol.common import MAX_BATCH, Change
+from memoryd_protocol.common import MAX_BATCH, Change, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.recall import Hits, Recall
 from memoryd_protocol.runs import Undone, UndoRun
@@ -36,6 +48,7 @@ _QUIET_SECONDS = 1.0
 class Store(Actor):
     name = "store"
     _threads: Threads
+    _backups: BackupDesk
 
     def __init__(self, port: Port, surroundings: Surroundings) -> None:
         super().__init__(port, surroundings)
@@ -58,6 +71,8 @@ class Store(Actor):
             await self._threads.write(reindexing.rebuild_if_outdated)
             for kind in ("undo", "import"):
                 await self._threads.write(partial(runs.recover, params=OfKind(kind)))
+            self._backups = BackupDesk(self, self._threads, self._warm)
+            nursery.start_soon(self._backups.keep_daily)
             nursery.start_soon(self._keep_warming)
             nursery.start_soon(self._keep_indexing)
             yield
@@ -66,6 +81,14 @@ class Store(Actor):
     def on_notice(self, topic: str, body: object) -> None:
         if topic == index.BACKLOG_GREW:
             self._backlog_grew.set()
+
+    async def _health(self, params: Params) -> list[str]:
+        try:
+            await trio.to_thread.run_sync(database.probe, self.home.database)
+            broken = await self._threads.read(lambda tx: projects.broken_files(tx, params))
+        except MemorydError as error:
+            return [*(self.problems | {"database": f"{error}."}).values()]
+        return [*self.problems.values(), *broken]
 
     async def _read(self, operation: Operation, params: Any) -> Any:
         if operation.method in _NEED_CURRENT_HEAT:
@@ -84,8 +107,9 @@ class Store(Actor):
 
     async def _erase(self, operation: Operation, params: Change) -> Any:
         # Its result quotes the traces, so it is not kept for a retry.
-        erased = await self._threads.write(lambda tx: operation.run(tx, params))
-        await self._threads.maintain(erasure.scrub)
+        async with self._backups.turn:
+            erased = await self._threads.write(lambda tx: operation.run(tx, params))
+            await self._threads.maintain(erasure.scrub)
         return erased
 
     async def _undo(self, params: UndoRun) -> Undone:

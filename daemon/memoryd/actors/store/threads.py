@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager, closing
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -13,6 +13,7 @@ import trio
 
 from memoryd.bus.actor import Actor
 from memoryd.storage import database, execution
+from memoryd.storage.backups import making
 from memoryd.storage.database import Connection
 from memoryd.storage.execution import Operation, Outcome, T
 
@@ -45,9 +46,10 @@ class Threads:
         async with self._taking_turn(background), self._reader_free:
             db = self._readers.pop()
             try:
-                return await trio.to_thread.run_sync(
-                    execution.read, db, actor.home, actor.config, actor.now(), operation
-                )
+                with self.noting_damage():
+                    return await trio.to_thread.run_sync(
+                        execution.read, db, actor.home, actor.config, actor.now(), operation
+                    )
             finally:
                 self._readers.append(db)
 
@@ -58,14 +60,24 @@ class Threads:
             self._submit.send_nowait(job)
             await job.done.wait()
         if job.outcome.error:
-            raise job.outcome.error
+            with self.noting_damage():
+                raise job.outcome.error
         return cast(T, job.outcome.result)
 
-    async def maintain(self, work: Callable[[Connection], None]) -> None:
+    async def maintain(self, work: Callable[[Connection], T]) -> T:
         """With the writer's connection, outside any transaction."""
         async with self._writing:
-            with database.explained(self._actor.home.database):
-                await trio.to_thread.run_sync(work, self._writer)
+            with self.noting_damage(), database.explained(self._actor.home.database):
+                return await trio.to_thread.run_sync(work, self._writer)
+
+    @contextmanager
+    def noting_damage(self) -> Iterator[None]:
+        """For `status`, since background work or a harness may be the only one to meet it."""
+        try:
+            yield
+        except database.UnusableError as error:
+            self._actor.problems["database"] = f"{error}."
+            raise
 
     @asynccontextmanager
     async def _taking_turn(self, background: bool) -> AsyncIterator[None]:
@@ -111,7 +123,10 @@ async def open_threads(actor: Actor) -> AsyncIterator[Threads]:
     path = actor.home.database
     # The writer is closed last, which folds the WAL into the file.
     with ExitStack() as stack:
-        writer = stack.enter_context(closing(await trio.to_thread.run_sync(database.open_writer, path)))
+        writer = await trio.to_thread.run_sync(
+            database.open_writer, path, lambda: making.make_before(actor.home, actor.now(), "migration")
+        )
+        stack.enter_context(closing(writer))
         readers = [stack.enter_context(closing(database.open_reader(path))) for _ in range(_READERS)]
         threads = Threads(actor, writer, readers)
         async with trio.open_nursery() as nursery:

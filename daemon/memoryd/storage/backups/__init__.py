@@ -1,0 +1,1 @@
+"""Backups: making them, checking them, and putting one in the store's place."""

@@ -1,0 +1,91 @@
+"""Whether a file can be restored. It is only read."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from memoryd.storage import database
+from memoryd.storage.database import Connection
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.home import Home
+
+_MAGIC = b"SQLite format 3\0"
+# The page size and the number of pages: https://sqlite.org/fileformat.html#the_database_header
+_HEADER = struct.Struct(">16xH10xI")
+_FOREIGN = "is not a memoryd backup. For an export or another program's data, use `memoryd import`"
+
+Layout = dict[tuple[str, str], list[Any]]
+
+
+@contextmanager
+def opened(home: Home, path: Path) -> Iterator[Connection]:
+    try:
+        _check_file(home, path)
+    except OSError as error:
+        raise _refusal(path, f"cannot be read: {error.strerror}") from error
+    try:
+        with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as db:
+            _check_content(db, path)
+            yield db
+    except (apsw.CorruptError, apsw.NotADBError) as error:
+        raise _refusal(path, "is damaged; try an older backup") from error
+    except apsw.Error as error:
+        raise _refusal(path, f"cannot be read: {error}") from error
+
+
+def layout(db: Connection) -> Layout:
+    """Each table, view, index and trigger, with its columns."""
+    objects = db.execute("SELECT type, name FROM sqlite_schema WHERE name NOT LIKE 'sqlite%'").fetchall()
+    columns = "SELECT name, type FROM pragma_table_xinfo(?)"
+    return {(str(sort), str(name)): db.execute(columns, (name,)).fetchall() for sort, name in objects}
+
+
+def _check_file(home: Home, path: Path) -> None:
+    size = path.stat().st_size
+    if not path.is_file():
+        raise _refusal(path, "is not a file")
+    # Before it is opened: closing any descriptor of the live file would release SQLite's locks on it.
+    for live in home.root.glob(f"{home.database.name}*"):
+        if path.samefile(live) and live.name.removeprefix(home.database.name) in ("", "-wal", "-shm"):
+            raise _refusal(path, "is the store itself, not a backup")
+    with path.open("rb") as file:
+        header = file.read(_HEADER.size)
+    if not _MAGIC.startswith(header[: len(_MAGIC)]):
+        raise _refusal(path, _FOREIGN)
+    if len(header) < _HEADER.size:
+        raise _refusal(path, f"is truncated: it has only {size} bytes")
+    page_size, pages = _HEADER.unpack(header)
+    if size < page_size * pages:
+        raise _refusal(path, f"is truncated: it has {size:,} of its {page_size * pages:,} bytes")
+
+
+def _check_content(db: Connection, path: Path) -> None:
+    scripts, version = database.migrations(), db.pragma("user_version")
+    if db.pragma("application_id") != database.APPLICATION_ID or version < 1:
+        raise _refusal(path, _FOREIGN)
+    if version > len(scripts):
+        formats = f"it has format {version}, and this one reads up to {len(scripts)}"
+        raise _refusal(path, f"is from a newer memoryd: {formats}. Upgrade memoryd")
+    database.check_integrity(db)
+    with closing(apsw.Connection(":memory:")) as model:
+        database.migrate(model, scripts[:version])
+        expected = layout(model)
+    found = layout(db)
+    if missing := [key for key in expected if key not in found]:
+        raise _refusal(path, "lacks the {} {}".format(*missing[0]))
+    for (sort, name), columns in expected.items():
+        if found[sort, name] != columns:
+            odd = sorted({column for column, _ in set(columns) ^ set(found[sort, name])})
+            raise _refusal(
+                path, f"has the wrong columns in {name}: {', '.join(odd) or 'their order differs'}"
+            )
+
+
+def _refusal(path: Path, problem: str) -> MemorydError:
+    return MemorydError("refused", f"{path} {problem}. Nothing was changed", "path")
