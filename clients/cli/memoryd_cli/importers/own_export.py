@@ -15,7 +15,9 @@ def recognise(path: Path, cwd: str) -> Source | None:
     # All of it is read once first, so that a damaged file changes nothing.
     lines = json_lines(path)
     header = last = next(lines)
-    if not isinstance(version := header.get("version"), int) or version > FORMAT_VERSION:
+    if not isinstance(version := header.get("version"), int):
+        raise CommandError(f"{path}, line 1: `version` must be a whole number.")
+    if version > FORMAT_VERSION:
         raise CommandError(
             f"{path} has format {version}, and this memoryd reads up to {FORMAT_VERSION}. Upgrade memoryd."
         )
