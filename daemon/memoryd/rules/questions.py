@@ -66,9 +66,10 @@ def read(query: str, now: datetime, zone: tzinfo) -> Question:
         rest = analysis.terms(plain.replace(named.words, " "))
         only_a_date = all(term in _FRAMING or _is_across_words(term) for term in rest)
         if named.relative:
-            stress |= dict.fromkeys(
-                (stress.keys() & analysis.terms(named.words)) - set(rest), _RELATIVE_DATE_STRESS
-            )
+            for term in set(analysis.terms(named.words)).intersection(stress).difference(rest):
+                stress[term] = _RELATIVE_DATE_STRESS
+                if term.isdigit():
+                    del stress[term]
     role = next((role for role, pattern in _ROLES.items() if pattern.search(plain)), None)
     return Question(query, stress, span, only_a_date, bool(_ASKS_WHEN.search(plain)), role)
 

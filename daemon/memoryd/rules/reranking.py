@@ -11,8 +11,9 @@ from memoryd.rules.ranking import Candidate
 
 # A term counts this much when only a neighbour has it, by the neighbour's distance.
 _NEIGHBOURS = {-2: 0.4, -1: 0.5, 1: 0.45, 2: 0.3}
-# A reply is about whatever its question was about, and is more often wanted than the question.
-_REPLY, _QUESTION = 1.0, 0.8
+# A reply is about whatever its question was about, and is more often wanted than the question, unless it matches nothing.
+_REPLY, _QUESTION, _SILENT_REPLY = 1.0, 0.8, 0.75
+_LEAST_TERMS = 3
 # Of the conversation's best score, and of its best for each term.
 _BEST, _COVERED = 0.25, 0.3
 _SPEAKER, _ROLE, _TELLS_TIME = 1.6, 1.3, 1.5
@@ -59,6 +60,8 @@ def rerank(
     conversations = _conversations(candidates.values())
     scores = {}
     for document, each in candidates.items():
+        if not (each.score or _has_substance(each, neighbours[document])):
+            continue
         own = _in_context(each, neighbours[document]) if each.role else each.score
         around = conversations.get((each.thread, each.source), (_BEST + _COVERED) * each.score)
         scores[document] = (own + around) * favour(each, question) * _SOURCES[each.source]
@@ -80,11 +83,16 @@ def _neighbours(
     return found
 
 
+def _has_substance(message: Candidate, neighbours: Mapping[int, Candidate]) -> bool:
+    """For one that matches nothing itself: "Twelve." is worth a place after a question, and "OK." is not."""
+    return len(message.terms) >= _LEAST_TERMS or (-1 in neighbours and neighbours[-1].asks)
+
+
 def _in_context(message: Candidate, neighbours: Mapping[int, Candidate]) -> float:
-    own = _QUESTION if message.asks else 1.0
+    own, reply = _QUESTION if message.asks else 1.0, _REPLY if message.matches else _SILENT_REPLY
     best = {term: own * score for term, score in message.matches.items()}
     for offset, other in neighbours.items():
-        share = _REPLY if offset == -1 and other.asks else _NEIGHBOURS[offset]
+        share = reply if offset == -1 and other.asks else _NEIGHBOURS[offset]
         for term, score in other.matches.items():
             best[term] = max(best.get(term, 0.0), share * score)
     return sum(best.values())

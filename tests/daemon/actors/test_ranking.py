@@ -43,13 +43,13 @@ def test_a_reply_is_found_by_its_question_though_the_turns_came_out_of_order(cli
         record(client, "s", seq, turns[seq], "")
     record(client, "other", 2, "Unrelated", "")
     hits = found(client, "broker", sources=["messages"])
-    assert (hits[0], sorted(hits)) == (turns[2], sorted(turns[:4]))
+    assert hits == turns[1:3]
 
 
 def test_a_neighbour_obeys_the_filters_and_the_project(client, folder):
     record(client, "s", 1, "Which broker?", "", cwd=folder("a"), at="2026-01-02")
-    record(client, "s", 2, "A secret of b", "", cwd=folder("b"), at="2026-01-02")
-    record(client, "s", 3, "Said later", "", cwd=folder("a"), at="2026-02-02")
+    record(client, "s", 2, "A long secret of the other project", "", cwd=folder("b"), at="2026-01-02")
+    record(client, "s", 3, "Something that was said much later", "", cwd=folder("a"), at="2026-02-02")
     assert found(client, "broker", cwd=folder("a"), sources=["messages"], until="2026-01-31") == [
         "Which broker?"
     ]
@@ -94,7 +94,7 @@ def test_a_date_alone_lists_those_days(client, query):
     ],
 )
 def test_other_forms_of_a_word_match(client, text, query):
-    client.write_many([{"text": each} for each in (text, "Lunch is at noon", "数据每天导出", "점심은 정오")])
+    client.write_many([{"text": each} for each in (text, "Lunch is at noon", "每天导出订单", "점심은 정오")])
     assert found(client, query)[0] == text
 
 
