@@ -157,8 +157,8 @@ def test_the_mcp_memory_servers_file(client, memoryd):
         {"type": "relation", "from": "api", "to": "Redis", "relationType": "depends_on"},
         {"type": "entity"},
     ]
-    save(Path(memoryd.cwd, "memory.json"), "\r\n\r\n".join(map(json.dumps, lines)), "utf-8-sig")
-    assert "Skipped 1, a line is cut short or damaged" in memoryd("import", "memory.json")
+    save(Path(memoryd.cwd, "MEMORY.JSON"), "\r\n\r\n".join(map(json.dumps, lines)), "utf-8-sig")
+    assert "Skipped 1, a line is cut short or damaged" in memoryd("import", "MEMORY.JSON")
     memories = stored(client)
     assert {text: (hit["title"], *hit["tags"]) for text, hit in memories.items()} == {
         "api: Uses Go": ("api", "service"),
@@ -169,4 +169,4 @@ def test_the_mcp_memory_servers_file(client, memoryd):
     }
     placed = {(hit["kind"], hit["scope"], hit["group"]) for hit in memories.values()}
     assert placed == {("fact", "global", "MCP memory")}
-    assert memoryd.json("import", "memory.json")["sources"][0]["counts"]["memory"] == {"skipped": 5}
+    assert memoryd.json("import", "MEMORY.JSON")["sources"][0]["counts"]["memory"] == {"skipped": 5}

@@ -37,7 +37,7 @@ def directory_of(path: Path) -> str | None:
 
 
 def _first_message(path: Path) -> dict[str, Any] | None:
-    opening = islice(logs.entries(path), _OPENING_LINES if path.suffix == ".jsonl" else 0)
+    opening = islice(logs.entries(path), _OPENING_LINES if path.suffix.lower() == ".jsonl" else 0)
     wanted = {"message", "timestamp"}
     return next((e for e in opening if e.get("type") in ("user", "assistant") and wanted <= e.keys()), None)
 

@@ -28,7 +28,7 @@ def among(files: list[Path]) -> list[Path]:
 
 
 def _version(path: Path) -> int | None:
-    header = next(logs.entries(path), {}) if path.name.endswith((".jsonl", ".jsonl.zstd")) else {}
+    header = next(logs.entries(path), {}) if path.name.lower().endswith((".jsonl", ".jsonl.zstd")) else {}
     version = header.get("version")
     if (
         header.get("type") != "session"

@@ -41,7 +41,7 @@ def entries(path: Path) -> Iterator[dict[str, Any]]:
 
 def _lines(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
-        if path.suffix == ".zstd":
+        if path.suffix.lower() == ".zstd":
             # dsh appends a frame at every flush.
             frames: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
             yield from io.BufferedReader(frames)

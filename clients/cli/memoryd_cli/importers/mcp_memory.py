@@ -28,7 +28,7 @@ _LINE: Any = _Entity | _Relation
 
 def recognise(path: Path) -> Source | None:
     # Older releases call it memory.json, though it holds lines.
-    if not path.is_file() or path.suffix not in (".json", ".jsonl"):
+    if not path.is_file() or path.suffix.lower() not in (".json", ".jsonl"):
         return None
     if next(logs.entries(path), {}).get("type") not in ("entity", "relation"):
         return None
