@@ -11,7 +11,7 @@ from memoryd.rules.ranking import Candidate
 
 # A term counts this much when only a neighbour has it, by the neighbour's distance.
 _NEIGHBOURS = {-2: 0.4, -1: 0.5, 1: 0.45, 2: 0.3}
-# A reply is about whatever its question was about, and is more often wanted than the question, unless it matches nothing.
+# A reply is about what its question was about, and is wanted before it unless it matches nothing itself.
 _REPLY, _QUESTION, _SILENT_REPLY = 1.0, 0.8, 0.75
 _LEAST_TERMS = 3
 # Of the conversation's best score, and of its best for each term.
