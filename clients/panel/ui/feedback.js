@@ -1,0 +1,70 @@
+// Toasts and questions.
+
+import { announce } from "../daemon.js";
+import { t } from "../language.js";
+import { h } from "./dom.js";
+
+const SHOWN_MS = 6_000;
+export const toasts = h(".toasts", { "aria-live": "polite" });
+
+/** @param {string} text @param {{failed?: boolean, undo?: () => unknown}} [options] */
+export function toast(text, { failed, undo } = {}) {
+  const onclick = () => {
+    element.remove();
+    if (undo) void change(undo);
+  };
+  const dismiss = h("button", { type: "button", onclick }, undo ? t("Undo", "撤销") : t("Close", "关闭"));
+  const element = h(`.toast.${failed ? "failed" : ""}`, null, h("span", null, text), dismiss);
+  toasts.append(element);
+  if (toasts.children.length > 3) toasts.firstChild.remove();
+  setTimeout(() => element.remove(), failed ? 3 * SHOWN_MS : SHOWN_MS);
+}
+
+/** Runs what the reader asked for, and shows its failure. @param {() => unknown} action */
+export async function act(action) {
+  try {
+    await action();
+  } catch (error) {
+    toast(error instanceof Error ? error.message : String(error), { failed: true });
+  }
+}
+
+/** As `act`, and then every live part is drawn again. @param {() => unknown} action */
+export async function change(action) {
+  await act(action);
+  announce("changed");
+}
+
+/**
+ * Resolves to whether it was accepted. If `action` fails, the dialog stays open and says why.
+ * @param {string} title
+ * @param {import("./dom.js").Child} body
+ * @param {{accept?: string, danger?: boolean, action?: () => unknown}} [options]
+ * @returns {Promise<boolean>}
+ */
+export function ask(title, body, { accept = t("OK", "确定"), danger, action } = {}) {
+  const problem = h("p.problem", { role: "alert" });
+  const onsubmit = async (/** @type {Event} */ event) => {
+    event.preventDefault();
+    yes.disabled = true;
+    try {
+      await action?.();
+      dialog.close("yes");
+    } catch (error) {
+      problem.textContent = error instanceof Error ? error.message : String(error);
+      yes.disabled = false;
+    }
+  };
+  const no = h("button.button", { type: "button", onclick: () => dialog.close() }, t("Cancel", "取消"));
+  const yes = h(`button.button.${danger ? "danger" : "primary"}`, null, accept);
+  const parts = [h("h2", null, title), h(".stack", null, body), problem, h(".row.end", null, no, yes)];
+  const dialog = h("dialog", { "aria-label": title }, h("form", { onsubmit }, parts));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    });
+  });
+}

@@ -1,0 +1,63 @@
+// A part of the page that follows the daemon.
+
+import { notices } from "../daemon.js";
+import { t } from "../language.js";
+import { button, empty } from "./controls.js";
+import { h, put } from "./dom.js";
+import { isDragging } from "./drag.js";
+
+const SETTLE_MS = 400;
+const TYPED_IN = "textarea, input:not([type=checkbox], [type=radio], [type=file])";
+
+/**
+ * Shows what `draw` returns, and again after a notice of one of `topics`, a `change`, or a call of its
+ * `redraw()`. A notice waits while the reader types in it or drags.
+ * @param {string[]} topics
+ * @param {() => Promise<import("./dom.js").Child>} draw
+ * @returns {HTMLElement & {redraw: () => Promise<void>}}
+ */
+export function live(topics, draw) {
+  const element = h(".live", { "aria-busy": true });
+  let latest = 0;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  let timer;
+
+  const redraw = async () => {
+    const mine = ++latest;
+    const content = await draw().catch((error) => failure(error, redraw));
+    if (mine !== latest) return;
+    const focused = document.activeElement;
+    const key = element.contains(focused) && focused instanceof HTMLElement && focused.dataset.key;
+    put(element, content);
+    element.ariaBusy = null;
+    if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  };
+  const soon = () => {
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      if (isDragging() || element.querySelector(`:is(${TYPED_IN}):focus`)) soon();
+      else if (element.isConnected) void redraw();
+    }, SETTLE_MS);
+  };
+  const hear = (/** @type {Event} */ event) => {
+    const topic = /** @type {CustomEvent} */ (event).detail;
+    if (!element.isConnected && !element.ariaBusy) notices.removeEventListener("notice", hear);
+    else if (topic === "changed") void redraw();
+    else if (topic === "connected" || topics.includes(topic)) soon();
+  };
+  notices.addEventListener("notice", hear);
+  void redraw();
+  return Object.assign(element, { redraw });
+}
+
+/** @param {any} error @param {() => unknown} retry */
+function failure(error, retry) {
+  // Anything else is a fault of this page, which the console should have too.
+  if (!error.type) reportError(error);
+  const titles = /** @type {Record<string, string>} */ ({
+    offline: t("Memory is offline", "记忆服务已离线"),
+    not_found: t("Not found", "没有找到"),
+  });
+  const title = titles[error.type] ?? t("This could not be loaded", "加载失败");
+  return empty("warning", title, error.message, button(t("Try again", "重试"), retry));
+}

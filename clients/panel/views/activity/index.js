@@ -1,0 +1,3 @@
+export function activity() {
+  return null;
+}

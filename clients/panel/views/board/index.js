@@ -1,0 +1,3 @@
+export function board() {
+  return null;
+}

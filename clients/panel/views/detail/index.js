@@ -1,0 +1,3 @@
+export function detail() {
+  return null;
+}

@@ -1,0 +1,7 @@
+export function knowledge() {
+  return null;
+}
+
+export function chips() {
+  return null;
+}

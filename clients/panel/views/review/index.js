@@ -1,0 +1,3 @@
+export function review() {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function timeline() {
+  return null;
+}

@@ -1,0 +1,110 @@
+// The daemon's terms, times and numbers, as people read them.
+
+import { locale, t } from "./language.js";
+
+/** @type {Record<string, [string, string]>} */
+const TERMS = {
+  global: ["Global", "全局"],
+  project: ["Project", "项目"],
+  session: ["Session", "会话"],
+  preference: ["Preference", "偏好"],
+  env: ["Environment", "环境"],
+  fact: ["Fact", "事实"],
+  decision: ["Decision", "决定"],
+  lesson: ["Lesson", "教训"],
+  knowledge: ["Knowledge", "知识"],
+  task: ["Task", "任务"],
+  note: ["Note", "笔记"],
+  episode: ["Episode", "情景"],
+  event: ["Event", "事件"],
+  day: ["Day", "日"],
+  week: ["Week", "周"],
+  month: ["Month", "月"],
+  year: ["Year", "年"],
+  core: ["Core", "常驻"],
+  base: ["Base", "底层"],
+  none: ["None", "无"],
+  observed: ["Observed", "亲历"],
+  inferred: ["Inferred", "推断"],
+  subjective: ["Subjective", "主观"],
+  user: ["User", "用户"],
+  assistant: ["Assistant", "助手"],
+  person: ["A person", "人工输入"],
+  agent: ["An agent", "智能体"],
+  summary: ["Summary", "自动总结"],
+  refine: ["Refinement", "凝练"],
+  import: ["Import", "导入"],
+  "heat-forget": ["Forgetting", "遗忘"],
+  created: ["Created", "新建"],
+  updated: ["Changed", "修改"],
+  merged: ["Merged", "合并"],
+  moved: ["Moved", "移动"],
+  imported: ["Imported", "导入"],
+  synced: ["Synced", "同步"],
+  cued: ["Cues added", "补充线索"],
+  curated: ["Curated", "归类"],
+  restored: ["Restored", "恢复"],
+  undeleted: ["Restored", "恢复"],
+  deleted: ["Deleted", "删除"],
+  archived: ["Archived", "归档"],
+  unpinned: ["Unpinned", "取消常驻"],
+  forgotten: ["Forgotten", "已遗忘"],
+  superseded: ["Superseded", "已被取代"],
+  rolled_up: ["Rolled up", "已汇总"],
+  cold: ["Gone cold", "已冷却"],
+  one_off: ["One-off", "单次性"],
+  unpin: ["Unpin", "取消常驻"],
+  archive: ["Archive", "归档"],
+  delete: ["Delete", "删除"],
+};
+
+export const KINDS = ["preference", "env", "fact", "decision", "lesson", "knowledge", "task", "note"];
+export const SCOPES = ["global", "project", "session"];
+
+/** @param {string} name */
+export function term(name) {
+  const both = Object.hasOwn(TERMS, name) && TERMS[name];
+  return both ? t(...both) : name.replaceAll("_", " ");
+}
+
+/** @param {string[]} names @returns {[string, string][]} */
+export function termed(names) {
+  return names.map((name) => [name, term(name)]);
+}
+
+/** @param {string} tag */
+export function tagName(tag) {
+  return tag.startsWith("origin:") ? term(tag.slice("origin:".length)) : tag;
+}
+
+/** @param {number} value */
+export function number(value) {
+  return value.toLocaleString(locale());
+}
+
+/** @param {string} time */
+export function day(time) {
+  return new Date(time).toLocaleDateString(locale(), { dateStyle: "medium" });
+}
+
+/** @param {string} time */
+export function minute(time) {
+  return new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const UNITS = [
+  ["year", 31_557_600],
+  ["month", 2_629_800],
+  ["day", 86_400],
+  ["hour", 3_600],
+  ["minute", 60],
+];
+
+/** @param {string} time Past or future. */
+export function relative(time) {
+  const seconds = (Date.parse(time) - Date.now()) / 1000;
+  const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
+  if (!unit) return t("just now", "刚刚");
+  return new Intl.RelativeTimeFormat(locale()).format(Math.round(seconds / unit[1]), unit[0]);
+}
