@@ -23,6 +23,7 @@ lint: .venv/.dev
 
 lint-js: node_modules/.installed
 	$(NODE_BIN)/tsc
+	$(NODE_BIN)/tsc -p tsconfig.panel.json
 	$(NODE_BIN)/biome check --error-on-warnings .
 
 format: .venv/.dev node_modules/.installed

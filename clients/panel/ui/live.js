@@ -33,7 +33,8 @@ export function live(topics, draw) {
     if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
   };
   const soon = () => {
-    timer ??= setTimeout(() => {
+    if (timer) return;
+    timer = setTimeout(() => {
       timer = undefined;
       if (isDragging() || element.querySelector(`:is(${TYPED_IN}):focus`)) soon();
       else if (element.isConnected) void redraw();
