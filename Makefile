@@ -10,7 +10,7 @@ run: install
 install: .venv/.runtime
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 -m "not browser"
 
 bench: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)

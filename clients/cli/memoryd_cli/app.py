@@ -25,6 +25,7 @@ from memoryd_cli.commands import (
     importing,
     listing,
     models,
+    panel,
     project,
     prompt,
     recall,
@@ -90,6 +91,7 @@ app.command("backup")(backup.backup)
 app.command("reset")(reset.reset)
 app.command("export")(export.export)
 app.command("import")(importing.import_data)
+app.command("panel")(panel.panel)
 app.command("setup")(setup.setup)
 app.command("status")(status.status)
 app.command("start")(start.start)

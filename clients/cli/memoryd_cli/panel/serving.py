@@ -1,0 +1,93 @@
+"""Listening, until the person or dsh has finished."""
+
+import errno
+import os
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, cast
+
+import hypercorn.trio
+import trio
+
+from memoryd_cli import output
+from memoryd_cli.errors import CommandError
+from memoryd_cli.panel.routes import application
+from memoryd_cli.panel.tokens import Tokens
+
+_LOOPBACK = "127.0.0.1"
+
+
+def on_port(ports: list[int], open_browser: bool) -> None:
+    """On the first of `ports` that is free."""
+    listener, tokens = _listen(ports), Tokens()
+    link = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token="
+
+    def announce() -> None:
+        output.say(link + tokens.main)
+        output.note("The panel is at that link. Ctrl-C stops it.")
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=(link + tokens.for_one_use(),), daemon=True).start()
+
+    trio.run(_serve, listener, tokens, announce, trio.sleep_forever)
+
+
+def for_dsh(path: Path, token: str) -> None:
+    """Prints the token once it listens. Its input closes however dsh ends, and then it ends too."""
+    listener = socket.socket(socket.AF_UNIX)
+    path.unlink(missing_ok=True)
+    listener.bind(str(path))
+    try:
+        path.chmod(0o600)
+        listener.listen()
+        trio.run(_serve, listener, Tokens(token), lambda: output.say(token), _end_of_input)
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def _listen(ports: list[int]) -> socket.socket:
+    for port in ports:
+        try:
+            return socket.create_server((_LOOPBACK, port))
+        except OSError as error:
+            if error.errno not in (errno.EADDRINUSE, errno.EACCES):
+                raise
+            problem = os.strerror(error.errno)
+    raise CommandError(f"Cannot listen on port {port}: {problem}. Give another --port, or 0 for any.")
+
+
+async def _serve(
+    listener: socket.socket,
+    tokens: Tokens,
+    announce: Callable[[], None],
+    finished: Callable[[], Awaitable[object]],
+) -> None:
+    config = hypercorn.Config()
+    config.bind = [f"fd://{listener.detach()}"]
+    config.loglevel = "WARNING"
+    config.include_server_header = False
+    # An open page never finishes its request for events.
+    config.graceful_timeout = 0
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+
+        async def stop() -> None:
+            async with trio.open_nursery() as nursery:
+
+                async def after(event: Callable[[], Awaitable[object]]) -> None:
+                    await event()
+                    nursery.cancel_scope.cancel()
+
+                nursery.start_soon(after, finished)
+                nursery.start_soon(after, signals.__anext__)
+
+        announce()
+        await hypercorn.trio.serve(cast(Any, application(tokens)), config, shutdown_trigger=stop)
+
+
+async def _end_of_input() -> None:
+    while await trio.to_thread.run_sync(os.read, sys.stdin.fileno(), 4096, abandon_on_cancel=True):
+        pass

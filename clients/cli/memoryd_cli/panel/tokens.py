@@ -1,0 +1,39 @@
+"""The secrets that open the panel."""
+
+import fcntl
+import os
+import secrets
+
+from memoryd_protocol.home import Home
+
+
+class Tokens:
+    def __init__(self, lasting: str | None = None) -> None:
+        self.main = lasting or _new()
+        self.is_lasting = lasting is not None
+        self._single_use: str | None = None
+
+    def for_one_use(self) -> str:
+        """For a browser's command line, which every user of the machine can read."""
+        self._single_use = _new()
+        return self._single_use
+
+    def redeem(self, offered: str) -> bool:
+        if self._single_use and secrets.compare_digest(offered.encode(), self._single_use.encode()):
+            self._single_use = None
+            return True
+        return secrets.compare_digest(offered.encode(), self.main.encode())
+
+
+def of_dsh(home: Home) -> str:
+    """It is kept, so that the page inside dsh asks for it only once."""
+    home.create()
+    with open(os.open(home.run / "panel.token", os.O_RDWR | os.O_CREAT, 0o600), "r+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if not (token := file.read().strip()):
+            file.write(token := _new())
+    return token
+
+
+def _new() -> str:
+    return secrets.token_hex(24)

@@ -1,0 +1,26 @@
+"""A real `memoryd panel` in a process of its own."""
+
+import os
+import subprocess
+
+from support.daemon import MEMORYD
+
+
+class Panel:
+    def __init__(self, log_file, arguments=("--no-open", "--port", "0"), **env):
+        self.log_file = log_file
+        with log_file.open("wb") as log:
+            self.process = subprocess.Popen(
+                [MEMORYD, "panel", *arguments], stdout=subprocess.PIPE, stderr=log, env=os.environ | env
+            )
+        self.url = self.process.stdout.readline().decode().strip()
+        assert self.url, log_file.read_text()
+        self.origin, self.token = self.url.split("/?token=")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.process.terminate()
+        self.process.communicate(timeout=30)
+        assert "Traceback" not in self.log_file.read_text(), self.log_file.read_text()
