@@ -40,6 +40,8 @@ class Params(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit
 
     session: SessionId | None = None
     cwd: Directory | None = None
+    # In place of `cwd`: a known project's id, name or directory.
+    project: Directory | None = None
     agent: Name | None = None
 
     def __post_init__(self) -> None:

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from memoryd_protocol.common import Change, Counter, Directory, Id, Limit, Params, Result, SessionId
+from memoryd_protocol.common import Change, Counter, Id, Limit, Params, Result, SessionId
+from memoryd_protocol.errors import invalid
 from memoryd_protocol.memories import Memory
 
 Action = Literal["unpin", "archive", "delete"]
@@ -34,6 +35,25 @@ class Forecast(Result, frozen=True, kw_only=True):
     # The soonest `limit`; `counts` is of all, by action.
     steps: list[Step]
     counts: dict[str, int]
+
+
+class GetHeat(Params, frozen=True):
+    id: Id
+    days: Annotated[float, Meta(ge=0, le=36_500)] = 30
+
+
+class HeatPoint(Result, frozen=True, kw_only=True):
+    at: datetime
+    heat: float
+
+
+class HeatCurve(Result, frozen=True, kw_only=True):
+    """From the last use until `days` from now, assuming that it is not used meanwhile."""
+
+    points: list[HeatPoint]
+    # None where heat does not lead to that step.
+    unpin_below: float | None
+    archive_below: float | None
 
 
 class Deletion(Result, frozen=True, kw_only=True):
@@ -63,7 +83,10 @@ class EraseSession(Change, frozen=True):
 
 
 class EraseProject(Change, frozen=True):
-    project: Directory
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.project:
+            raise invalid("project", "is required")
 
 
 class Trace(Result, frozen=True, kw_only=True):

@@ -12,16 +12,19 @@ from memoryd_protocol.common import (
     MAX_BATCH,
     Change,
     Counter,
+    Directory,
     Id,
     Name,
     Params,
     Result,
+    SessionId,
     Tags,
     Text,
     Time,
     check_not_blank,
     check_time,
 )
+from memoryd_protocol.errors import invalid
 
 Kind = Literal["preference", "env", "fact", "decision", "lesson", "knowledge", "task", "note", "episode"]
 Level = Literal["event", "session", "day", "week", "month", "year"]
@@ -181,6 +184,9 @@ class MemoryEdits(Change, frozen=True, kw_only=True):
     bucket: Name | UnsetType | None = UNSET
     key: Name | UnsetType | None = UNSET
     scope: Scope | UnsetType = UNSET
+    # Where it moves to. Either implies its scope.
+    to_project: Directory | None = None
+    to_session: SessionId | None = None
     group: Name | UnsetType = UNSET
     about_user: bool | UnsetType = UNSET
     importance: Importance | UnsetType = UNSET
@@ -188,12 +194,18 @@ class MemoryEdits(Change, frozen=True, kw_only=True):
     pin: PinChoice | UnsetType | None = UNSET
     epistemic: Epistemic | UnsetType = UNSET
     hidden: bool | UnsetType = UNSET
+    # Refused unless a person asks.
+    confirmed: bool | UnsetType = UNSET
     at: Time | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_not_blank("text", self.text)
         check_time("at", None if self.at is UNSET else self.at)
+        if self.to_session and self.scope not in (UNSET, "session"):
+            raise invalid("to_session", 'goes only with the scope "session"')
+        if self.to_project and self.scope == "global":
+            raise invalid("to_project", 'does not go with the scope "global"')
 
 
 class UpdateMemory(MemoryEdits, frozen=True):
@@ -207,6 +219,15 @@ class UpdateMany(MemoryEdits, frozen=True):
 
 class Memories(Result, frozen=True, kw_only=True):
     memories: list[Memory]
+
+
+class Render(Params, frozen=True):
+    text: Text
+
+
+class Rendered(Result, frozen=True, kw_only=True):
+    # Safe to put in a page: it runs nothing and loads nothing.
+    html: str
 
 
 class Revision(Result, frozen=True, kw_only=True):

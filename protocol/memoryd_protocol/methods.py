@@ -10,6 +10,7 @@ from msgspec import Struct
 from memoryd_protocol import (
     backups,
     clock,
+    conflicts,
     curation,
     drafts,
     events,
@@ -25,6 +26,7 @@ from memoryd_protocol import (
     recall,
     receipts,
     runs,
+    sessions,
     settings,
     status,
     timeline,
@@ -88,6 +90,12 @@ MEMORY_LIST_DELETED = _public(
 MEMORY_HISTORY = _public(
     "memory.history", "store", memories.GetMemory, memories.History,
     "Every change to a memory, oldest first.")
+MEMORY_HEAT = _public(
+    "memory.heat", "store", forgetting.GetHeat, forgetting.HeatCurve,
+    "A memory's heat from its last use until `days` ahead, and the levels at which it is unpinned or archived.")
+MEMORY_RENDER = _public(
+    "memory.render", "gateway", memories.Render, memories.Rendered,
+    "Markdown as safe HTML, with highlighted code and MathML.")
 RECALL = _public(
     "recall", "store", recall.Recall, recall.Hits,
     "Search or list memories, episodes and messages.")
@@ -115,6 +123,16 @@ DRAFT_DISCARD = _public(
     "draft.discard", "store", drafts.DiscardDraft, drafts.Draft,
     "Drop a draft.")
 
+CONFLICT_LIST = _public(
+    "conflict.list", "store", conflicts.ListConflicts, conflicts.Conflicts,
+    "Pairs of similar but unequal memories, one of which was written lately.")
+CONFLICT_DISMISS = _public(
+    "conflict.dismiss", "store", conflicts.DismissConflict, Done,
+    "Keep both of a pair, which is then neither listed nor merged.")
+CONFLICT_SETTLE = _public(
+    "conflict.settle", "store", conflicts.SettleConflict, memories.Memory,
+    "Archive `drop` as superseded by `keep`, and return the former.")
+
 GROUP_LIST = _public(
     "group.list", "store", groups.ListGroups, groups.Groups,
     "The groups that the caller can see something of, by priority.")
@@ -137,6 +155,9 @@ TAG_LIST = _public(
     "tag.list", "store", groups.ListTags, groups.TagCounts,
     "The tags in use, with their counts.")
 
+SESSION_LIST = _public(
+    "session.list", "store", sessions.ListSessions, sessions.Sessions,
+    "Sessions, the most recently active first.")
 KNOWLEDGE_GET = _public(
     "knowledge.get", "store", Params, knowledge.Applied,
     "What the session applies.")

@@ -26,7 +26,6 @@ class ListProjects(Params, frozen=True):
 
 
 class UpdateProject(Change, frozen=True):
-    project: Directory | None = None
     name: Name | None = None
     off: bool | None = None
     isolated: bool | None = None
@@ -36,7 +35,6 @@ class LinkProject(Change, frozen=True):
     """Makes `project` part of `to`, with everything that it holds."""
 
     to: Directory
-    project: Directory | None = None
 
 
 class SplitProject(Change, frozen=True):

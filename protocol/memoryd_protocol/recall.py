@@ -10,16 +10,17 @@ from msgspec import Meta, field
 
 from memoryd_protocol.common import (
     Counter,
-    Directory,
     Id,
     Limit,
     Name,
     Params,
     Result,
+    SessionId,
     Tags,
     Time,
     check_time,
 )
+from memoryd_protocol.errors import invalid
 from memoryd_protocol.memories import Kind, Level, Origin, Pin, Scope, State
 
 Source = Literal["memories", "episodes", "messages"]
@@ -36,12 +37,23 @@ class Recall(Params, frozen=True):
     touch: bool = True
     # Long hits in full, and not as a snippet around the match.
     whole: bool = False
+    # Long texts are cut in a listing too.
+    excerpts: bool = False
     include_archived: bool = False
     include_hidden: bool = False
     # Unstated: global memories, the caller's project's and the caller's session's.
     scope: Reach | None = None
-    # Another project in place of the caller's: its id, name or directory.
-    project: Directory | None = None
+    # The memory's own scope. With `project`, "session" reaches every session of that project.
+    own_scope: Scope | None = None
+    pin: Pin | None = None
+    # These two imply the matching `include_`.
+    state: State | None = None
+    hidden: bool | None = None
+    confirmed: bool | None = None
+    untagged: bool | None = None
+    # That session's messages and the memories written in it; with `turn`, only those of that `seq`.
+    from_session: SessionId | None = None
+    turn: Counter | None = None
     kind: Kind | Annotated[Sequence[Kind], Meta(max_length=16)] | None = None
     level: Level | None = None
     tags: Tags | None = None
@@ -55,6 +67,8 @@ class Recall(Params, frozen=True):
         super().__post_init__()
         check_time("since", self.since)
         check_time("until", self.until)
+        if self.turn is not None and self.from_session is None:
+            raise invalid("from_session", "is required with `turn`")
 
 
 class Hit(Result, frozen=True, kw_only=True):
@@ -84,6 +98,13 @@ class Hit(Result, frozen=True, kw_only=True):
     pin: Pin | None = None
     state: State = "active"
     hidden: bool = False
+    priority: int = 0
+    importance: int | None = None
+    heat: float | None = None
+    about_user: bool = False
+    confirmed: bool = False
+    version: int | None = None
+    updated_at: datetime | None = None
 
 
 class Hits(Result, frozen=True, kw_only=True):

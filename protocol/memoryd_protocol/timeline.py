@@ -9,7 +9,6 @@ from msgspec import Meta
 
 from memoryd_protocol.common import (
     Counter,
-    Directory,
     Id,
     Limit,
     Name,
@@ -62,7 +61,6 @@ class Browse(Params, frozen=True, kw_only=True):
     until: Time | None = None
     include_archived: bool = False
     scope: Literal["all"] | None = None
-    project: Directory | None = None
     limit: Limit = 20
     offset: Counter = 0
 
@@ -79,7 +77,6 @@ class Page(Result, frozen=True, kw_only=True):
 
 class GetStats(Params, frozen=True):
     scope: Literal["all"] | None = None
-    project: Directory | None = None
 
 
 class Stats(Result, frozen=True, kw_only=True):

@@ -214,7 +214,6 @@ Record = ProjectRecord | GroupRecord | MemoryRecord | EventRecord | DraftRecord 
 
 class ReadExport(Params, frozen=True):
     # An id, a name or a directory. Unstated: everything.
-    project: Directory | None = None
     # From the page before.
     cursor: Name | None = None
 

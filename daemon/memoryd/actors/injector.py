@@ -97,4 +97,4 @@ class Injector(Actor):
 
 
 def _asker(params: Params) -> dict[str, Any]:
-    return {"session": params.session, "cwd": params.cwd, "agent": params.agent}
+    return {"session": params.session, "cwd": params.cwd, "project": params.project, "agent": params.agent}

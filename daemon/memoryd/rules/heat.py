@@ -12,6 +12,7 @@ from memoryd_protocol.settings import ForgetSettings
 # The heat of an unused memory after its kind's `forget.days`.
 COLD = 0.05
 DAY = timedelta(days=1)
+_CURVE_STEPS = 64
 
 
 class Used(Protocol):
@@ -55,3 +56,12 @@ def heat(memory: Used, now: datetime, settings: ForgetSettings) -> float:
     idle_days = max(0.0, (now - memory.used_at) / DAY)
     recency = math.exp(math.log(COLD) * idle_days / forget_days(memory, settings))
     return recency * (1 + math.log1p(recent_recalls(memory, now, settings)))
+
+
+def curve(
+    memory: Used, now: datetime, end: datetime, settings: ForgetSettings
+) -> list[tuple[datetime, float]]:
+    """Evenly from the last use to `end`, with a point for `now` too."""
+    start = min(memory.used_at, now)
+    moments = {start + (end - start) * (step / _CURVE_STEPS) for step in range(_CURVE_STEPS)}
+    return [(at, heat(memory, at, settings)) for at in sorted(moments | {now, end})]

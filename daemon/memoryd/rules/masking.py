@@ -14,6 +14,7 @@ T = TypeVar("T")
 _NAMES = frozenset(
     {"session", "cwd", "id", "ids", "target", "request_id", "replaces", "project", "to", "ref", "at", "agent"}
     | {"keep", "retire", "digest", "aliases", "folder", "path", "sources", "about", "superseded_by"}
+    | {"drop", "to_project", "to_session"}
 )
 
 

@@ -98,7 +98,7 @@ def edited(memory: Memory, edits: Edits, by: str) -> Memory:
     if "text" in edits:
         changes["text"] = clean_text(edits["text"])
         if changes["text"] != memory.text or by == "person":
-            changes["confirmed"] = by == "person"
+            changes.setdefault("confirmed", by == "person")
         changes["quality"] = score_quality(changes["text"])
     if edits.get("pin") == "none":
         changes["pin"] = None

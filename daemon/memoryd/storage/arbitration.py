@@ -12,7 +12,7 @@ from memoryd.messages.refining import REVIEW, Outcome, Ruling, Task, Want
 from memoryd.rules import merging, summarising
 from memoryd.rules.refine_prompts import MERGED_CHARS
 from memoryd.rules.sameness import fingerprint
-from memoryd.storage import corrections, edits, groups, memories, refine_queue, runs, similarity
+from memoryd.storage import conflicts, corrections, edits, groups, memories, refine_queue, runs, similarity
 from memoryd.storage.callers import Caller
 from memoryd.storage.refine_queue import Ticket
 from memoryd.storage.transaction import Transaction, new_id, unpacked
@@ -83,10 +83,8 @@ def _cluster(tx: Transaction, want: Want, subject: Memory) -> list[Memory]:
 def _neighbours(tx: Transaction, want: Want, subject: Memory) -> Iterator[Memory]:
     caller = Caller(subject.project, subject.session)
     for _, other in similarity.alike(tx, caller, subject, subject.scope):
-        # Equal values under two keys are two facts, and a lesson is meant to quote what it is about.
-        apart = (subject.key and other.key) or (subject.kind == "lesson") != (other.kind == "lesson")
         routed = summarising.has_route(want.reach, [subject.origin.agent, other.origin.agent])
-        if routed and not apart and len(other.text) <= MERGED_CHARS:
+        if routed and len(other.text) <= MERGED_CHARS and not conflicts.are_distinct(tx, subject, other):
             yield other
 
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from memoryd.storage import project_files
 from memoryd.storage.transaction import Transaction, marks, new_id
-from memoryd_protocol.common import Params
+from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.places import Place, folder_alias, is_off, locate, switched_off
 from memoryd_protocol.project_file import ProjectFile, ProjectSettings
@@ -24,6 +24,8 @@ class Located(Protocol):
     def session(self) -> str | None: ...
     @property
     def cwd(self) -> str | None: ...
+    @property
+    def project(self) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Caller:
     isolated: bool = False
     off: bool = False
     file: ProjectSettings = project_files.NO_FILE.settings
+    # Whether it also sees what the project's other sessions keep to themselves.
+    every_session: bool = False
 
     @property
     def global_only(self) -> bool:
@@ -56,17 +60,29 @@ class Caller:
         if reach == "all" and not self.isolated:
             return "(project IS NULL OR project NOT IN (SELECT id FROM projects WHERE isolated))", []
         owners = self.owners(reach)
+        if self.every_session and reach in (None, "session", "all"):
+            return f"(owner IN ({marks(owners)}) OR project = ?)", [*owners, self.project]
         return f"owner IN ({marks(owners)})", [*owners]
 
 
 def find(tx: Transaction, asker: Located) -> Caller:
     """Reads only."""
+    if asker.project:
+        return _in_named(tx, asker, asker.project)
     project = _of_session(tx, asker) or _recognise(tx, locate(asker.cwd) if asker.cwd else None)
     return _caller(tx, asker, project)
 
 
+def find_reader(tx: Transaction, asker: Located) -> Caller:
+    """As `find`, but whoever looks into a named project leaves their own session's memories behind."""
+    caller = find(tx, asker)
+    return replace(caller, session=None) if asker.project else caller
+
+
 def enter(tx: Transaction, asker: Located) -> Caller:
     """As `find`, but a new project is made, unless memory is switched off there."""
+    if asker.project:
+        return find(tx, asker)
     if project := _of_session(tx, asker):
         return _caller(tx, asker, project)
     place = locate(asker.cwd) if asker.cwd else None
@@ -180,6 +196,17 @@ def note_session(tx: Transaction, caller: Caller, agent: str | None) -> None:
         " ON CONFLICT DO UPDATE SET project = ?2, agent = coalesce(?3, agent), seen_at = ?4",
         *(caller.session, caller.project, agent, tx.now),
     )
+
+
+def _in_named(tx: Transaction, asker: Located, reference: str) -> Caller:
+    """Naming a project is no way to carry words out of one that is isolated or switched off."""
+    caller = in_project(tx, named(tx, reference), asker.session)
+    if not isinstance(asker, Change) or not (asker.cwd or project_of_session(tx, asker.session)):
+        return caller
+    actual = find(tx, Params(session=asker.session, cwd=asker.cwd))
+    if actual.isolated and actual.project != caller.project:
+        raise MemorydError("refused", "this project is isolated, so it cannot act in another", "project")
+    return replace(caller, off=caller.off or actual.off)
 
 
 def _caller(tx: Transaction, asker: Located, project: str | None) -> Caller:

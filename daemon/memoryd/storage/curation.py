@@ -41,7 +41,9 @@ def to_review(tx: Transaction, want: WantReview) -> Work:
     )
     if not (found := [memory for memory in found if not refine_queue.is_off(tx, memory)]):
         return Work(unrouted=unrouted)
-    listed = group_lists.list_groups(tx, ListGroups(session=request.session, cwd=request.cwd)).groups
+    listed = group_lists.list_groups(
+        tx, ListGroups(session=request.session, cwd=request.cwd, project=request.project)
+    ).groups
     names = [group.name for group in listed if groups.number(tx, group.name) != groups.CONVERSATIONS]
     return Work(
         task=replace(refine_queue.task(tx, "curate", found), groups=names[:_MOST_GROUPS]), unrouted=unrouted

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 from msgspec import UNSET
@@ -25,7 +26,11 @@ from memoryd_protocol.memories import (
     UpdateMemory,
 )
 
-_FIELDS = [name for name in MemoryEdits.__struct_fields__ if name not in Change.__struct_fields__]
+_FIELDS = [
+    name
+    for name in MemoryEdits.__struct_fields__
+    if name not in (*Change.__struct_fields__, "to_project", "to_session")
+]
 
 
 def update(tx: Transaction, params: UpdateMemory) -> Memory:
@@ -52,7 +57,11 @@ def edit(tx: Transaction, memory: Memory, params: MemoryEdits) -> Memory:
         changes["at"] = times.instant(changes["at"], tx.config.zone)
     if "group" in changes:
         changes["group"] = groups.ensure(tx, changes["group"], memory.project).name
-    if "scope" in changes:
+    if "confirmed" in changes and origin.by != "person":
+        raise MemorydError("refused", "only a person can say whether a memory is confirmed", "confirmed")
+    if params.to_project or params.to_session:
+        changes |= _sent(tx, memory, params)
+    elif "scope" in changes:
         changes |= moved(tx, memory, changes["scope"], params)
     after = writing.edited(memory, changes, origin.by)
     if after.text != memory.text:
@@ -96,10 +105,44 @@ def moved(tx: Transaction, memory: Memory, scope: Scope, params: Change) -> dict
     """As `placed`, but a memory stays in its project, and falls back on the session that wrote it."""
     if scope == memory.scope:
         return {"scope": scope}
-    asker = replace(params, session=params.session or memory.origin.session)
+    session = params.session or memory.origin.session
     if memory.project:
-        return placed(callers.in_project(tx, memory.project, asker.session), scope)
-    return placed(callers.enter_to_write(tx, asker), scope)
+        return placed(callers.in_project(tx, memory.project, session), scope)
+    if params.project or params.cwd or params.session:
+        asker = params
+    elif former := _former_project(tx, memory):
+        asker = replace(params, project=former)
+    else:
+        asker = replace(params, session=session)
+    return placed(dataclasses.replace(callers.enter_to_write(tx, asker), session=session), scope)
+
+
+def _former_project(tx: Transaction, memory: Memory) -> str | None:
+    project: str | None = tx.value(
+        "SELECT projects.id FROM revisions JOIN projects ON projects.id = before ->> 'project'"
+        " WHERE memory = ? ORDER BY n DESC LIMIT 1",
+        memory.id,
+    )
+    return project
+
+
+def _sent(tx: Transaction, memory: Memory, params: MemoryEdits) -> dict[str, Any]:
+    """The place that `to_project` or `to_session` names."""
+    scope: Scope = "session" if params.to_session or params.scope == "session" else "project"
+    session = (params.to_session or params.session or memory.origin.session) if scope == "session" else None
+    project = callers.project_of_session(tx, session)
+    if params.to_project:
+        named = callers.named(tx, params.to_project, "to_project")
+        if project not in (None, named):
+            raise invalid("to_session", f"session {session!r} is in another project than `to_project`")
+        project = named
+    if project is None:
+        raise MemorydError("not_found", f"no session is known as {session!r}", "to_session")
+    callers.refuse_if_off(target := callers.in_project(tx, project, session))
+    if memory.project and memory.project != project and callers.in_project(tx, memory.project).isolated:
+        problem = "its project is isolated, so it cannot move to another"
+        raise MemorydError("refused", problem, "to_project" if params.to_project else "to_session")
+    return placed(target, scope)
 
 
 def origin_without_private_words(tx: Transaction, params: Change) -> Origin:

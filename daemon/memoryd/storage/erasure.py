@@ -47,7 +47,7 @@ def erase_session(tx: Transaction, params: EraseSession) -> Erased:
 
 def erase_project(tx: Transaction, params: EraseProject) -> Erased:
     _only_people(params)
-    project = callers.named(tx, params.project)
+    project = callers.named(tx, params.project or "")
     sessions = tx.column("SELECT id FROM sessions WHERE project = ?", project)
 
     def is_from_there(event: dict[str, Any]) -> bool:

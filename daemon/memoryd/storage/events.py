@@ -34,7 +34,8 @@ def _record(
 ) -> Literal["stored", "duplicates", "ignored"]:
     if not tx.settings.enabled:
         return "ignored"
-    caller = callers.enter(tx, Change(session=event.session, cwd=event.cwd or sender.cwd))
+    project = None if event.cwd else sender.project
+    caller = callers.enter(tx, Change(session=event.session, cwd=event.cwd or sender.cwd, project=project))
     if caller.off or caller.project is None:
         return "ignored"
     said = digest(

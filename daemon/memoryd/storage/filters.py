@@ -21,6 +21,12 @@ class Conditions:
         self._tests.append(test)
         self.values += values
 
+    def add_stated(self, wanted: dict[str, Any]) -> None:
+        """Each expression must equal its value, unless that is None."""
+        for expression, value in wanted.items():
+            if value is not None:
+                self.add(f"{expression} = ?", value)
+
     def __bool__(self) -> bool:
         return bool(self._tests)
 
@@ -29,9 +35,12 @@ class Conditions:
 
 
 def sources(params: Recall) -> set[Source]:
-    """A message has no kind, level, tags or group, so a filter on those leaves messages out."""
+    """A filter on what only memories have leaves messages out."""
     chosen: set[Source] = set(params.sources or ("memories", "episodes", "messages"))
-    return chosen - {"messages"} if params.kind or params.level or params.tags or params.group else chosen
+    labelled = params.kind or params.level or params.tags or params.group or params.pin or params.own_scope
+    put_away = params.hidden or params.state == "archived"
+    judged = params.confirmed is not None or params.untagged is not None
+    return chosen - {"messages"} if labelled or put_away or judged else chosen
 
 
 def on_documents(tx: Transaction, params: Recall) -> Condition | None:
@@ -46,7 +55,9 @@ def on_documents(tx: Transaction, params: Recall) -> Condition | None:
 
 
 def on_messages(tx: Transaction, params: Recall) -> Conditions:
-    return _shared(tx, params, "messages")
+    conditions = _shared(tx, params, "messages")
+    conditions.add_stated({"session": params.from_session, "seq": params.turn})
+    return conditions
 
 
 def on_memories(tx: Transaction, params: Recall) -> Conditions:
@@ -54,8 +65,19 @@ def on_memories(tx: Transaction, params: Recall) -> Conditions:
     if params.kind:
         kinds = [params.kind] if isinstance(params.kind, str) else params.kind
         conditions.add("kind IN (SELECT value FROM json_each(?))", kinds)
-    if params.level:
-        conditions.add("level = ?", params.level)
+    conditions.add_stated(
+        {
+            "level": params.level,
+            "scope": params.own_scope,
+            "pin": params.pin,
+            "state": params.state,
+            "hidden": params.hidden,
+            "confirmed": params.confirmed,
+            "(tags = '[]')": params.untagged,
+            "origin ->> 'session'": params.from_session,
+            "origin ->> 'turn'": params.turn,
+        }
+    )
     if params.group:
         conditions.add("group_n = ?", groups.number(tx, params.group))
     for tag in params.tags or ():

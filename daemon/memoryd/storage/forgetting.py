@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 
 import msgspec
 
 from memoryd.messages.forgetting import Descend, Descended, Survey, Surveyed
-from memoryd.rules import entries, ladder
+from memoryd.rules import entries, heat, ladder
 from memoryd.rules.containers import one_line
 from memoryd.rules.ladder import Rung, Standing
 from memoryd.storage import deletion, index, memories, runs
 from memoryd.storage.transaction import Transaction
-from memoryd_protocol.forgetting import Forecast, Step
+from memoryd_protocol.forgetting import Forecast, GetHeat, HeatCurve, HeatPoint, Step
 from memoryd_protocol.memories import Origin
 
 _ROWS_IN_A_PAGE = 500
@@ -72,6 +72,24 @@ def survey(tx: Transaction, params: Survey) -> Surveyed:
     ]
     counts = dict(Counter[str](rung.action for rung, _ in ahead))
     return Surveyed(forecast=Forecast(steps=steps, counts=counts), after=following)
+
+
+def heat_curve(tx: Transaction, params: GetHeat) -> HeatCurve:
+    memory = memories.load(tx, params.id)
+    n, forget = tx.value("SELECT n FROM memories WHERE id = ?", memory.id), tx.settings.forget
+    steps = {
+        rung.action
+        for standing in _standings(tx, n - 1, n, datetime.max.replace(tzinfo=UTC))
+        for rung in ladder.schedule(standing, tx.now, tx.settings)
+        if forget.enabled
+    }
+    points = heat.curve(memory, tx.now, tx.now + timedelta(days=params.days), forget)
+    return HeatCurve(
+        points=[HeatPoint(at=at, heat=value) for at, value in points],
+        unpin_below=heat.COLD if "unpin" in steps else None,
+        # An episode is archived by its age.
+        archive_below=ladder.VERY_COLD if "archive" in steps and memory.kind != "episode" else None,
+    )
 
 
 def descend(tx: Transaction, params: Descend) -> Descended:

@@ -20,7 +20,7 @@ from memoryd_protocol.memories import Scope
 def create(tx: Transaction, params: CreateGroup) -> GroupChanged:
     caller = callers.enter_to_write(tx, params)
     _refuse_if_taken(tx, params.group, "group")
-    group = groups.ensure(tx, params.group, caller.project if params.cwd else None)
+    group = groups.ensure(tx, params.group, caller.project if params.cwd or params.project else None)
     tx.update("groups", "n", group.n, _stated(params))
     return _changed(tx, caller, group.n)
 

@@ -30,6 +30,9 @@ def list_all(tx: Transaction, params: ListProjects) -> Projects:
 
 
 def settings(tx: Transaction, params: Params) -> ProjectFile:
+    if params.project:
+        project = callers.named(tx, params.project)
+        return callers.file_at(tx.value("SELECT folder FROM projects WHERE id = ?", project))
     return callers.file_at(params.cwd)
 
 
@@ -87,7 +90,7 @@ def split(tx: Transaction, params: SplitProject) -> Project:
         raise invalid("cwd", "is required: it is the directory to split off")
     place = locate(params.cwd)
     alias = folder_alias(place.directory)
-    current = callers.find(tx, params).project
+    current = callers.find(tx, replace(params, project=None)).project
     if current and callers.aliases_of(tx, current) == [alias]:
         return _describe(tx, current)
     # The repository itself must be known first, or the new project would claim all its checkouts.

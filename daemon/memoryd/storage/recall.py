@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping
 from itertools import islice
 from typing import Any
@@ -25,30 +26,26 @@ _SHARED_FIELDS = [name for name in Hit.__struct_fields__ if name in Memory.__str
 
 
 def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits:  # noqa: B008
-    caller = callers.find(tx, params)
-    if params.project:
-        caller = callers.in_project(tx, callers.named(tx, params.project))
-    if params.id and not params.scope:
-        params = replace(params, scope="all")
+    caller, params = callers.find_reader(tx, params), _with_implications(params)
+    if params.project and (params.own_scope == "session" or params.from_session):
+        caller = dataclasses.replace(caller, every_session=True)
+    most = tx.settings.recall.snippet_chars
     end = min(params.offset + (params.limit or tx.settings.recall.limit), _MOST_DEPTH)
     if not has_query(params):
-        return Hits(hits=_list(tx, caller, params, end)[params.offset : end])
+        listed = _list(tx, caller, params, end)[params.offset : end]
+        return Hits(hits=[_cut(hit, {}, most) for hit in listed] if params.excerpts else listed)
     question = questions.read(params.query or "", tx.now, tx.config.zone)
     query = widening.prepare(tx, _shelves(tx, caller, params, {False, params.include_archived}), question)
     condition = filters.on_documents(tx, params)
     hits = _best(tx, caller, ranked.scores(tx, question, query, condition, effort.enough_for(end)), end)
     archived = 0
-    if len(hits) < min(end, _FEW_HITS) and not params.include_archived:
+    if len(hits) < min(end, _FEW_HITS) and not params.include_archived and not params.state:
         in_archive = search.prepare(tx, _shelves(tx, caller, params, {True}), question.stress)
         archived = len(search.candidates(tx, in_archive, _MOST_ARCHIVED_MATCHES, effort.postings, condition))
     probes = snippets.probes({term: each.weight for term, each in query.sought.items()})
-    most = tx.settings.recall.snippet_chars
     return Hits(
         hits=[
-            replace(hit, text=snippets.snippet(hit.text, probes, most), cut=True)
-            if len(hit.text) > most and not (params.whole or params.id)
-            else hit
-            for hit in hits[params.offset : end]
+            hit if params.whole or params.id else _cut(hit, probes, most) for hit in hits[params.offset : end]
         ],
         archived_matches=archived,
         matched=list(probes),
@@ -64,6 +61,22 @@ def warm(tx: Transaction, recalls: Mapping[str, int]) -> None:
     for memory in memories.by_ids(tx, recalls):
         used = writing.recalled(memory, tx.now, tx.settings.forget, recalls[memory.id])
         memories.save(tx, memory, used, "recalled", memory.origin)
+
+
+def _with_implications(params: Recall) -> Recall:
+    anywhere = params.id or (params.from_session and not params.project)
+    return replace(
+        params,
+        scope=params.scope or ("all" if anywhere else None),
+        include_archived=params.state == "archived" if params.state else params.include_archived,
+        include_hidden=params.include_hidden if params.hidden is None else params.hidden,
+    )
+
+
+def _cut(hit: Hit, probes: Mapping[str, float], most: int) -> Hit:
+    if len(hit.text) <= most:
+        return hit
+    return replace(hit, text=snippets.snippet(hit.text, probes, most), cut=True)
 
 
 def _shelves(tx: Transaction, caller: Caller, params: Recall, archived: set[bool]) -> search.Shelves:

@@ -6,7 +6,6 @@ from collections import Counter
 
 from memoryd.rules import periods, times
 from memoryd.storage import callers, filters, memories, recall
-from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, moment
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.recall import Recall
@@ -19,7 +18,7 @@ _SLOT_SECONDS = 900
 def browse(tx: Transaction, params: Browse) -> Page:
     if params.id:
         return _sources(tx, params, params.id)
-    visible, owners = _caller(tx, params).sees(params.scope)
+    visible, owners = callers.find_reader(tx, params).sees(params.scope)
     asked = Recall(
         kind=params.kind or "episode",
         level=params.level,
@@ -54,7 +53,7 @@ def browse(tx: Transaction, params: Browse) -> Page:
 
 
 def stats(tx: Transaction, params: GetStats) -> Stats:
-    visible, owners = _caller(tx, params).sees(params.scope)
+    visible, owners = callers.find_reader(tx, params).sees(params.scope)
 
     def count(column: str, condition: str = "NOT hidden") -> dict[str, int]:
         sql = f"SELECT {column}, count(*) FROM memories WHERE {visible} AND {condition} GROUP BY 1 ORDER BY 1"
@@ -68,14 +67,6 @@ def stats(tx: Transaction, params: GetStats) -> Stats:
         level=count("level", "NOT hidden AND level NOT NULL"),
         period=dict(months),
         state=count("iif(hidden, 'hidden', state)", "1"),
-    )
-
-
-def _caller(tx: Transaction, params: Browse | GetStats) -> Caller:
-    return (
-        callers.in_project(tx, callers.named(tx, params.project))
-        if params.project
-        else callers.find(tx, params)
     )
 
 

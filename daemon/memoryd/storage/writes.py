@@ -40,13 +40,16 @@ def write_one(tx: Transaction, params: WriteMemory) -> WriteResult:
 
 
 def write_many(tx: Transaction, params: WriteMany) -> WriteManyResult:
-    shared = {name: getattr(params, name) for name in ("session", "cwd", "agent", "reason", "by")}
-    entered: dict[tuple[str | None, str | None], Caller] = {}
+    shared = {name: getattr(params, name) for name in ("session", "cwd", "project", "agent", "reason", "by")}
+    entered: dict[tuple[str | None, ...], Caller] = {}
     results = []
     for position, item in enumerate(params.memories):
-        item = replace(item, **{name: value for name, value in shared.items() if getattr(item, name) is None})
+        unstated = {name: value for name, value in shared.items() if getattr(item, name) is None}
+        if item.cwd:
+            unstated.pop("project", None)
+        item = replace(item, **unstated)
         try:
-            if (place := (item.cwd, item.session)) not in entered:
+            if (place := (item.cwd, item.project, item.session)) not in entered:
                 entered[place] = callers.enter_to_write(tx, item)
             results.append(write(tx, entered[place], item, memories.origin_of(item))[1])
         except MemorydError as error:
@@ -88,7 +91,8 @@ def write(
     if replaced and replaced.superseded_by:
         problem = f"memory {replaced.id} was already replaced by {replaced.superseded_by}; replace that one"
         raise MemorydError("conflict", problem, "replaces")
-    scope = params.scope or _default_scope(caller, params, kind, group.scope, in_project or bool(params.cwd))
+    in_project = in_project or bool(params.cwd or params.project)
+    scope = params.scope or _default_scope(caller, params, kind, group.scope, in_project)
     fresh = _fresh(tx, caller, params, stated, kind, scope, origin, replaced)
     action, existing = _existing(tx, fresh, replaced)
     target = replace(fresh, sources=list(sources))

@@ -25,6 +25,7 @@ from memoryd_protocol.backups import Backup, Replaced
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Erased
+from memoryd_protocol.memories import Render, Rendered
 from memoryd_protocol.methods import Method
 from memoryd_protocol.prompts import CallTool, GetContext, GetSections, ToolResult, Tools
 from memoryd_protocol.runs import MAX_WAIT_SECONDS, Undone
@@ -54,6 +55,8 @@ class Gateway(Actor):
         self._users_expire = 0.0
         self._intake = Intake(port, self.home)
         self._sections = HeldSections(self.home)
+        self._renderer = trio.CapacityLimiter(1)
+        self.handle(methods.MEMORY_RENDER, self._render)
         self.handle(methods.STATUS, self._status)
         self.handle(methods.TOOLS_LIST, self._list_tools)
         self.handle(methods.TOOLS_CALL, self._call_tool)
@@ -183,6 +186,9 @@ class Gateway(Actor):
             return notes.of(self.config.settings, reach)
         return []
 
+    async def _render(self, params: Render) -> Rendered:
+        return Rendered(html=await trio.to_thread.run_sync(_html, params.text, limiter=self._renderer))
+
     async def _list_tools(self, _: Params) -> Tools:
         return Tools(tools=tools.describe(self.config.settings.tools.set, self.config.language))
 
@@ -195,6 +201,13 @@ class Gateway(Actor):
                 await self.port.call(control.PING, Params())
                 systemd.notify("WATCHDOG=1")
             await trio.sleep(seconds / 3)
+
+
+def _html(text: str) -> str:
+    # Its libraries are large, and most daemons never show a page.
+    from memoryd.rules import rendering
+
+    return rendering.html(text)
 
 
 def _patience(method: Method[Any, Any]) -> float:

@@ -41,7 +41,8 @@ class HeldSections:
     def put(self, grounds: Grounds, result: Any) -> None:
         if len(self._held) >= _MOST_SESSIONS:
             self._held.clear()
-        if grounds.params.session and grounds.changes == self._changes:
+        # Only the store knows where a named project's file is.
+        if grounds.params.session and not grounds.params.project and grounds.changes == self._changes:
             self._held[grounds.params.session] = grounds, result
 
     def note_epoch(self, session: str | None, epoch: int | None) -> None:

@@ -40,7 +40,7 @@ from memoryd_protocol.runs import Undone, UndoRun
 
 # Heat is outside the promise of durability, so recalls are counted in memory and written together.
 _WARM_AFTER_SECONDS = 1.0
-_NEED_CURRENT_HEAT = (methods.MEMORY_GET, forgetting.SURVEY, forgetting.DESCEND)
+_NEED_CURRENT_HEAT = (methods.MEMORY_GET, methods.MEMORY_HEAT, forgetting.SURVEY, forgetting.DESCEND)
 _RETRY_SECONDS = 600.0
 _QUIET_SECONDS = 1.0
 

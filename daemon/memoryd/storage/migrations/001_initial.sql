@@ -204,6 +204,14 @@ END;
 -- What a model has seen: a message's id, an episode's id with the hash of a line, or the hash of a pair of memories.
 CREATE TABLE refined (mark TEXT PRIMARY KEY, at REAL NOT NULL) STRICT, WITHOUT ROWID;
 
+-- Similar memories that are both to stay. `one` is the lesser id.
+CREATE TABLE distinct_pairs (
+    one TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    other TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    PRIMARY KEY (one, other)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX distinct_pairs_by_other ON distinct_pairs (other);
+
 -- Deleted memories.
 CREATE TABLE snapshots (
     id TEXT PRIMARY KEY,

@@ -43,6 +43,7 @@ class Call:
     async def method(self, method: Method[P, R], arguments: Arguments) -> R:
         request = self.request
         caller: Arguments = {"session": request.session, "cwd": request.cwd, "agent": request.agent}
+        arguments = {"project": request.project} | arguments
         if issubclass(method.params, Change):
             caller |= {"by": "agent", "request_id": request.request_id}
             arguments = {"reason": request.reason} | arguments

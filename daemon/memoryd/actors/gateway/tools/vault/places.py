@@ -28,7 +28,7 @@ def scope_for(call: Call, theirs: object, present: Scope | None = None) -> Scope
     options = scopes(theirs)
     if present is not None and present in options:
         return present
-    return options[0] if call.request.cwd else options[-1]
+    return options[0] if call.request.cwd or call.request.project else options[-1]
 
 
 async def group_named(call: Call, name: object) -> Group | None:

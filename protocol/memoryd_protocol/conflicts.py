@@ -1,0 +1,36 @@
+"""Possible conflicts: memories that are alike but not equal, for a person or an agent to judge."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from memoryd_protocol.common import Change, Id, Limit, Params, Result
+from memoryd_protocol.memories import Memory
+
+
+class ListConflicts(Params, frozen=True):
+    scope: Literal["all"] | None = None
+    limit: Limit = 20
+
+
+class Conflict(Result, frozen=True, kw_only=True):
+    # The newer, then the older.
+    memories: list[Memory]
+    # From 0 to 1: the share of their words that they have in common.
+    score: float
+
+
+class Conflicts(Result, frozen=True, kw_only=True):
+    conflicts: list[Conflict]
+
+
+class DismissConflict(Change, frozen=True):
+    ids: Annotated[Sequence[Id], Meta(min_length=2, max_length=2)]
+
+
+class SettleConflict(Change, frozen=True):
+    keep: Id
+    drop: Id
