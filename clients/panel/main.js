@@ -51,6 +51,16 @@ function show() {
   put(links, pages.map(link));
 }
 
+/** @param {KeyboardEvent} event */
+function shortcut(event) {
+  if (event.isComposing || document.querySelector("dialog[open], :is(input, textarea, select):focus")) return;
+  if (event.key === "Escape") main.querySelector(".leave")?.click();
+  else if (event.key === "/") {
+    event.preventDefault();
+    main.querySelector("[type=search]")?.focus();
+  }
+}
+
 function sidebar() {
   const picker = live(["memory.changed", "draft.changed"], async () => {
     try {
@@ -89,6 +99,7 @@ addEventListener("hashchange", () => {
   scrollTo(0, 0);
   if (!main.contains(document.activeElement)) main.focus({ preventScroll: true });
 });
+addEventListener("keydown", shortcut);
 show();
 listen();
 const frame = /** @type {HTMLElement | null} */ (frameElement);

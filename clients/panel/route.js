@@ -25,3 +25,15 @@ export function remember(query) {
   const { view, id } = current();
   history.replaceState(null, "", href(id ? `${view}/${id}` : view, query));
 }
+
+/** @type {string | undefined} */
+let lastList;
+addEventListener("hashchange", ({ oldURL }) => {
+  const { hash } = new URL(oldURL);
+  if (!/^#\/(memory|new)\b/.test(hash)) lastList = hash;
+});
+
+/** The view that a memory was opened from, as it was left. */
+export function back() {
+  return lastList || href("board");
+}

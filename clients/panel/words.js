@@ -108,3 +108,11 @@ export function relative(time) {
   if (!unit) return t("just now", "刚刚");
   return new Intl.RelativeTimeFormat(locale()).format(Math.round(seconds / unit[1]), unit[0]);
 }
+
+/** @param {string} text Items as someone types them, with commas of either language. */
+export function splitList(text) {
+  return text
+    .split(/[,，]/)
+    .map((item) => item.trim())
+    .filter(Boolean);
+}

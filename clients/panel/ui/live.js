@@ -14,9 +14,10 @@ const TYPED_IN = "textarea, input:not([type=checkbox], [type=radio], [type=file]
  * `redraw()`. A notice waits while the reader types in it or drags.
  * @param {string[]} topics
  * @param {() => Promise<import("./dom.js").Child>} draw
+ * @param {{once?: boolean}} [options] `once` is for a form, which a second drawing would empty.
  * @returns {HTMLElement & {redraw: () => Promise<void>}}
  */
-export function live(topics, draw) {
+export function live(topics, draw, { once } = {}) {
   const element = h(".live", { "aria-busy": true });
   let latest = 0;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
@@ -46,7 +47,7 @@ export function live(topics, draw) {
     else if (topic === "changed") void redraw();
     else if (topic === "connected" || topics.includes(topic)) soon();
   };
-  notices.addEventListener("notice", hear);
+  if (!once) notices.addEventListener("notice", hear);
   void redraw();
   return Object.assign(element, { redraw });
 }

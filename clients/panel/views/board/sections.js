@@ -1,0 +1,187 @@
+// The tiles, in sections. Only a page of them is ever loaded.
+
+import { call } from "../../daemon.js";
+import { t } from "../../language.js";
+import { addTag, moveToGroup } from "../../memories/actions.js";
+import { place } from "../../place.js";
+import { href } from "../../route.js";
+import { badge, button, empty, warning } from "../../ui/controls.js";
+import { h } from "../../ui/dom.js";
+import { draggable, dropTarget } from "../../ui/drag.js";
+import { change } from "../../ui/feedback.js";
+import { icon } from "../../ui/icons.js";
+import { number } from "../../words.js";
+import { editGroup } from "./groups.js";
+import { tile } from "./tile.js";
+
+/** @typedef {import("./filters.js").Filters} Filters */
+/** @typedef {import("./selection.js").Selection} Selection */
+/** A group, a tag, or with no name the memories without tags. @typedef {{name: string, count?: number, group?: any}} Heading */
+
+const TILES_A_PAGE = 48;
+const SECTIONS_A_PAGE = 12;
+const TILES_A_SECTION = 12;
+const folded = new Set(JSON.parse(localStorage.getItem("memoryd.folded") ?? "[]"));
+
+/** @param {Filters} filters @param {Selection} selection */
+export function sections(filters, selection) {
+  return filters.narrowed || filters.grouping === "none"
+    ? results(filters, selection)
+    : overview(filters, selection);
+}
+
+/** The newest of each group or tag. @param {Filters} filters @param {Selection} selection */
+async function overview(filters, selection) {
+  const [all, any] = await Promise.all([headings(filters), filters.find({ limit: 1 })]);
+  if (!any.hits.length && all.every(({ name, group }) => !name || group?.built_in)) return nothingYet();
+  const first = filters.page * SECTIONS_A_PAGE;
+  const drawn = all.slice(first, first + SECTIONS_A_PAGE).map(async (heading) => {
+    const { name, group } = heading;
+    if (folded.has(foldKey(filters, heading))) return section(filters, heading, []);
+    const narrowing = group ? { group: name } : name ? { tags: [name] } : { untagged: true };
+    const { hits } = await filters.find({ limit: TILES_A_SECTION + 1, ...narrowing });
+    if (!hits.length && !name) return null;
+    const open = () =>
+      group ? filters.set("group", name) : name ? filters.toggleTag(name) : filters.set("untagged", "1");
+    const more = button(t("Show all", "查看全部"), open, { look: "quiet", icon: "next", key: `all:${name}` });
+    const tiles = hits.slice(0, TILES_A_SECTION).map((hit) => tile(hit, [], selection));
+    return section(filters, heading, tiles, hits.length > TILES_A_SECTION && more);
+  });
+  return [...(await Promise.all(drawn)), pager(filters, all.length > first + SECTIONS_A_PAGE)];
+}
+
+/** One page of what passes the filters, best or newest first. @param {Filters} filters @param {Selection} selection */
+async function results(filters, selection) {
+  const [all, found] = await Promise.all([
+    headings(filters),
+    filters.find({ limit: TILES_A_PAGE + 1, offset: filters.page * TILES_A_PAGE }),
+  ]);
+  const hits = found.hits.slice(0, TILES_A_PAGE);
+  const paging = pager(filters, found.hits.length > TILES_A_PAGE);
+  if (!hits.length)
+    return [filters.narrowed ? noMatch(filters, found.archived_matches) : nothingYet(), paging];
+  const tiles = (/** @type {any[]} */ some) => some.map((hit) => tile(hit, found.matched, selection));
+  const partial =
+    found.partial &&
+    warning(
+      t(
+        "The index is being rebuilt, so older memories may be missing.",
+        "索引正在重建，较早的记忆可能暂时搜不到。",
+      ),
+    );
+  if (filters.grouping === "none") return [partial, h(".tiles", null, tiles(hits)), paging];
+  const namesOf = (/** @type {any} */ hit) =>
+    filters.grouping === "group" ? [hit.group] : hit.tags.length ? hit.tags : [""];
+  const drawn = [...new Set(hits.flatMap(namesOf))].map((name) => {
+    const within = hits.filter((hit) => namesOf(hit).includes(name));
+    const group = all.find((heading) => heading.name === name)?.group;
+    return section(filters, { name, group }, tiles(within));
+  });
+  return [partial, ...drawn, paging];
+}
+
+/** @param {Filters} filters @returns {Promise<Heading[]>} */
+async function headings(filters) {
+  if (filters.grouping === "none") return [];
+  if (filters.grouping === "tag") {
+    /** @type {{tag: string, count: number, system: boolean}[]} */
+    const tags = (await call("tag.list", place())).tags;
+    return [
+      ...tags.filter(({ system }) => !system).map(({ tag, count }) => ({ name: tag, count })),
+      { name: "" },
+    ];
+  }
+  const { groups } = await call("group.list", place());
+  return groups.map((/** @type {any} */ group) => ({ name: group.name, count: group.count, group }));
+}
+
+/** @param {Filters} filters @param {Heading} heading @param {HTMLElement[]} tiles @param {HTMLElement | false} [more] */
+function section(filters, heading, tiles, more) {
+  const { name, count, group } = heading;
+  const key = foldKey(filters, heading);
+  const open = !folded.has(key);
+  const onclick = () => {
+    if (!folded.delete(key)) folded.add(key);
+    localStorage.setItem("memoryd.folded", JSON.stringify([...folded]));
+    return filters.apply(true);
+  };
+  const title = name || t("No tags", "无标签");
+  const edit = () => change(() => editGroup(group));
+  const header = h(
+    "header",
+    null,
+    h(
+      "h2",
+      null,
+      h("button.fold", { type: "button", "aria-expanded": open, onclick, key }, icon("next"), title),
+    ),
+    count !== undefined && h("span.muted", null, number(count)),
+    group?.priority > 0 && badge(t(`Priority ${group.priority}`, `优先级 ${group.priority}`), "accent"),
+    h("span.muted.grow", null, group?.description),
+    more,
+    group &&
+      button(t(`Edit group ${name}`, `编辑记忆组 ${name}`), edit, {
+        look: "quiet",
+        icon: "edit",
+        bare: true,
+      }),
+  );
+  const body = tiles.length
+    ? h(".tiles", null, tiles)
+    : h("p.vacant", null, t("Empty. Drag memories here.", "暂无记忆，可拖入。"));
+  const element = h("section.shelf", { "aria-label": title }, header, open && body);
+  if (group) draggable(header, "group", () => name);
+  const take = filters.grouping === "group" ? moveToGroup : addTag;
+  return name ? dropTarget(element, { memories: (ids) => take(ids, name) }) : element;
+}
+
+/** @param {Filters} filters @param {Heading} heading */
+function foldKey(filters, { name }) {
+  // What is folded away in the overview is still shown when it is searched for.
+  return `${filters.narrowed ? "found" : "all"}:${filters.grouping}:${name}`;
+}
+
+/** @param {Filters} filters @param {boolean} hasMore */
+function pager(filters, hasMore) {
+  const { page } = filters;
+  /** @param {number} to */
+  const turn = (to) => async () => {
+    await filters.set("page", to ? String(to) : "");
+    scrollTo(0, 0);
+  };
+  return (
+    (page > 0 || hasMore) &&
+    h(
+      "nav.row.pager",
+      { "aria-label": t("Pages", "分页") },
+      button(t("Previous", "上一页"), turn(page - 1), { disabled: page === 0 }),
+      h("span.muted", null, t(`Page ${page + 1}`, `第 ${page + 1} 页`)),
+      button(t("Next", "下一页"), turn(page + 1), { disabled: !hasMore }),
+    )
+  );
+}
+
+function nothingYet() {
+  return empty(
+    "board",
+    t("No memories yet", "还没有记忆"),
+    t(
+      "Tell an agent to remember something, write one here, or bring what you have with “memoryd import”.",
+      "让智能体记住一件事，在这里新建一条，或用「memoryd import」导入已有的记忆。",
+    ),
+    h("a.button", { href: href("new") }, t("Write the first", "写下第一条")),
+  );
+}
+
+/** @param {Filters} filters @param {number} [archived] */
+function noMatch(filters, archived) {
+  return empty(
+    "search",
+    t("Nothing matches", "没有匹配的记忆"),
+    t("Try other words, fewer filters or another project.", "试试换个说法、减少筛选条件，或切换项目。"),
+    Boolean(archived) &&
+      button(t(`Show ${archived} in the archive`, `查看归档中的 ${archived} 条`), () =>
+        filters.set("show", "archived"),
+      ),
+  );
+}

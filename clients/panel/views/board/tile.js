@@ -1,0 +1,62 @@
+// One memory on the board.
+
+import { t } from "../../language.js";
+import { hide, restore } from "../../memories/actions.js";
+import { heatDial, marks, whereabouts } from "../../memories/marks.js";
+import { href } from "../../route.js";
+import { badge, button } from "../../ui/controls.js";
+import { h } from "../../ui/dom.js";
+import { draggable } from "../../ui/drag.js";
+import { change } from "../../ui/feedback.js";
+import { minute, relative, term } from "../../words.js";
+
+const CHARS = 400;
+// Fences, headings, list marks, table rules and paired emphasis. A lone * or _ belongs to the text.
+const MARKUP =
+  /^ {0,3}(?:```.*|#{1,6} |[-*>] (?:\[[ x]\] )?|\|?[ :|-]{3,}$)|`|\*\*(?=\p{L})|(?<=[\p{L}.:])\*\*/gmu;
+
+/** @param {any} hit @param {string[]} matched @param {import("./selection.js").Selection} selection */
+export function tile(hit, matched, selection) {
+  const text = hit.text.slice(0, CHARS).replace(MARKUP, "");
+  const away = hit.hidden || hit.deleted || hit.state === "archived";
+  const back = () => change(() => (hit.hidden && !hit.deleted ? hide([hit.id], false) : restore([hit.id])));
+  const element = h(
+    `article.tile.${away ? "away" : ""}`,
+    null,
+    h(".row.top", null, h("span.kind", null, term(hit.level ?? hit.kind)), marks(hit), selection.box(hit)),
+    h(
+      "a",
+      { href: href(`memory/${hit.id}`), key: hit.id, draggable: false },
+      hit.title && h("h3", null, highlighted(hit.title, matched)),
+      h(`p.${hit.title ? "muted" : ""}`, null, highlighted(text, matched)),
+    ),
+    hit.tags.length > 0 &&
+      h(
+        ".row.labels",
+        null,
+        hit.tags.map((/** @type {string} */ tag) => badge(highlighted(tag, matched))),
+      ),
+    away && button(t("Restore", "恢复"), back, { icon: "undo", key: `restore:${hit.id}` }),
+    h(
+      "footer",
+      null,
+      h("span.grow", null, `${hit.group} · ${whereabouts(hit)}`),
+      heatDial(hit.heat),
+      h("time", { datetime: hit.at, title: minute(hit.at) }, relative(hit.at)),
+    ),
+  );
+  return draggable(element, "memories", () => (selection.has(hit.id) ? selection.ids : [hit.id]));
+}
+
+/** @param {string} text @param {string[]} words Whole words or their beginnings. */
+function highlighted(text, words) {
+  if (!words.length) return text;
+  const patterns = words
+    .toSorted((one, other) => other.length - one.length)
+    .map((word) => {
+      const exact = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+      return /^[a-z]+$/.test(word) ? `(?<![a-z])${exact}[a-z]*` : exact;
+    });
+  const parts = text.split(new RegExp(`((?:${patterns.join("|")})+)`, "iu"));
+  return parts.map((part, index) => (index % 2 ? h("mark", null, part) : part));
+}

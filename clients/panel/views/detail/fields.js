@@ -1,0 +1,71 @@
+// The fields of a memory that a person may set.
+
+import { t } from "../../language.js";
+import { diff } from "../../ui/diff.js";
+import { h } from "../../ui/dom.js";
+import { KINDS, minute, SCOPES, term } from "../../words.js";
+
+/**
+ * @typedef {object} Field
+ * @property {string} label
+ * @property {"text" | "list" | "number" | "switch" | "time" | "choice"} type
+ * @property {string[]} [choices]
+ * @property {[number, number]} [range]
+ * @property {string} [hint]
+ * @property {boolean} [episodes] Only episodes have it.
+ */
+
+/** @returns {Record<string, Field>} */
+export function fields() {
+  return {
+    title: { label: t("Title", "标题"), type: "text" },
+    text: { label: t("Text", "正文"), type: "text" },
+    tags: { label: t("Tags", "标签"), type: "list", hint: t("Separated by commas.", "用逗号分隔。") },
+    cues: {
+      label: t("Cues", "线索"),
+      type: "list",
+      hint: t("Other words that someone might search with.", "搜索时可能用到的其他说法。"),
+    },
+    kind: { label: t("Kind", "类型"), type: "choice", choices: [...KINDS, "episode"] },
+    level: {
+      label: t("Level", "层级"),
+      type: "choice",
+      choices: ["event", "session", "day", "week", "month", "year"],
+      episodes: true,
+    },
+    bucket: { label: t("Period", "时段"), type: "text", episodes: true },
+    scope: { label: t("Scope", "范围"), type: "choice", choices: SCOPES },
+    group: { label: t("Group", "记忆组"), type: "text" },
+    pin: { label: t("Pin", "置顶"), type: "choice", choices: ["none", "core", "base"] },
+    epistemic: { label: t("Basis", "依据"), type: "choice", choices: ["observed", "inferred", "subjective"] },
+    importance: { label: t("Importance", "重要度"), type: "number", range: [1, 5] },
+    priority: { label: t("Priority", "优先级"), type: "number", range: [0, 100] },
+    key: {
+      label: t("Key", "键"),
+      type: "text",
+      hint: t("A later write with this key replaces the text.", "之后用同一个键写入会覆盖正文。"),
+    },
+    at: { label: t("Happened", "发生于"), type: "time" },
+    about_user: { label: t("About you", "关于你"), type: "switch" },
+    hidden: { label: t("Hidden", "已隐藏"), type: "switch" },
+  };
+}
+
+/** @param {any} before @param {any} after */
+export function differences(before, after) {
+  const rows = Object.entries(fields()).map(([name, field]) => {
+    const [old, fresh] = [inWords(field, before[name]), inWords(field, after[name])];
+    return old !== fresh && h("div", null, h("span.label", null, field.label), diff(old, fresh));
+  });
+  return rows.some(Boolean)
+    ? h(".stack", null, rows)
+    : h("p.muted", null, t("Its content stayed the same.", "内容没有变化。"));
+}
+
+/** @param {Field} field @param {any} value */
+function inWords({ type }, value) {
+  if (type === "list") return value.join(", ");
+  if (type === "switch") return value ? t("Yes", "是") : t("No", "否");
+  if (type === "choice") return term(value ?? "none");
+  return type === "time" ? minute(value) : String(value ?? "");
+}
