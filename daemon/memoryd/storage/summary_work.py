@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from memoryd.messages.summarising import Summary, Task, Want
 from memoryd.rules import summarising
 from memoryd.storage import attempts, callers, episodes, memories, recall, rollups, runs, stretches
 from memoryd.storage.transaction import Transaction
+from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.recall import Hit
 
 _TASKS_AT_ONCE = 10
@@ -45,7 +47,11 @@ def _conversations(tx: Transaction, want: Want) -> Iterator[Task | None]:
 
 
 def _rollups(tx: Transaction, want: Want) -> Iterator[Task]:
-    used = {callers.find(tx, user).project for user in want.users}
+    used = set()
+    for user in want.users:
+        # It may have named a project that does not exist.
+        with suppress(MemorydError):
+            used.add(callers.find(tx, user).project)
     for project in filter(None, used) if want.scheduled else tx.column("SELECT id FROM projects"):
         yield from rollups.tasks(tx, want, project)
 

@@ -135,7 +135,7 @@ class Gateway(Actor):
 
     def _note_use(self, params: Params) -> None:
         user, now = (
-            Params(cwd=params.cwd, session=None if params.cwd else params.session),
+            Params(cwd=params.cwd, project=params.project, session=None if params.cwd else params.session),
             trio.current_time(),
         )
         if now >= self._users_expire:
