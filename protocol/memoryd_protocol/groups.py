@@ -35,6 +35,8 @@ class Groups(Result, frozen=True, kw_only=True):
 
 class ListGroups(Params, frozen=True):
     scope: Reach | None = None
+    # Also counts what the project's other sessions keep, which choosing a group reaches.
+    every_session: bool = False
 
 
 class ChangeGroup(Change, frozen=True):

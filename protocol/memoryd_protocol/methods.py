@@ -280,7 +280,7 @@ PROMPT_CONTEXT = _public(
     "prompt.context", "injector", prompts.GetContext, prompts.Context,
     "What the session has not been told yet, to append at each step. With no `session`, a preview.")
 PROMPT_EXPLAIN = _public(
-    "prompt.explain", "injector", Params, receipts.Receipt,
+    "prompt.explain", "injector", receipts.Explain, receipts.Receipt,
     "What is in a session's prompt, what was left out, and why. It changes nothing.")
 TOOLS_LIST = _public(
     "tools.list", "gateway", Params, prompts.Tools,

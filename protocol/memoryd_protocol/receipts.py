@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import field
 
-from memoryd_protocol.common import Result
+from memoryd_protocol.common import Language, Params, Result
 from memoryd_protocol.knowledge import Applied
 from memoryd_protocol.prompts import Section
 
@@ -31,6 +31,11 @@ Why = Literal[
     "user_file",
     "switched_off",
 ]
+
+
+class Explain(Params, frozen=True):
+    # Of the explanations and notes. Unstated: the `language` setting, which the sections always follow.
+    language: Language | None = None
 
 
 class Line(Result, frozen=True, kw_only=True):

@@ -18,7 +18,7 @@ from memoryd_protocol import methods
 from memoryd_protocol.clock import Clock
 from memoryd_protocol.common import Params
 from memoryd_protocol.prompts import Context, GetContext, GetSections, Sections
-from memoryd_protocol.receipts import Receipt
+from memoryd_protocol.receipts import Explain, Receipt
 
 
 class Injector(Actor):
@@ -45,10 +45,11 @@ class Injector(Actor):
                     break
         return Sections(sections=receipt.sections)
 
-    async def _explain(self, params: Params) -> Receipt:
+    async def _explain(self, params: Explain) -> Receipt:
         receipt, _, _ = await self._open(params, None)
         return await self.port.call(
-            prompting.COMPLETE_RECEIPT, prompting.CompleteReceipt(**_asker(params), receipt=receipt)
+            prompting.COMPLETE_RECEIPT,
+            prompting.CompleteReceipt(**_asker(params), language=params.language, receipt=receipt),
         )
 
     async def _open(self, params: Params, epoch: int | None) -> tuple[Receipt, Marks, str]:

@@ -24,7 +24,7 @@ from memoryd_protocol.memories import Memory
 from memoryd_protocol.methods import Method
 from memoryd_protocol.project_file import ProjectSettings
 from memoryd_protocol.prompts import GetContext, Section
-from memoryd_protocol.receipts import Receipt
+from memoryd_protocol.receipts import Explain, Receipt
 
 Marks = dict[str, str]
 
@@ -120,7 +120,7 @@ class Deliver(Params, frozen=True, kw_only=True):
     tokens: int = 0
 
 
-class CompleteReceipt(Params, frozen=True, kw_only=True):
+class CompleteReceipt(Explain, frozen=True, kw_only=True):
     receipt: Receipt
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 
 from memoryd.rules.writing import system_tag
 from memoryd.storage import callers, groups, knowledge
@@ -42,7 +43,7 @@ def describe(tx: Transaction, caller: Caller, rows: list[GroupRow], counted: Cou
 
 
 def list_groups(tx: Transaction, params: ListGroups) -> Groups:
-    caller = callers.find(tx, params)
+    caller = replace(callers.find(tx, params), every_session=params.every_session)
     counted = counts(tx, caller, params.scope)
     filled = set(tx.column("SELECT DISTINCT group_n FROM memories"))
 

@@ -63,4 +63,5 @@ def _choose(tx: Transaction, caller: Caller, params: Change, rows: list[dict[str
     tx.update("sessions", "id", caller.session, {"chose": rows is not None})
     if (after := applied(tx, caller)) != before:
         tx.update("sessions", "id", caller.session, {"sections": None})
+        tx.notices["session.changed"].append(caller.session or "")
     return after

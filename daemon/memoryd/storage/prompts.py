@@ -100,6 +100,7 @@ def _enter(tx: Transaction, params: FreezeSections | Deliver) -> Caller | None:
     if caller.off:
         return None
     callers.note_session(tx, caller, params.agent)
+    tx.notices["session.changed"].append(params.session or "")
     # A compaction took everything that was shown out of the conversation.
     if tx.run(
         "UPDATE sessions SET epoch = ?1, sections = NULL WHERE id = ?2 AND epoch != ?1",

@@ -15,10 +15,9 @@ from memoryd_protocol.receipts import Line, Receipt
 def complete(tx: Transaction, params: CompleteReceipt) -> Receipt:
     caller, receipt = callers.find(tx, params), params.receipt
     applied = knowledge.applied(tx, caller)
+    language = params.language or tx.config.language
     if caller.off or not tx.settings.enabled:
-        return Receipt(
-            sections=receipt.sections, applied=applied, notes=[explanations.OFF(tx.config.language)]
-        )
+        return Receipt(sections=receipt.sections, applied=applied, notes=[explanations.OFF(language)])
     if receipt.stored:
         kept = unpacked(tx.value("SELECT receipt FROM sessions WHERE id = ?", params.session))
         receipt = replace(msgspec.convert(kept, Receipt), stored=True, sections=receipt.sections)
@@ -40,5 +39,5 @@ def complete(tx: Transaction, params: CompleteReceipt) -> Receipt:
             f"SELECT total(documents) FROM index_shelves WHERE hidden AND NOT archived AND {visible}", *owners
         ),
         injecting=caller.file.inject.enabled,
-        language=tx.config.language,
+        language=language,
     )

@@ -50,6 +50,10 @@ def test_another_sessions_group_is_reached_only_on_purpose(client):
     client.write("theirs", group="Spike", scope="session", session="them", cwd="/p")
     client.write("default", scope="session", session="them", cwd="/p")
     assert applied(client) == []
+    client.write("foreign", group="Elsewhere", scope="session", session="far", cwd="/other")
+    for every_session, expected in ((False, {}), (True, {"Knowledge": 1, "Spike": 1})):
+        listed = client.call("group.list", every_session=every_session, **HERE)["groups"]
+        assert {group["name"]: group["count"] for group in listed if group["count"]} == expected
     client.call("knowledge.apply", groups=["Spike"], **HERE)
     before = sections(client, **HERE)
     assert applied(client) == ["theirs"]
@@ -87,3 +91,5 @@ def test_the_receipt(client):
     [core] = [use for use in receipt["budgets"] if use["name"] == "core"]
     assert (core["chars"], core["max_chars"], core["entries"]) == (len("- [12345678] pinned\n"), 500, 1)
     assert receipt["notes"] == ["Groups that are not applied: Ops.", "Hidden memories: 1."]
+    chinese = client.call("prompt.explain", language="zh", **HERE)
+    assert (chinese["notes"][0], chinese["sections"]) == ("未应用的组：Ops。", held)

@@ -31,7 +31,8 @@ from memoryd_protocol.prompts import CallTool, GetContext, GetSections, ToolResu
 from memoryd_protocol.runs import MAX_WAIT_SECONDS, Undone
 from memoryd_protocol.status import Status
 
-_PUBLIC_TOPICS = {"memory.changed", "draft.changed", "settings.changed", "run.finished"}
+_CHANGE_TOPICS = {"memory.changed", "draft.changed", "settings.changed", "run.finished"}
+_PUBLIC_TOPICS = {*_CHANGE_TOPICS, "session.changed"}
 _LONGEST_SOCKET_PATH = 103 if sys.platform == "darwin" else 107
 # A use of memory, which sets off the roll-up of finished periods. One notice in so many seconds is enough.
 _USES = {"recall", "prompt.sections", "prompt.context", "tools.call", "timeline.browse", "stats"}
@@ -84,9 +85,10 @@ class Gateway(Actor):
                 nursery.cancel_scope.cancel()
 
     def on_notice(self, topic: str, body: Any) -> None:
-        if topic in _PUBLIC_TOPICS:
+        if topic in _CHANGE_TOPICS:
             # For a change that went on after its caller was given up on.
             self._sections.drop_all()
+        if topic in _PUBLIC_TOPICS:
             self._notices.send(codec.encode_topic(topic, body))
 
     def on_reconfigured(self) -> None:
