@@ -1,3 +1,88 @@
-export function review() {
-  return null;
+// What waits for a person: drafts, possible conflicts and newly made memories.
+
+import { call } from "../../daemon.js";
+import { t } from "../../language.js";
+import { place } from "../../place.js";
+import { remember } from "../../route.js";
+import { chip, heading, select } from "../../ui/controls.js";
+import { h } from "../../ui/dom.js";
+import { live } from "../../ui/live.js";
+import { Pager } from "../../ui/pager.js";
+import { number } from "../../words.js";
+import { conflicts } from "./conflicts.js";
+import { draftStates, drafts } from "./drafts.js";
+import { PAGE } from "./item.js";
+import { listUnconfirmed, unconfirmed } from "./unconfirmed.js";
+
+// Conflicts and new memories have no total, so they are counted only this far.
+const MOST_COUNTED = 100;
+
+/** @param {import("../../route.js").Route} route */
+export function review({ query }) {
+  const pager = new Pager("review", PAGE);
+  /** @param {string} name @param {string} value */
+  const choose = (name, value) => {
+    query.set(name, value);
+    remember(query);
+    pager.offset = 0;
+    return body.redraw();
+  };
+  const redraw = () => body.redraw();
+  /** @type {ReturnType<typeof live>} */
+  const body = live(["draft.changed", "memory.changed"], async () => {
+    const [{ total }, { conflicts: pairs }, recent] = await Promise.all([
+      call("draft.list", { ...place(), limit: 1 }),
+      call("conflict.list", { ...place(), limit: MOST_COUNTED }),
+      listUnconfirmed({ limit: MOST_COUNTED }),
+    ]);
+    const state = query.get("state") ?? "pending";
+    const lists = [
+      {
+        name: "drafts",
+        label: t("Drafts", "草稿"),
+        count: number(total),
+        advice: t("A draft becomes a memory only when it is kept.", "草稿被保留后才会成为记忆。"),
+        draw: () => drafts(state, pager, redraw),
+      },
+      {
+        name: "conflicts",
+        label: t("Possible conflicts", "疑似冲突"),
+        count: counted(pairs),
+        advice: t(
+          "These are alike but not equal, so one may be out of date.",
+          "它们相似却不相同，其中一条可能已过时。",
+        ),
+        draw: () => conflicts(pairs, pager, redraw),
+      },
+      {
+        name: "new",
+        label: t("New memories", "新记忆"),
+        count: counted(recent),
+        advice: t(
+          "These are in use already. Once you keep one, refinement asks before it merges or rewrites it.",
+          "这些记忆已在使用。保留之后，凝练要合并或改写它时会先征求你的同意。",
+        ),
+        draw: () => unconfirmed(pager, redraw),
+      },
+    ];
+    const shown = lists.find(({ name }) => name === query.get("list")) ?? lists[0];
+    const tabs = lists.map(({ name, label, count }) =>
+      chip([label, h("small", null, count)], name === shown?.name, () => choose("list", name), name),
+    );
+    const states =
+      shown?.name === "drafts" &&
+      select(t("Which drafts", "草稿状态"), draftStates(), state, (value) => choose("state", value));
+    return [
+      h(".row", { role: "group", "aria-label": t("Lists", "列表") }, tabs),
+      h(".row.spread.review-advice", null, h("p.muted", null, shown?.advice), states),
+      h(".review-list", null, await shown?.draw()),
+    ];
+  });
+  const lead = t("Decide what is worth remembering.", "决定哪些内容值得记住。");
+  return [heading(t("Review", "待审"), lead), body];
+}
+
+/** @param {unknown[]} found */
+function counted(found) {
+  return found.length < MOST_COUNTED ? number(found.length) : `${MOST_COUNTED - 1}+`;
 }

@@ -1,0 +1,69 @@
+// What a conversation applies, and changing it.
+
+import { call } from "../../daemon.js";
+import { change } from "../../ui/feedback.js";
+
+/**
+ * With no session it stands for a new conversation, whose choice is the default in the settings.
+ * @typedef {{session?: string, cwd?: string, project?: string}} Asker
+ * @typedef {{state: "default" | "chosen" | "none", groups: string[], ids: string[]}} Applied
+ * @typedef {{name: string, description: string, priority: number, scope: string | null, count: number}} Group
+ */
+
+export const TOPICS = ["memory.changed", "session.changed", "settings.changed"];
+
+let queue = Promise.resolve();
+
+/** @param {URLSearchParams} query @returns {Asker} */
+export function askerOf(query) {
+  return { session: query.get("session") || undefined, cwd: query.get("cwd") || undefined };
+}
+
+/** By priority, and then those that are applied but hold nothing here. @param {Asker} asker */
+export async function loadChoice(asker) {
+  /** @type {[Applied, {groups: Group[]}]} */
+  const [applied, { groups }] = await Promise.all([
+    call("knowledge.get", asker),
+    call("group.list", { ...asker, every_session: true }),
+  ]);
+  const unlisted = applied.groups
+    .filter((name) => !groups.some((group) => group.name === name))
+    .map((name) => ({ name, description: "", priority: 0, scope: null, count: 0 }));
+  return { applied, groups: [...groups, ...unlisted] };
+}
+
+/** @param {Asker} asker @param {"groups" | "ids"} list @param {string} item @param {boolean} on */
+export function setApplied(asker, list, item, on) {
+  return inTurn(async () => {
+    // Read afresh: the agent, or a click a moment ago, may have changed it since it was drawn.
+    const { groups, ids } = await call("knowledge.get", asker);
+    /** @type {{groups: string[], ids: string[]}} */
+    const choice = { groups, ids };
+    if (choice[list].includes(item) === on) return;
+    choice[list] = on ? [...choice[list], item] : choice[list].filter((each) => each !== item);
+    await save(asker, choice);
+  });
+}
+
+/** @param {Asker} asker */
+export function applyNothing(asker) {
+  return inTurn(() => save(asker, { groups: [], ids: [] }));
+}
+
+/** @param {Asker} asker */
+export function applyDefault(asker) {
+  return inTurn(() => call("knowledge.reset", asker));
+}
+
+/** @param {Asker} asker @param {{groups: string[], ids: string[]}} choice */
+function save(asker, choice) {
+  if (asker.session) return call("knowledge.apply", { ...asker, ...choice });
+  const values = { "prompt.apply_by_default": true, "prompt.default_groups": choice.groups };
+  return call("settings.set", { values });
+}
+
+/** A change replaces the whole choice, so two at once would lose one. @param {() => unknown} action */
+function inTurn(action) {
+  queue = queue.then(() => change(action));
+  return queue;
+}

@@ -1,0 +1,71 @@
+// Pairs of memories that are alike but not equal, of which one may be wrong.
+
+import { call } from "../../daemon.js";
+import { t } from "../../language.js";
+import { badge, empty } from "../../ui/controls.js";
+import { h } from "../../ui/dom.js";
+import { toast } from "../../ui/feedback.js";
+import { details, editMemory, item, provenance, verdict, wording, writer } from "./item.js";
+
+const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+
+/** @param {any[]} pairs @param {import("../../ui/pager.js").Pager} pager @param {() => unknown} redraw */
+export async function conflicts(pairs, pager, redraw) {
+  const { items, buttons } = await pager.load(
+    async ({ limit, offset }) => ({ items: pairs.slice(offset, offset + limit), total: pairs.length }),
+    redraw,
+  );
+  if (items.length > 0) return [...items.map(conflict), buttons];
+  return empty(
+    "check",
+    t("No conflicts found", "没有发现冲突"),
+    t(
+      "When a recent memory says nearly the same as another, the two appear here side by side.",
+      "新近的记忆与另一条几乎相同时，两条会并排显示在这里。",
+    ),
+  );
+}
+
+/** @param {any} pair */
+function conflict({ memories: [newer, older] }) {
+  const ids = [newer.id, older.id];
+  const key = ids.join(":");
+  /** @param {any} own @param {any} other @param {string} age */
+  const side = (own, other, age) => {
+    const settle = async () => {
+      await call("conflict.settle", { keep: own.id, drop: other.id });
+      const undo = () => call("memory.restore", { id: other.id });
+      toast(t("The other one is archived.", "另一条已归档。"), { undo });
+    };
+    return h(
+      "section.side",
+      { "aria-label": age },
+      h(".row", null, badge(age), provenance(own, writer(own))),
+      wording(own, differences(own.text, other.text)),
+      h(
+        ".row",
+        null,
+        verdict(t("Keep only this", "只保留这条"), `${key}:${own.id}`, settle, { icon: "check" }),
+        verdict(t("Edit", "编辑"), `${key}:${own.id}`, () => editMemory(own.id), { look: "quiet" }),
+        details(own.id),
+      ),
+    );
+  };
+  const dismiss = async () => {
+    await call("conflict.dismiss", { ids });
+    toast(t("Both stay.", "两条都已保留。"));
+  };
+  return item(
+    key,
+    h(".sides", null, side(newer, older, t("Newer", "较新")), side(older, newer, t("Older", "较旧"))),
+    h(".row", null, verdict(t("Keep both", "两条都保留"), key, dismiss)),
+  );
+}
+
+/** `text`, with the words that `other` lacks marked. @param {string} text @param {string} other */
+function differences(text, other) {
+  const shared = new Set([...segmenter.segment(other)].map(({ segment }) => segment.toLowerCase()));
+  return [...segmenter.segment(text)].map(({ segment, isWordLike }) =>
+    isWordLike && !shared.has(segment.toLowerCase()) ? h("mark", null, segment) : segment,
+  );
+}

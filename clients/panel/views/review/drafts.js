@@ -1,0 +1,193 @@
+// Drafts: what conversations and refinement suggest, waiting for a decision.
+
+import { call } from "../../daemon.js";
+import { t } from "../../language.js";
+import { place } from "../../place.js";
+import { href } from "../../route.js";
+import { badge, empty, field, select } from "../../ui/controls.js";
+import { h, put } from "../../ui/dom.js";
+import { act, ask, toast } from "../../ui/feedback.js";
+import { message } from "../../ui/message.js";
+import { KINDS, term, termed } from "../../words.js";
+import { item, provenance, textBox, verdict } from "./item.js";
+
+/** @type {Set<string>} The drafts whose turn is shown. */
+const unfolded = new Set();
+
+/** @returns {[string, string][]} */
+export function draftStates() {
+  return [
+    ["pending", t("Waiting for you", "待你处理")],
+    ["awaiting", t("Lessons waiting for a model", "待模型判断的教训")],
+    ["discarded", t("Dropped", "已丢弃")],
+    ["expired", t("Expired", "已过期")],
+  ];
+}
+
+/** @param {string} state @param {import("../../ui/pager.js").Pager} pager @param {() => unknown} redraw */
+export async function drafts(state, pager, redraw) {
+  const { items, buttons } = await pager.load(async (page) => {
+    const found = await call("draft.list", { ...place(), state, ...page });
+    return { items: found.drafts, total: found.total };
+  }, redraw);
+  if (items.length > 0) return [...(await Promise.all(items.map(draftItem))), buttons];
+  return empty(
+    "check",
+    state === "pending"
+      ? t("No drafts are waiting", "没有待处理的草稿")
+      : t("No such drafts", "没有这类草稿"),
+    t(
+      "When a conversation holds an instruction, a decision or a root cause that the agent did not save, it appears as a draft.",
+      "对话里出现了智能体没有保存的指示、决定或根因时，它会成为草稿。",
+    ),
+  );
+}
+
+/** @param {any} draft */
+async function draftItem(draft) {
+  const { id, signal } = draft;
+  const isProposal = signal === "review";
+  // A proposal's reason is its verdict, and then the model's own words.
+  const [, ruling = "", why] = (isProposal && /^(\w+)(?:: (.*))?$/s.exec(draft.reason ?? "")) || [];
+  const drop = async () => {
+    await call("draft.discard", { id });
+    toast(
+      t("Dropped. You can still keep it from the dropped drafts.", "已丢弃。之后仍可在「已丢弃」中保留它。"),
+    );
+  };
+  return item(
+    id,
+    h(
+      ".row",
+      null,
+      badge(signalName(ruling || signal), isProposal ? "warm" : "accent"),
+      draft.count > 1 && badge(t(`Corrected ${draft.count} times`, `更正过 ${draft.count} 次`)),
+      provenance(draft, draft.role && term(draft.role)),
+    ),
+    h(".wording", null, h("p.verbatim", null, draft.text)),
+    why && h("p.muted", null, t("The model's reason: ", "模型的理由："), why),
+    draft.about.length > 0 && (await subjects(draft)),
+    draft.session && draft.turn !== null && (await turn(draft)),
+    h(
+      ".row",
+      null,
+      verdict(isProposal ? t("Accept", "采纳") : t("Keep", "保留"), id, () => keep(draft), {
+        look: "primary",
+        icon: "check",
+      }),
+      verdict(t("Edit", "编辑"), id, () => edit(draft), { icon: "edit" }),
+      ["pending", "awaiting"].includes(draft.state) &&
+        verdict(t("Drop", "丢弃"), id, drop, { icon: "close" }),
+    ),
+  );
+}
+
+/** @param {string} signal */
+function signalName(signal) {
+  /** @type {Record<string, string>} */
+  const names = {
+    remember: t("Asked to remember", "要求记住"),
+    correction: t("Correction", "纠正"),
+    emphasis: t("Stressed", "着重强调"),
+    root_cause: t("Root cause", "根因"),
+    completion: t("Work finished", "完成的工作"),
+    review: t("Proposed change", "建议修改"),
+    merge: t("Proposed merge", "建议合并"),
+    correct: t("Proposed correction", "建议更正"),
+    drop: t("Proposed removal of a duplicate", "建议去重"),
+  };
+  return names[signal] ?? term(signal);
+}
+
+/** The memories that a proposal would change, or the one that a lesson is about. @param {any} draft */
+async function subjects({ signal, about, text }) {
+  /** @param {string} id @param {number} position */
+  const row = async (id, position) => {
+    const memory = await call("memory.get", { id }).catch((error) => {
+      if (error.type !== "not_found") throw error;
+    });
+    const stays = memory?.text === text ? t("Stays", "保留") : t("Rewrites", "将改写");
+    const fate = signal !== "review" ? t("About", "关于") : position ? t("Archives", "将归档") : stays;
+    const words = memory
+      ? h("a", { href: href(`memory/${id}`), key: `about:${id}` }, memory.text)
+      : t("A memory that no longer exists", "一条已不存在的记忆");
+    return [h("dt.label", null, fate), h("dd", null, words)];
+  };
+  return h(
+    "dl.subjects",
+    null,
+    await Promise.all(about.slice(0, signal === "review" ? undefined : 1).map(row)),
+  );
+}
+
+/** @param {any} draft */
+async function turn({ id, session, turn: seq, project }) {
+  const messages = h(".stack");
+  const fill = async () => {
+    const { hits } = await call("recall", {
+      project,
+      sources: ["messages"],
+      from_session: session,
+      turn: seq,
+    });
+    const gone = h("small", null, t("Its messages are no longer kept.", "这些消息已不再保留。"));
+    put(messages, hits.length > 0 ? hits.toReversed().map(message) : gone);
+  };
+  const ontoggle = () => {
+    if (!element.open) return unfolded.delete(id);
+    unfolded.add(id);
+    return messages.hasChildNodes() || act(fill);
+  };
+  if (unfolded.has(id)) await fill();
+  const summary = h("summary.muted", { key: `turn:${id}` }, t("Where it was said", "查看原话"));
+  const element = h("details.quoted", { open: unfolded.has(id), ontoggle }, summary, messages);
+  return element;
+}
+
+/** @param {any} draft @param {object} [fields] */
+async function keep({ id, signal }, fields) {
+  const written = await call("draft.promote", { id, ...fields });
+  if (signal === "review") toast(t("Carried out.", "已采纳。"));
+  else if (written.action === "merged") toast(t("A memory already says this.", "已有内容相同的记忆。"));
+  else if (written.fits) toast(t("Kept as a memory.", "已保留为记忆。"));
+  else toast(t("Kept, but the prompt's budget has no room for it.", "已保留，但提示词的预算容不下它。"));
+}
+
+/** @param {any} draft */
+async function edit(draft) {
+  const text = textBox(draft.text);
+  const words = field(t("Text", "正文"), text);
+  if (draft.signal === "review") {
+    const action = () => keep(draft, { text: text.value });
+    return ask(t("Edit the proposal", "编辑建议"), words, { accept: t("Accept", "采纳"), action });
+  }
+  const { groups } = await call("group.list", draft.project ? { project: draft.project } : {});
+  const title = h("input", { maxlength: 200 });
+  /** @type {[string, string]} */
+  const automatic = ["", t("Automatic", "自动")];
+  const scopes = ["global", draft.project && "project", draft.project && draft.session && "session"];
+  const kind = select(t("Kind", "类型"), [automatic, ...termed(KINDS)], "");
+  const scope = select(t("Scope", "范围"), [automatic, ...termed(scopes.filter(Boolean))], "");
+  const group = h("input", { maxlength: 200, list: "draft-groups", placeholder: automatic[1] });
+  const names = groups.map((/** @type {any} */ { name }) => h("option", { value: name }));
+  const action = () => {
+    const chosen = Object.entries({ title, kind, scope, group }).map(([name, { value }]) => [
+      name,
+      value.trim() || null,
+    ]);
+    return keep(draft, { text: text.value, ...Object.fromEntries(chosen) });
+  };
+  const fields = [
+    field(t("Title", "标题"), title),
+    words,
+    h(
+      ".draft-fields",
+      null,
+      field(t("Kind", "类型"), kind),
+      field(t("Scope", "范围"), scope),
+      field(t("Group", "记忆组"), group),
+    ),
+    h("datalist", { id: "draft-groups" }, names),
+  ];
+  return ask(t("Edit the draft", "编辑草稿"), fields, { accept: t("Keep", "保留"), action });
+}

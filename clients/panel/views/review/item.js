@@ -1,0 +1,102 @@
+// What the three lists of the review share.
+
+import { announce, call } from "../../daemon.js";
+import { t } from "../../language.js";
+import { projectName } from "../../place.js";
+import { href } from "../../route.js";
+import { button, field, select } from "../../ui/controls.js";
+import { h } from "../../ui/dom.js";
+import { ask, toast } from "../../ui/feedback.js";
+import { KINDS, minute, relative, term, termed } from "../../words.js";
+
+/** @typedef {import("../../ui/dom.js").Child} Child */
+
+export const PAGE = 20;
+
+/** @param {string} key @param {Child[]} children */
+export function item(key, ...children) {
+  return h("article.card.review-item", { tabindex: -1, key }, ...children);
+}
+
+/**
+ * A button that takes its item off the list. The keyboard's place moves on to the next item.
+ * @param {string} label
+ * @param {string} id
+ * @param {() => Promise<unknown>} action Resolves to false if the reader thought better of it.
+ * @param {Parameters<typeof button>[2]} [options]
+ */
+export function verdict(label, id, action, options) {
+  const decide = async () => {
+    const own = element.closest("article");
+    const neighbours = [own.nextElementSibling, own.previousElementSibling];
+    const key = neighbours.find((each) => each?.matches("article"))?.dataset.key;
+    try {
+      if ((await action()) === false || !key) return;
+      // By key, since the list may have been drawn again meanwhile.
+      /** @type {HTMLElement | null} */
+      const next = document.querySelector(`article[data-key="${CSS.escape(key)}"]`);
+      next?.focus({ preventScroll: true });
+    } finally {
+      announce("changed");
+    }
+  };
+  const element = button(label, decide, { ...options, key: `${label}:${id}` });
+  return element;
+}
+
+/** Where and when, and by whom. @param {{project?: string | null, at: string}} thing @param {string | null} [who] */
+export function provenance({ project, at }, who) {
+  const time = h("time", { datetime: at, title: minute(at) }, relative(at));
+  return h("small", null, who && `${who} · `, projectName(project), " · ", time);
+}
+
+/** @param {any} memory */
+export function writer({ origin }) {
+  return (origin.by === "agent" && origin.agent) || term(origin.by);
+}
+
+/** @param {any} memory @param {Child} [text] */
+export function wording(memory, text = memory.text) {
+  return h(".wording", null, memory.title && h("h3", null, memory.title), h("p.verbatim", null, text));
+}
+
+/** @param {string} id */
+export function details(id) {
+  return h("a.button.quiet", { href: href(`memory/${id}`), key: `details:${id}` }, t("Details", "详情"));
+}
+
+/** @param {string} text */
+export function textBox(text) {
+  return h("textarea", { rows: 6, required: true, maxlength: 20_000, autofocus: true, value: text });
+}
+
+/** A person's edit confirms the memory. Resolves to whether it was saved. @param {string} id */
+export async function editMemory(id) {
+  const memory = await call("memory.get", { id });
+  const text = textBox(memory.text);
+  const title = h("input", { maxlength: 200, value: memory.title });
+  const kind = select(t("Kind", "类型"), termed([...new Set([...KINDS, memory.kind])]), memory.kind);
+  const action = async () => {
+    const edits = { text: text.value, title: title.value, kind: kind.value, confirmed: true };
+    try {
+      await call("memory.update", { id, if_version: memory.version, ...edits });
+    } catch (error) {
+      if (/** @type {any} */ (error).field !== "if_version") throw error;
+      const now = await call("memory.get", { id });
+      memory.version = now.version;
+      throw new Error(
+        t(
+          `It changed meanwhile, and now says “${now.text.slice(0, 300)}”. Save again to replace that.`,
+          `它刚被改动，现在是“${now.text.slice(0, 300)}”。再次保存将覆盖它。`,
+        ),
+      );
+    }
+    toast(t("Saved.", "已保存。"));
+  };
+  const fields = [
+    field(t("Title", "标题"), title),
+    field(t("Text", "正文"), text),
+    field(t("Kind", "类型"), kind),
+  ];
+  return ask(t("Edit the memory", "编辑记忆"), fields, { accept: t("Save", "保存"), action });
+}

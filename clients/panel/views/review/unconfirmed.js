@@ -1,0 +1,72 @@
+// Memories that agents and models wrote, and that no person has looked at yet.
+
+import { call } from "../../daemon.js";
+import { t } from "../../language.js";
+import { place } from "../../place.js";
+import { badge, button, empty } from "../../ui/controls.js";
+import { h } from "../../ui/dom.js";
+import { change, toast } from "../../ui/feedback.js";
+import { term } from "../../words.js";
+import { details, editMemory, item, provenance, verdict, wording, writer } from "./item.js";
+
+/** @param {{limit: number, offset?: number}} page @returns {Promise<any[]>} */
+export async function listUnconfirmed(page) {
+  const filters = { sources: ["memories"], confirmed: false, excerpts: true };
+  return (await call("recall", { ...place(), ...filters, ...page })).hits;
+}
+
+/** @param {import("../../ui/pager.js").Pager} pager @param {() => unknown} redraw */
+export async function unconfirmed(pager, redraw) {
+  const { items, buttons } = await pager.load(
+    async (page) => ({ items: await listUnconfirmed(page) }),
+    redraw,
+  );
+  if (items.length === 0) {
+    return empty(
+      "check",
+      t("Nothing new to look at", "没有待查看的新记忆"),
+      t(
+        "What agents and refinement write appears here until you keep, edit or drop it.",
+        "智能体和凝练写下的记忆会列在这里，直到你保留、编辑或丢弃。",
+      ),
+    );
+  }
+  const all = t(`Keep these ${items.length}`, `保留这 ${items.length} 条`);
+  const keepAll = button(all, () => change(() => keep(items.map(({ id }) => id))), { key: "keep-all" });
+  return [...items.map(memoryItem), h(".row.spread", null, items.length > 1 && keepAll, buttons)];
+}
+
+/** @param {string[]} ids */
+async function keep(ids) {
+  await call("memory.update_many", { ids, confirmed: true });
+  toast(t("Kept.", "已保留。"), { undo: () => call("memory.update_many", { ids, confirmed: false }) });
+}
+
+/** @param {any} memory */
+function memoryItem(memory) {
+  const { id } = memory;
+  const drop = async () => {
+    await call("memory.forget", { id });
+    toast(t("Dropped into the archive.", "已丢弃并归档。"), { undo: () => call("memory.restore", { id }) });
+  };
+  return item(
+    id,
+    h(
+      ".row",
+      null,
+      badge(term(memory.kind), "accent"),
+      memory.pin && badge(term(memory.pin), "warm"),
+      badge(memory.group),
+      provenance(memory, writer(memory)),
+    ),
+    wording(memory),
+    h(
+      ".row",
+      null,
+      verdict(t("Keep", "保留"), id, () => keep([id]), { look: "primary", icon: "check" }),
+      verdict(t("Edit", "编辑"), id, () => editMemory(id), { icon: "edit" }),
+      verdict(t("Drop", "丢弃"), id, drop, { icon: "close" }),
+      details(id),
+    ),
+  );
+}
