@@ -20,6 +20,7 @@ class ReviewMemories(StartRun, frozen=True):
 
     group: Name | None = None
     ids: ReviewedIds | None = None
+    scope: Literal["all"] | None = None
     # Unstated: 20, or all of `ids`.
     limit: Annotated[int, Meta(ge=1, le=MAX_REVIEWED)] | None = None
     # An earlier review to wait for and return, in place of a new one.

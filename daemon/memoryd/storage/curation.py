@@ -106,7 +106,7 @@ def apply(tx: Transaction, params: ApplyReview) -> RunDetail:
 
 
 def _asked_for(tx: Transaction, request: ReviewMemories, caller: callers.Caller) -> tuple[str, list[Any]]:
-    condition, values = caller.sees("all" if request.ids else None)
+    condition, values = caller.sees("all" if request.ids else request.scope)
     condition += f" AND {memories.LIVE} AND kind != 'episode'"
     if request.ids:
         condition += " AND id IN (SELECT value FROM json_each(?))"

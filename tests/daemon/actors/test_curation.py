@@ -94,3 +94,9 @@ def test_with_no_model_it_says_so(client):
     client.set_settings({"model.base_url": ""})
     review = client.call("curate.review", **AGENT)
     assert (review["state"], "no model" in review["reason"], review["verdicts"]) == ("held", True, [])
+
+
+def test_a_review_reaches_every_project_only_when_asked_to(client):
+    ids = {write(client, "Tests always run first"), write(client, "Half done", cwd="/other", session="t")}
+    assert client.call("curate.review")["verdicts"] == []
+    assert {each["id"] for each in client.call("curate.review", scope="all")["verdicts"]} == ids
