@@ -33,11 +33,9 @@ def describe(settings: Settings) -> list[SettingInfo]:
     described = []
     for key, type_ in _TYPES.items():
         schema = msgspec.json.schema(type_)
-        description = schema.pop("description")
+        wording = next(meta.extra for meta in type_.__metadata__ if meta.extra)
         described.append(
-            SettingInfo(
-                key=key, value=values[key], default=defaults[key], description=description, schema=schema
-            )
+            SettingInfo(key=key, value=values[key], default=defaults[key], schema=schema, **wording)
         )
     return described
 

@@ -56,3 +56,19 @@ def test_a_broken_file_leaves_the_last_good_settings_even_across_a_restart(daemo
     daemon.home.config.write_text("")
     assert client.status().problems == []
     assert client.get_settings()["enabled"] is True
+
+
+def test_every_setting_has_a_section_and_words_in_both_languages(client):
+    described = client.call("settings.describe")
+    tables = {setting["key"].rpartition(".")[0] for setting in described["settings"]}
+    assert tables == {section["key"] for section in described["sections"]}
+    for each in described["settings"] + described["sections"]:
+        assert each["title"]
+        assert each["description"]
+        assert not each["title_zh"].isascii()
+        assert not each["description_zh"].isascii()
+    for setting in described["settings"]:
+        assert not setting["choices"] or set(setting["choices"]) == set(setting["schema"]["enum"])
+        for example in setting["schema"].get("examples", ()):
+            assert client.set_settings({setting["key"]: example})[setting["key"]] == example
+            client.set_settings({setting["key"]: None})

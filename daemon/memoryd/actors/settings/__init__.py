@@ -21,7 +21,7 @@ from memoryd_protocol import methods
 from memoryd_protocol.common import Done, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.identity import Identity, SetIdentity
-from memoryd_protocol.settings import SetSettings, Settings, SettingsInfo
+from memoryd_protocol.settings import SECTIONS, SetSettings, Settings, SettingsInfo
 
 _POLL_SECONDS = 1.0
 _TELL_SECONDS = 5.0
@@ -62,7 +62,7 @@ class SettingsActor(Actor):
 
     async def _describe(self, _: Params) -> SettingsInfo:
         await self._refresh()
-        return SettingsInfo(settings=setting_keys.describe(self.config.settings))
+        return SettingsInfo(settings=setting_keys.describe(self.config.settings), sections=list(SECTIONS))
 
     async def _set(self, params: SetSettings) -> dict[str, Any]:
         async with self._changing:
@@ -95,6 +95,7 @@ class SettingsActor(Actor):
         async with self._changing:
             if self._versions() == self._seen:
                 return Done()
+            identity = self._identity
             old, new = self.config, self._resolved(self._read() or self.config.settings)
             if replace(new, revision=old.revision) != old:
                 self.config = new
@@ -103,6 +104,9 @@ class SettingsActor(Actor):
                 changed = [key for key in after if after[key] != before[key]]
                 log.info("settings changed", keys=changed)
                 self.port.publish("settings.changed", {"keys": changed})
+            elif self._identity != identity:
+                # No actor holds the text of `user.md`, but a watcher may be showing it.
+                self.port.publish("settings.changed", {"keys": []})
         return Done()
 
     def _versions(self) -> list[tuple[int, ...]]:
