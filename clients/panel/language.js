@@ -14,6 +14,12 @@ export function switchLanguage() {
   location.reload();
 }
 
+/** After the daemon's `language` was set from this page. */
+export function followLanguageSetting() {
+  localStorage.removeItem("memoryd.language");
+  location.reload();
+}
+
 export function locale() {
   return chinese ? "zh-CN" : "en";
 }

@@ -79,6 +79,8 @@ class UsageRow(Result, frozen=True, kw_only=True):
 
 
 class Usage(Result, frozen=True, kw_only=True):
+    # Today's date, in the `timezone` setting.
+    day: str
     today: int
     daily_tokens: int
     # Model calls, newest day first.

@@ -57,6 +57,7 @@ def report(tx: Transaction, params: GetUsage) -> Usage:
     found = tx.rows(f"SELECT {', '.join(_COLUMNS)} FROM usage WHERE day >= ? ORDER BY day DESC, job", first)
     rows = [UsageRow(**dict(zip(_COLUMNS, row, strict=True))) for row in found]
     return Usage(
+        day=_today(tx),
         today=spent_today(tx),
         daily_tokens=tx.settings.model.daily_tokens,
         calls=[row for row in rows if row.provider],

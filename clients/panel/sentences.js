@@ -1,0 +1,116 @@
+// The daemon gives its reasons in English. Those that a reader commonly meets are put into Chinese here.
+
+import { t } from "./language.js";
+
+/** Each key is a string of the daemon's source, with `{}` for what it fills in. The first that fits wins. */
+const CHINESE = {
+  "its heat fell to {}, and its importance is {}": "热度降至 {}，重要度为 {}",
+  "its heat fell to {}": "热度降至 {}",
+  "it is {} days old": "已满 {} 天",
+  "{}, and timeline.archive is delete": "{}，且已设置为删除归档的情景",
+  "{}, is cold, and has importance {} and quality {}": "{}，已冷却，重要度为 {}，质量为 {}",
+  "it was archived for {} days": "已归档 {} 天",
+  "undo of run {}": "撤销运行 {}",
+  "its conversation's import was undone": "其对话的导入已被撤销",
+  "said by the {}": "出自{}",
+  "the original was {}": "原内容{}",
+  "compared with {}": "已与 {} 条比较",
+  "they have different keys": "它们的键不同",
+  "{}, for a person to review": "{}，等待人工审阅",
+  "it changed while the model read it": "模型读取期间它发生了变化",
+  "it changed while the model judged it": "模型判定期间它发生了变化",
+  "it has changed since the review": "预览之后它发生了变化",
+  "only a person may put it away": "只有人才能收起它",
+  "memory {} has its key there": "记忆 {} 在那里占用了同一个键",
+  "{}: the reply left it out": "{}：回复遗漏了它",
+
+  "No model is available, so summaries are made by rules and other model work is off. A running dsh lends its own; or set model.base_url and model.name.":
+    "没有可用的模型：总结改用规则生成，其他需要模型的工作已停止。运行中的 dsh 会借出它的模型；也可以在设置中填写接口地址和接口模型。",
+  "no model may see this text; a running dsh lends one for its own, or set model.base_url and model.name":
+    "没有模型可以处理这些内容。运行中的 dsh 会为它自己的内容借出模型；也可以在设置中填写接口地址和接口模型",
+  "Scheduled model work is waiting: {}.": "定时的模型工作正在等待：{}。",
+  "Summaries are off (summary.mode).": "总结已关闭（summary.mode）。",
+  "Forgetting is off (forget.enabled).": "主动遗忘已关闭（forget.enabled）。",
+  "Forgetting is on hold: {}. {}": "遗忘已暂停：{}。{}",
+  "See `memoryd forget --dry-run`; `memoryd forget --run` goes ahead.":
+    "请查看遗忘预报；“立即整理”会照常执行。",
+  "the clock is not trusted": "时钟不可信",
+  "a pass would archive {} of {} memories": "一轮遗忘将归档 {} 条记忆（共 {} 条）",
+  "so long has passed that a pass would drop every message": "间隔太久，一轮遗忘将清除全部消息",
+  "The time is in doubt: {}. Check the system's date and time.": "时间存疑：{}。请检查系统的日期和时间。",
+  "The daily backup failed: {}.": "每日备份失败：{}。",
+  "Events wait in the spool: {}": "有事件在暂存区等待：{}",
+  "{} events could not be stored and were set aside in {}; each name ends in the reason. Mend one and move it back to {}, or delete it.":
+    "有 {} 个事件无法保存，已移至 {}，文件名末尾是原因。可修正后移回 {}，或将其删除。",
+  "{}: {}. The last good settings stay in force.": "{}：{}。上一份有效的设置仍然生效。",
+  "{}: {}. Its last good text stays in force.": "{}：{}。上一份有效的内容仍然生效。",
+  "{} is not valid TOML; mend it first: {}": "{} 不是有效的 TOML，请先修正：{}",
+  "not valid TOML: {}": "不是有效的 TOML：{}",
+  "cannot write {}: {}": "无法写入 {}：{}",
+  "must be `auto` or an IANA name such as Asia/Shanghai": "须为 `auto` 或 IANA 时区名，如 Asia/Shanghai",
+  "must be an IANA name such as Asia/Shanghai": "须为 IANA 时区名，如 Asia/Shanghai",
+  "the setting `{}` is false": "设置 `{}` 已关闭",
+  "the setting `summary.mode` is off": "总结已关闭",
+  "memory is switched off": "记忆已关闭",
+
+  "Calls to {} are paused: {}. The work is kept.": "对 {} 的调用已暂停：{}。工作不会丢失。",
+  "Model calls wait for tomorrow, because {}.": "模型调用要等到明天，因为{}。",
+  "the daily cap is reached: {} of model.daily_tokens = {} are spent, and the next call may take {}":
+    "已达每日上限：已用 {}，上限 {}，下一次调用可能需要 {}",
+  "peak hours ({}, {})": "高峰时段（{}，{}）",
+  "no model is available": "没有可用的模型",
+  "the chosen model, {}, is not available": "所选模型 {} 不可用",
+  "the model is busy with other work": "模型正忙于其他工作",
+  "the harness that lent its model went away": "借出模型的宿主已退出",
+  "the model's reply cannot be used: {}": "模型的回复无法使用：{}",
+  "the connection failed ({})": "连接失败（{}）",
+  "the provider is busy or down (HTTP {})": "服务商繁忙或故障（HTTP {}）",
+  "the request was refused (HTTP {})": "请求被拒绝（HTTP {}）",
+  "{} (HTTP {})": "{}（HTTP {}）",
+  "the key was refused": "密钥被拒绝",
+  "the balance is used up": "余额已用完",
+  "access was denied": "访问被拒绝",
+  "the URL or the model's name is wrong": "接口地址或模型名称有误",
+  "the key is not one line of ASCII": "密钥不是单行 ASCII 文本",
+  "the provider broke the reply off": "服务商中断了回复",
+  "the reply was cut off at the token limit": "回复在 token 上限处被截断",
+  "the reply was ended by {}": "回复因 {} 而终止",
+  "the reply was empty": "回复为空",
+  "the reply was too large": "回复过大",
+  "the reply was not a chat completion": "回复不是对话补全的格式",
+  "no reply within the deadline of {} s": "{} 秒内没有回复",
+};
+
+/** What the daemon fills into those sentences. @type {Record<string, string>} */
+const FILLERS = {
+  user: "用户",
+  assistant: "助手",
+  wrong: "有误",
+  stale: "已过时",
+  extract: "抽取",
+  merge: "合并",
+  lessons: "教训",
+  cues: "线索",
+  drop: "去重",
+  correct: "纠正",
+};
+
+/** One that is not known stays in English. @param {string} english */
+export function sentence(english) {
+  return t(english, inChinese(english));
+}
+
+/** @param {string} text @returns {string} */
+function inChinese(text) {
+  if (Object.hasOwn(FILLERS, text)) return FILLERS[text] ?? text;
+  // A job or a route may stand before a reason.
+  const [, subject, rest] = /^(\S+(?: \(lent by \S+\))?): (.+)$/s.exec(text) ?? [];
+  const reason = rest && inChinese(rest);
+  if (subject && reason !== rest) return `${inChinese(subject)}：${reason}`;
+  for (const [template, chinese] of Object.entries(CHINESE)) {
+    const pattern = template.replace(/[.()]/g, "\\$&").replaceAll("{}", "(.+?)");
+    const filled = new RegExp(`^${pattern}$`, "s").exec(text)?.slice(1);
+    if (filled) return chinese.replaceAll("{}", () => inChinese(filled.shift() ?? ""));
+  }
+  return text;
+}

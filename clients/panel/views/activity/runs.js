@@ -1,0 +1,156 @@
+// The record of runs, each with its decisions and its Undo.
+
+import { call } from "../../daemon.js";
+import { t } from "../../language.js";
+import { href } from "../../route.js";
+import { badge, button, empty, select } from "../../ui/controls.js";
+import { h } from "../../ui/dom.js";
+import { ask, toast } from "../../ui/feedback.js";
+import { icon } from "../../ui/icons.js";
+import { live } from "../../ui/live.js";
+import { minute, number, relative } from "../../words.js";
+import { isChange, named, RUN_KINDS, STATES, tally } from "./names.js";
+import { pager, panel, setback, stepRow } from "./parts.js";
+
+/** @typedef {import("./parts.js").Run} Run */
+
+const RUNS = 10;
+const DECISIONS = 15;
+
+export function runs() {
+  let [kind, page] = ["", 0];
+  /** The page of decisions of each run that is open. @type {Map<string, number>} */
+  const opened = new Map();
+
+  const decisions = async (/** @type {Run} */ run) => {
+    const at = opened.get(run.run);
+    if (at === undefined) return null;
+    const found = (await call("run.get", { run: run.run, limit: DECISIONS + 1, offset: at * DECISIONS }))
+      .decisions;
+    const rows = found.slice(0, DECISIONS).map((/** @type {any} */ each) => stepRow(each, each.reason));
+    const turn = (/** @type {number} */ to) => {
+      opened.set(run.run, to);
+      return list.redraw();
+    };
+    return h(
+      ".decisions",
+      null,
+      h("small", null, facts(run)),
+      rows.length
+        ? h("ul.list", null, rows)
+        : h("p.muted", null, t("It decided nothing.", "没有做出任何决定。")),
+      pager(run.run, at, found.length > DECISIONS, turn),
+    );
+  };
+
+  const row = async (/** @type {Run} */ run) => {
+    const onclick = () => {
+      if (!opened.delete(run.run)) opened.set(run.run, 0);
+      void list.redraw();
+    };
+    const opener = h(
+      "button.opener",
+      { type: "button", "aria-expanded": opened.has(run.run), key: run.run, onclick },
+      icon("next"),
+      h("strong", null, named(RUN_KINDS, run.kind)),
+      h("small", { title: minute(run.started_at) }, relative(run.started_at)),
+      h("span.row", null, outcome(run)),
+    );
+    const head = h(".run-head", null, opener, offer(run, list.redraw));
+    return h("li.run", null, head, setback(run), await decisions(run));
+  };
+
+  const list = live(["run.finished", "memory.changed"], async () => {
+    const found = (await call("run.list", { kind: kind || undefined, limit: RUNS + 1, offset: page * RUNS }))
+      .runs;
+    if (!found.length && !page) return nothing(kind);
+    const turn = (/** @type {number} */ to) => {
+      page = to;
+      return list.redraw();
+    };
+    const rows = await Promise.all(found.slice(0, RUNS).map(row));
+    return [h("ul.list", null, rows), pager("runs", page, found.length > RUNS, turn)];
+  });
+
+  /** @type {[string, string][]} */
+  const kinds = Object.keys(RUN_KINDS).map((each) => [each, named(RUN_KINDS, each)]);
+  const filter = select(
+    t("Kind of run", "运行类型"),
+    [["", t("All kinds", "所有类型")], ...kinds],
+    "",
+    (chosen) => {
+      [kind, page] = [chosen, 0];
+      return list.redraw();
+    },
+  );
+  return panel(t("Runs", "运行记录"), filter, list);
+}
+
+/** @param {Run} run */
+function outcome({ state, counts, undone_by }) {
+  const idle = state === "done" && !Object.keys(counts).length;
+  return [
+    state !== "done" && badge(named(STATES, state), state === "failed" ? "danger" : "warm"),
+    undone_by && badge([icon("undo"), t("Undone", "已撤销")]),
+    idle && h("small", null, t("Nothing to do", "无事可做")),
+    ...tally(counts),
+  ];
+}
+
+/** @param {Run} run */
+function facts(run) {
+  const cost = run.tokens && t(`${number(run.tokens)} tokens`, `${number(run.tokens)} token`);
+  const trigger = run.scheduled ? t("On schedule", "定时") : t("On request", "手动");
+  return [minute(run.started_at), trigger, ...run.routes, cost, run.run.slice(0, 8)]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** @param {Run} run @param {() => unknown} redraw */
+function offer(run, redraw) {
+  const [outcomes, key] = [Object.keys(run.counts), `act on ${run.run}`];
+  if (run.kind === "review") {
+    const link = { href: href("activity", { review: run.run }), key };
+    return run.state === "done" && outcomes.length > 0 && h("a.button.quiet", link, t("Open", "打开"));
+  }
+  // An import of conversations counts no memories, and can be undone even while it is open.
+  const reversible = run.kind === "import" || (run.state !== "running" && outcomes.some(isChange));
+  if (!reversible || run.undone_by) return null;
+  return button(t("Undo", "撤销"), () => undo(run).then(redraw), { look: "quiet", icon: "undo", key });
+}
+
+/** @param {Run} run */
+function undo(run) {
+  const action = async () => {
+    const { spared = 0, ...reversed } = (await call("run.undo", { run: run.run })).counts;
+    const [count, left] = [Object.values(reversed).reduce((sum, each) => sum + each, 0), spared].map(number);
+    const done = t(`Undone. Memories put back: ${count}.`, `已撤销，还原了 ${count} 条记忆。`);
+    toast(
+      spared
+        ? done +
+            t(` Spared, because they were edited since: ${left}.`, `另有 ${left} 条因之后被编辑而未改动。`)
+        : done,
+    );
+  };
+  const meaning = t(
+    "Its changes to memories are reversed. Memories that were edited since are spared, and the undo can itself be undone.",
+    "它对记忆的改动将被还原。之后被编辑过的记忆不受影响；这次撤销本身也可以撤销。",
+  );
+  const body = [
+    h(".row", null, h("strong", null, named(RUN_KINDS, run.kind)), tally(run.counts)),
+    h("p", null, meaning),
+  ];
+  return ask(t("Undo this run?", "撤销这次运行？"), body, { accept: t("Undo", "撤销"), action });
+}
+
+/** @param {string} kind */
+function nothing(kind) {
+  return empty(
+    "activity",
+    kind ? t("No runs of this kind", "没有此类运行") : t("No runs yet", "还没有运行记录"),
+    t(
+      "Summaries, refinement and forgetting run by themselves. Each run appears here with what it decided, and can be undone.",
+      "总结、凝练和遗忘会自动进行。每次运行都会连同它的决定列在这里，并且可以撤销。",
+    ),
+  );
+}
