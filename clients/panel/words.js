@@ -109,10 +109,12 @@ export function relative(time) {
   return new Intl.RelativeTimeFormat(locale()).format(Math.round(seconds / unit[1]), unit[0]);
 }
 
-/** @param {string} text Items as someone types them, with commas of either language. */
-export function splitList(text) {
-  return text
-    .split(/[,，]/)
-    .map((item) => item.trim())
-    .filter(Boolean);
+/**
+ * @param {string} text Items as someone types them, with commas of either language.
+ * @param {string[]} [known] Those of these that hold a comma stay whole.
+ */
+export function splitList(text, known = []) {
+  const whole = known.filter((item) => /[,，]/.test(item) && text.includes(item));
+  const rest = whole.reduce((left, item) => left.replace(item, ","), text);
+  return [...whole, ...rest.split(/[,，]/).map((item) => item.trim())].filter(Boolean);
 }

@@ -29,9 +29,9 @@ def expect_tiles(page, *texts):
 def test_it_starts_empty_and_follows_the_daemon(visit, client):
     page = visit("board")
     expect(page.get_by_text("No memories yet")).to_be_visible()
-    write(client, f"Run `make` {SCRIPT}", title=SCRIPT, tags=[SCRIPT], group=SCRIPT, priority=70)
+    write(client, f"**Run** `2**n**m` {SCRIPT}", title=SCRIPT, tags=[SCRIPT], group=SCRIPT, priority=70)
     expect(page.locator(".tile h3")).to_have_text(SCRIPT)
-    expect(page.locator(".tile p")).to_have_text(f"Run make {SCRIPT}")
+    expect(page.locator(".tile p")).to_have_text(f"Run 2**n**m {SCRIPT}")
     expect(page.locator(".tile .badge")).to_have_text(["Priority 70", SCRIPT])
     expect(page.locator(".tile").get_by_role("img", name="Heat 1.00")).to_be_visible()
     assert page.locator("main img, main script").count() == 0

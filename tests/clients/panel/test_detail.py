@@ -65,9 +65,10 @@ def test_a_memory_is_written_edited_and_put_back(visit, client, folder):
 
 
 def test_an_edit_meets_a_change_made_meanwhile_and_neither_is_lost(visit, client):
-    id = client.call("memory.write", text="Deploy on Tuesdays")["id"]
+    id = client.call("memory.write", text="Deploy on Tuesdays", cues=["when, exactly"])["id"]
     page = visit(f"memory/{id}?edit")
     page.get_by_label("Title").fill("Release day")
+    page.get_by_label("Cues").fill("when, exactly, ship")
     page.get_by_role("link", name="Board").click()
     client.call("memory.update", id=id, text="Deploy on Thursdays")
     page.go_back()
@@ -79,7 +80,8 @@ def test_an_edit_meets_a_change_made_meanwhile_and_neither_is_lost(visit, client
     button(page, "Keep my changes on top").click()
     button(page, "Save").click()
     expect(page.locator("h1")).to_have_text("Release day")
-    assert client.call("memory.get", id=id)["text"] == "Deploy on Thursdays"
+    saved = client.call("memory.get", id=id)
+    assert (saved["text"], saved["cues"]) == ("Deploy on Thursdays", ["when, exactly", "ship"])
 
 
 def test_it_shows_its_turn_and_its_forecast(visit, client, folder):

@@ -46,7 +46,7 @@ export async function editGroup(group) {
       group: group?.name ?? name.value,
       name: group && name.value !== group.name ? name.value : undefined,
       description: description.value,
-      tags: splitList(tags.value),
+      tags: splitList(tags.value, group?.tags),
       // A priority that a person states protects the group from being forgotten.
       priority: priority.valueAsNumber === (group?.priority ?? 0) ? undefined : priority.valueAsNumber,
       auto_summary: summary.control.checked,

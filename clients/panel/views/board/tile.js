@@ -11,13 +11,14 @@ import { change } from "../../ui/feedback.js";
 import { minute, relative, term } from "../../words.js";
 
 const CHARS = 400;
-// Fences, headings, list marks, table rules and paired emphasis. A lone * or _ belongs to the text.
-const MARKUP =
-  /^ {0,3}(?:```.*|#{1,6} |[-*>] (?:\[[ x]\] )?|\|?[ :|-]{3,}$)|`|\*\*(?=\p{L})|(?<=[\p{L}.:])\*\*/gmu;
+// Fences, headings, list marks, table rules and backticks.
+const MARKUP = /^ {0,3}(?:```.*|#{1,6} |[-*>] (?:\[[ x]\] )?|\|?[ :|-]{3,}$)|`/gm;
+// Only in pairs and outside words, since 2**n and **/*.js are not emphasis.
+const STRONG = /(?<!\w)\*\*(\p{L}[^*\n]*)\*\*(?!\w)/gu;
 
 /** @param {any} hit @param {string[]} matched @param {import("./selection.js").Selection} selection */
 export function tile(hit, matched, selection) {
-  const text = hit.text.slice(0, CHARS).replace(MARKUP, "");
+  const text = hit.text.slice(0, CHARS).replace(MARKUP, "").replace(STRONG, "$1");
   const away = hit.hidden || hit.deleted || hit.state === "archived";
   const back = () => change(() => (hit.hidden && !hit.deleted ? hide([hit.id], false) : restore([hit.id])));
   const element = h(

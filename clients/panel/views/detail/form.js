@@ -49,7 +49,7 @@ export async function form(memory, unsaved) {
     typed: () => Object.fromEntries(changed().map(({ name, read }) => [name, read()])),
     /** @returns {Record<string, any>} */
     changes: () =>
-      Object.fromEntries(changed().map(({ name, type, read }) => [name, sent(name, type, read())])),
+      Object.fromEntries(changed().map(({ name, type, read }) => [name, sent(name, type, read(), memory)])),
   };
 }
 
@@ -74,9 +74,9 @@ function shown({ type }, value, isNew) {
   return value ?? (type === "choice" && !isNew ? "none" : "");
 }
 
-/** @param {string} name @param {Field["type"]} type @param {any} value */
-function sent(name, type, value) {
-  if (type === "list") return splitList(value);
+/** @param {string} name @param {Field["type"]} type @param {any} value @param {any} memory */
+function sent(name, type, value, memory) {
+  if (type === "list") return splitList(value, memory[name]);
   if (type === "number") return Number(value);
   if (type === "time") return new Date(value).toISOString();
   return ["key", "bucket"].includes(name) ? value || null : value;

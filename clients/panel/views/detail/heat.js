@@ -50,7 +50,7 @@ function curve(points, thresholds) {
       thresholds.map((value) => svg("line", { x1: 0, x2: WIDTH, y1: y(value), y2: y(value) })),
       svg("polyline", { points: line }),
       svg("line", { x1: today, x2: today, y1: 0, y2: HEIGHT }),
-      svg("text", { x: Math.min(today + 8, WIDTH - 34), y: 9 }, t("today", "今天")),
+      svg("text", { x: Math.min(today + 8, WIDTH - 34), y: HEIGHT - 14 }, t("today", "今天")),
     ),
     h("figcaption", null, h("small", null, day(first)), h("small", null, day(last))),
   );

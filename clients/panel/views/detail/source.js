@@ -25,7 +25,7 @@ export async function source(memory) {
       h("p.verbatim.said", { tabindex: 0 }, hit.text),
     );
   });
-  const gone = t("The conversation's messages are not stored.", "该会话的消息没有保存。");
+  const gone = t("Its turn has not ended yet, or is no longer kept.", "这一轮对话尚未结束，或已不再保留。");
   return card(
     t("Where it came from", "出处"),
     rows.length ? h(".list", null, rows) : h("p.muted", null, gone),
