@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NODE_BIN := node_modules/.bin
 
-.PHONY: run install test bench lint lint-js format docs
+.PHONY: run install test test-all test-tools bench lint lint-js format docs
 
 run: install
 	$(BIN)/memoryd serve
@@ -11,6 +11,12 @@ install: .venv/.runtime
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 -m "not browser"
+
+test-all: .venv/.dev test-tools
+	$(BIN)/pytest -n 2
+
+test-tools: .dsh-test/.installed
+	tests/support/install-browser.sh
 
 bench: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)
@@ -48,4 +54,8 @@ $(BIN)/python:
 # No lock file: it would record the registry that it was made with. package.json pins exact versions.
 node_modules/.installed: package.json
 	npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+	touch $@
+
+.dsh-test/.installed: tests/support/dsh-package.json
+	tests/support/install-dsh.sh .dsh-test
 	touch $@

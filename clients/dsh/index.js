@@ -3,6 +3,7 @@
 import { Daemon } from "./daemon.js";
 import { Home } from "./home.js";
 import { lendModels } from "./lending.js";
+import { servePanel } from "./panel.js";
 import { supplyPrompt } from "./prompt.js";
 import { Publisher } from "./publisher.js";
 import { relayTools } from "./tools.js";
@@ -18,7 +19,8 @@ export const inject = ["systemPrompt", "tools"];
 export async function apply(ctx, config) {
   if (!["", "0"].includes(process.env.MEMORYD_OFF ?? "")) return;
   const home = new Home(config?.home);
-  const daemon = new Daemon(home, config?.command ?? ["memoryd"]);
+  const command = config?.command ?? ["memoryd"];
+  const daemon = new Daemon(home, command);
   const publisher = new Publisher(home);
   ctx.effect(() => () => {
     daemon.close();
@@ -27,5 +29,6 @@ export async function apply(ctx, config) {
   publishTurns(ctx, publisher);
   supplyPrompt(ctx, daemon, home);
   lendModels(ctx, home);
+  servePanel(ctx, home, command);
   await relayTools(ctx, daemon, home);
 }

@@ -23,6 +23,16 @@
  * @property {(start: () => () => unknown) => void} effect
  * @property {{section(section: object): void, assemble(about: object): Promise<Assembly>}} systemPrompt
  * @property {{register(tool: object): () => void}} tools
+ * @property {(services: string[], start: (ctx: WebContext) => unknown) => void} inject
+ *
+ * @typedef {import("node:http").IncomingMessage} Request
+ * @typedef {(request: Request, response: import("node:http").ServerResponse) => unknown} Handler
+ *
+ * @typedef {object} WebContext
+ * @property {Context["effect"]} effect
+ * @property {{register(route: object): () => void, tapIndex(edit: (html: string) => string): () => void}} webServer
+ * @property {{requestRejection?(request: Request): number | undefined}} connection dsh 0.1 has no login.
+ * @property {{create(row: object): Promise<string>, remove(id: string): unknown, store: Record<string, unknown>}} loader
  */
 
 export {};

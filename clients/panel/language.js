@@ -1,6 +1,8 @@
 // Each text is written in both languages where it is used, so that neither can be left behind.
 
-let chinese = navigator.language.startsWith("zh");
+import { embedded } from "./theme.js";
+
+let chinese = (embedded ? parent.document.documentElement.lang : navigator.language).startsWith("zh");
 
 /** @param {string} setting The daemon's `language`. A choice made on this page comes first. */
 export function chooseLanguage(setting) {

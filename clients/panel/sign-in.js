@@ -8,6 +8,8 @@ const refused = /** @type {HTMLElement} */ (document.querySelector("[role=alert]
 const others = new BroadcastChannel("memoryd.signed-in");
 
 followTheme();
+// The chips above dsh's input have no room for a form.
+document.body.inert = frameElement?.hasAttribute("data-fit") ?? false;
 document.body.dataset.host = location.pathname === "/" ? "alone" : "dsh";
 refused.hidden = !new URLSearchParams(location.search).has("token");
 others.onmessage = () => location.reload();

@@ -69,6 +69,8 @@ class _Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             if isinstance(reply, int):
                 self.send_error(reply)
+            elif self.path.endswith("/chat/completions"):
+                self._stream_to_older_dsh(reply)
             else:
                 self._stream(reply)
 
@@ -101,6 +103,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for name, data in events.items():
             self.wfile.write(f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n".encode())
+
+    def _stream_to_older_dsh(self, text):
+        choice = {"index": 0, "delta": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        chunk = {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode())
 
     def log_message(self, *arguments):
         pass

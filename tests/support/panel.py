@@ -1,9 +1,19 @@
 """A real `memoryd panel` in a process of its own."""
 
+import json
 import os
 import subprocess
 
 from support.daemon import MEMORYD
+
+
+def rpc_request(method, **params):
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
+def topics(events):
+    """Those of a streamed response, as they come."""
+    return (json.loads(line[5:])["topic"] for line in events.iter_lines() if line.startswith("data:"))
 
 
 class Panel:

@@ -60,10 +60,10 @@ class Guard:
         is_page = path == "/" and request.method in ("GET", "HEAD")
         if not (host := _LOOPBACK.fullmatch(headers.get("host", ""))):
             return refusal(403, "the panel answers only to 127.0.0.1 and localhost")
-        own = f"http://{host[0]}"
+        own = (None, f"http://{host[0]}", f"https://{host[0]}")
         # A GET carries no Origin, and a page on another port of this host would send the cookie.
         from_elsewhere = headers.get("sec-fetch-site") in ("same-site", "cross-site")
-        if headers.get("origin", own) != own or (from_elsewhere and not is_page):
+        if headers.get("origin") not in own or (from_elsewhere and not is_page):
             return refusal(403, "the panel answers only to its own page")
 
         # Cookies are not kept apart by port.
