@@ -96,6 +96,12 @@ def test_bad_requests_are_explained(panel, web, client):
         assert send(content).json()["error"]["data"]["type"] == fault
     assert client.call("status")["counts"]["memories"] == 0
 
+    for upgrade in ("websocket\r\nSec-WebSocket-Version: 13", "h2c\r\nHTTP2-Settings: 猜"):
+        with socket.create_connection(("127.0.0.1", web.base_url.port), timeout=30) as broken:
+            head = "GET / HTTP/1.1\r\nHost: 127.0.0.1\r\nSec-WebSocket-Key: a\r\nConnection: Upgrade"
+            broken.sendall(f"{head}\r\nUpgrade: {upgrade}\r\n\r\nand more".encode())
+            assert b"200" not in broken.recv(12)
+
     # Not httpx, which would tidy the path.
     for path in ("/../dsh/index.js", "/%2e%2e/dsh/index.js", "/styles/..%2f..%2fdsh/index.js", "/a%00.js"):
         raw = http.client.HTTPConnection("127.0.0.1", web.base_url.port)

@@ -49,10 +49,10 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        if scope["type"] == "websocket":
+        if scope["type"] != "http":
             await send({"type": "websocket.close"})
             return
-        answer = self._intercept(Request(scope)) if scope["type"] == "http" else None
+        answer = self._intercept(Request(scope))
         await (answer or self._app)(scope, receive, send_with_headers)
 
     def _intercept(self, request: Request) -> Response | None:

@@ -15,4 +15,7 @@ def failure(error: MemorydError, status: int = 200, id: codec.RequestId = None) 
 
 
 def refusal(status: int, message: str) -> Response:
-    return failure(MemorydError("too_large" if status == 413 else "refused", message), status)
+    response = failure(MemorydError("too_large" if status == 413 else "refused", message), status)
+    # The body is left unread, so the connection cannot carry another request.
+    response.headers["Connection"] = "close"
+    return response

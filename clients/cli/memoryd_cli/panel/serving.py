@@ -9,13 +9,12 @@ import threading
 import webbrowser
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, cast
 
-import hypercorn.trio
 import trio
 
 from memoryd_cli import output
 from memoryd_cli.errors import CommandError
+from memoryd_cli.panel import connections
 from memoryd_cli.panel.routes import application
 from memoryd_cli.panel.tokens import Tokens
 
@@ -66,26 +65,16 @@ async def _serve(
     announce: Callable[[], None],
     finished: Callable[[], Awaitable[object]],
 ) -> None:
-    config = hypercorn.Config()
-    config.bind = [f"fd://{listener.detach()}"]
-    config.loglevel = "WARNING"
-    config.include_server_header = False
-    # An open page never finishes its request for events.
-    config.graceful_timeout = 0
+    async def stop_after(event: Callable[[], Awaitable[object]]) -> None:
+        await event()
+        nursery.cancel_scope.cancel()
+
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-
-        async def stop() -> None:
-            async with trio.open_nursery() as nursery:
-
-                async def after(event: Callable[[], Awaitable[object]]) -> None:
-                    await event()
-                    nursery.cancel_scope.cancel()
-
-                nursery.start_soon(after, finished)
-                nursery.start_soon(after, signals.__anext__)
-
-        announce()
-        await hypercorn.trio.serve(cast(Any, application(tokens)), config, shutdown_trigger=stop)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(connections.serve, application(tokens), listener)
+            nursery.start_soon(stop_after, finished)
+            nursery.start_soon(stop_after, signals.__anext__)
+            announce()
 
 
 async def _end_of_input() -> None:
