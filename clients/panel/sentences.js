@@ -2,7 +2,7 @@
 
 import { t } from "./language.js";
 
-/** Each key is a string of the daemon's source, with `{}` for what it fills in. The first that fits wins. */
+/** Each key is a string of the Python source, with `{}` for what it fills in. The first that fits wins. */
 const CHINESE = {
   "its heat fell to {}, and its importance is {}": "热度降至 {}，重要度为 {}",
   "its heat fell to {}": "热度降至 {}",
@@ -46,6 +46,12 @@ const CHINESE = {
   "{}: {}. Its last good text stays in force.": "{}：{}。上一份有效的内容仍然生效。",
   "{} is not valid TOML; mend it first: {}": "{} 不是有效的 TOML，请先修正：{}",
   "not valid TOML: {}": "不是有效的 TOML：{}",
+  "{} could not open an editor. The file is {}": "{} 无法打开编辑器。文件位于 {}",
+  "{} {}. Nothing was changed": "{} {}。没有做任何改动",
+  "is not a memoryd backup. For an export or another program's data, use `memoryd import`":
+    "不是 memoryd 的备份。导出文件或其他程序的数据请用 `memoryd import`",
+  "is damaged; try an older backup": "已损坏，请尝试更早的备份",
+  "is truncated: it has {} of its {} bytes": "不完整：只有 {} 字节，应有 {} 字节",
   "cannot write {}: {}": "无法写入 {}：{}",
   "must be `auto` or an IANA name such as Asia/Shanghai": "须为 `auto` 或 IANA 时区名，如 Asia/Shanghai",
   "must be an IANA name such as Asia/Shanghai": "须为 IANA 时区名，如 Asia/Shanghai",

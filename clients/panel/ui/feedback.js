@@ -2,6 +2,7 @@
 
 import { announce } from "../daemon.js";
 import { t } from "../language.js";
+import { sentence } from "../sentences.js";
 import { h } from "./dom.js";
 
 const SHOWN_MS = 6_000;
@@ -25,7 +26,7 @@ export async function act(action) {
   try {
     await action();
   } catch (error) {
-    toast(error instanceof Error ? error.message : String(error), { failed: true });
+    toast(error instanceof Error ? sentence(error.message) : String(error), { failed: true });
   }
 }
 
@@ -51,7 +52,7 @@ export function ask(title, body, { accept = t("OK", "确定"), danger, action } 
       await action?.();
       dialog.close("yes");
     } catch (error) {
-      problem.textContent = error instanceof Error ? error.message : String(error);
+      problem.textContent = error instanceof Error ? sentence(error.message) : String(error);
       yes.disabled = false;
     }
   };

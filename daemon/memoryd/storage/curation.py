@@ -42,7 +42,7 @@ def to_review(tx: Transaction, want: WantReview) -> Work:
     if not (found := [memory for memory in found if not refine_queue.is_off(tx, memory)]):
         return Work(unrouted=unrouted)
     listed = group_lists.list_groups(
-        tx, ListGroups(session=request.session, cwd=request.cwd, project=request.project)
+        tx, ListGroups(session=request.session, cwd=request.cwd, project=request.project, scope=request.scope)
     ).groups
     names = [group.name for group in listed if groups.number(tx, group.name) != groups.CONVERSATIONS]
     return Work(

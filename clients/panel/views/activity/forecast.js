@@ -5,52 +5,52 @@ import { t } from "../../language.js";
 import { empty, select } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { live } from "../../ui/live.js";
+import { Pager } from "../../ui/pager.js";
 import { day, number, relative } from "../../words.js";
 import { tally } from "./names.js";
-import { pager, panel, settingsLink, stepRow } from "./parts.js";
+import { panel, settingsLink, stepRow } from "./parts.js";
 
 const STEPS = 8;
 const MOST_STEPS = 1_000;
 
 export function forecast() {
-  let [days, page] = [30, 0];
-  const turn = (/** @type {number} */ to) => {
-    page = to;
-    return list.redraw();
-  };
+  let days = 30;
+  const pager = new Pager("forecast", STEPS);
   // Not on every change to a memory: a forecast reads the whole store.
   const list = live(["run.finished", "settings.changed"], async () => {
-    const limit = Math.min((page + 1) * STEPS + 1, MOST_STEPS);
-    const [{ steps, counts }, settings] = await Promise.all([
-      call("forget.forecast", { days, limit }),
+    /** @type {Record<string, number>} */
+    let counts = {};
+    const fetch = async (/** @type {{limit: number, offset: number}} */ { limit, offset }) => {
+      const found = await call("forget.forecast", { days, limit: Math.min(offset + limit, MOST_STEPS) });
+      counts = found.counts;
+      return {
+        items: found.steps.slice(offset),
+        total: Object.values(counts).reduce((sum, each) => sum + each, 0),
+      };
+    };
+    const [{ items, buttons }, settings] = await Promise.all([
+      pager.load(fetch, () => list.redraw()),
       call("settings.get"),
     ]);
     const off = ["enabled", "forget.enabled"].find((key) => !settings[key]);
-    if (!steps.length) {
+    if (!items.length) {
       const advice = t("No memory goes cold enough in this time.", "这段时间内没有记忆会冷却到被遗忘。");
       return empty("check", t("Nothing will be forgotten", "不会遗忘任何记忆"), advice);
     }
-    page = Math.min(page, Math.ceil(steps.length / STEPS) - 1);
-    const rows = steps
-      .slice(page * STEPS, (page + 1) * STEPS)
-      .map((/** @type {any} */ step) => stepRow(step, step.why, when(step.at)));
+    const rows = items.map((step) => stepRow(step, step.why, when(step.at)));
     const premise = off
       ? [
           t("Forgetting is off, so none of this happens for now. ", "遗忘已关闭，这些暂时不会发生。"),
           settingsLink(off),
         ]
       : t("If they are not used meanwhile.", "前提是期间没有被使用。");
-    return [
-      h(".row", null, tally(counts), h("small", null, premise)),
-      h("ul.list", null, rows),
-      pager("forecast", page, steps.length > (page + 1) * STEPS, turn),
-    ];
+    return [h(".row", null, tally(counts), h("small", null, premise)), h("ul.list", null, rows), buttons];
   });
   /** @type {[string, string][]} */
   const spans = [7, 30, 90, 365].map((n) => [`${n}`, t(`Next ${number(n)} days`, `未来 ${number(n)} 天`)]);
   const span = select(t("Forecast period", "预报范围"), spans, `${days}`, (chosen) => {
-    days = Number(chosen);
-    return turn(0);
+    [days, pager.offset] = [Number(chosen), 0];
+    return list.redraw();
   });
   return panel(t("Forgetting forecast", "遗忘预报"), span, list);
 }

@@ -55,7 +55,6 @@ const NO_CHANGES = {
 export const OUTCOMES = {
   ...NO_CHANGES,
   drafted: ["Sent to review", "转为待审"],
-  forgotten: ["Archived", "归档"],
   recalled: ["Recalled", "召回"],
 };
 
@@ -98,7 +97,7 @@ export function isChange(outcome) {
 /** @param {string} outcome @returns {"accent" | "warm" | "danger" | ""} */
 export function tone(outcome) {
   if (["deleted", "delete"].includes(outcome)) return "danger";
-  if (["forgotten", "archive", "degraded", "refused", "one_off"].includes(outcome)) return "warm";
+  if (["archived", "archive", "degraded", "refused", "one_off"].includes(outcome)) return "warm";
   return isChange(outcome) || outcome === "reusable" ? "accent" : "";
 }
 

@@ -5,9 +5,8 @@ import { t } from "../../language.js";
 import { href } from "../../route.js";
 import { sentence } from "../../sentences.js";
 import { coded } from "../../ui/coded.js";
-import { badge, button } from "../../ui/controls.js";
+import { badge } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
-import { number } from "../../words.js";
 import { named, OUTCOMES, tone } from "./names.js";
 
 /** @typedef {import("../../ui/dom.js").Child} Child */
@@ -31,7 +30,7 @@ export async function finished(run) {
 export function setback({ reason }) {
   if (!reason) return null;
   const setting = /forget\.enabled|summary\.mode|model\.daily_tokens|\benabled\b|\bmodel\b/.exec(reason)?.[0];
-  return h("p.reason", null, coded(sentence(reason)), " ", setting && settingsLink(setting));
+  return h("p.setback", null, coded(sentence(reason)), " ", setting && settingsLink(setting));
 }
 
 /** @param {string} setting @param {string} [label] */
@@ -61,20 +60,5 @@ export function stepRow({ id, action, excerpt }, why, aside) {
     badge(named(OUTCOMES, action), tone(action)),
     h(".grow", null, text, why && h("small", null, sentence(why))),
     aside,
-  );
-}
-
-/** @param {string} name Unique on the page. @param {number} page From 0. @param {boolean} more @param {(page: number) => unknown} turn */
-export function pager(name, page, more, turn) {
-  if (!page && !more) return null;
-  /** @param {string} label @param {"back" | "next"} icon @param {number} to @param {boolean} disabled */
-  const arrow = (label, icon, to, disabled) =>
-    button(label, () => turn(to), { icon, bare: true, look: "quiet", disabled, key: `${name} ${icon}` });
-  return h(
-    ".row.end",
-    null,
-    arrow(t("Previous page", "上一页"), "back", page - 1, !page),
-    h("small", null, t(`Page ${number(page + 1)}`, `第 ${number(page + 1)} 页`)),
-    arrow(t("Next page", "下一页"), "next", page + 1, !more),
   );
 }

@@ -8,9 +8,10 @@ import { h } from "../../ui/dom.js";
 import { ask, toast } from "../../ui/feedback.js";
 import { icon } from "../../ui/icons.js";
 import { live } from "../../ui/live.js";
+import { Pager } from "../../ui/pager.js";
 import { minute, number, relative } from "../../words.js";
 import { isChange, named, RUN_KINDS, STATES, tally } from "./names.js";
-import { pager, panel, setback, stepRow } from "./parts.js";
+import { panel, setback, stepRow } from "./parts.js";
 
 /** @typedef {import("./parts.js").Run} Run */
 
@@ -18,20 +19,19 @@ const RUNS = 10;
 const DECISIONS = 15;
 
 export function runs() {
-  let [kind, page] = ["", 0];
-  /** The page of decisions of each run that is open. @type {Map<string, number>} */
+  let kind = "";
+  const pager = new Pager("runs", RUNS);
+  /** The place in the decisions of each run that is open. @type {Map<string, Pager>} */
   const opened = new Map();
 
   const decisions = async (/** @type {Run} */ run) => {
-    const at = opened.get(run.run);
-    if (at === undefined) return null;
-    const found = (await call("run.get", { run: run.run, limit: DECISIONS + 1, offset: at * DECISIONS }))
-      .decisions;
-    const rows = found.slice(0, DECISIONS).map((/** @type {any} */ each) => stepRow(each, each.reason));
-    const turn = (/** @type {number} */ to) => {
-      opened.set(run.run, to);
-      return list.redraw();
-    };
+    const place = opened.get(run.run);
+    if (!place) return null;
+    const { items, buttons } = await place.load(
+      async (page) => ({ items: (await call("run.get", { run: run.run, ...page })).decisions }),
+      () => list.redraw(),
+    );
+    const rows = items.map((each) => stepRow(each, each.reason));
     return h(
       ".decisions",
       null,
@@ -39,13 +39,13 @@ export function runs() {
       rows.length
         ? h("ul.list", null, rows)
         : h("p.muted", null, t("It decided nothing.", "没有做出任何决定。")),
-      pager(run.run, at, found.length > DECISIONS, turn),
+      buttons,
     );
   };
 
   const row = async (/** @type {Run} */ run) => {
     const onclick = () => {
-      if (!opened.delete(run.run)) opened.set(run.run, 0);
+      if (!opened.delete(run.run)) opened.set(run.run, new Pager(run.run, DECISIONS));
       void list.redraw();
     };
     const opener = h(
@@ -61,15 +61,11 @@ export function runs() {
   };
 
   const list = live(["run.finished", "memory.changed"], async () => {
-    const found = (await call("run.list", { kind: kind || undefined, limit: RUNS + 1, offset: page * RUNS }))
-      .runs;
-    if (!found.length && !page) return nothing(kind);
-    const turn = (/** @type {number} */ to) => {
-      page = to;
-      return list.redraw();
-    };
-    const rows = await Promise.all(found.slice(0, RUNS).map(row));
-    return [h("ul.list", null, rows), pager("runs", page, found.length > RUNS, turn)];
+    const { items, buttons } = await pager.load(
+      async (page) => ({ items: (await call("run.list", { kind: kind || undefined, ...page })).runs }),
+      () => list.redraw(),
+    );
+    return items.length ? [h("ul.list", null, await Promise.all(items.map(row))), buttons] : nothing(kind);
   });
 
   /** @type {[string, string][]} */
@@ -79,7 +75,7 @@ export function runs() {
     [["", t("All kinds", "所有类型")], ...kinds],
     "",
     (chosen) => {
-      [kind, page] = [chosen, 0];
+      [kind, pager.offset] = [chosen, 0];
       return list.redraw();
     },
   );

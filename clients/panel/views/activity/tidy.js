@@ -54,7 +54,7 @@ export function tidying() {
 function result(run) {
   const done = run.state === "done";
   const counts =
-    done && run.kind === "forget" ? { unpinned: 0, forgotten: 0, deleted: 0, ...run.counts } : run.counts;
+    done && run.kind === "forget" ? { unpinned: 0, archived: 0, deleted: 0, ...run.counts } : run.counts;
   const idle = done && !Object.keys(counts).length && h("span.muted", null, t("Nothing to do", "无事可做"));
   const state = !done && badge(named(STATES, run.state), run.state === "failed" ? "danger" : "warm");
   return [h(".row", null, state, idle, tally(counts)), setback(run)];

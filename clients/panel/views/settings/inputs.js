@@ -12,7 +12,7 @@ import { number } from "../../words.js";
  * @typedef {object} Input
  * @property {import("../../ui/dom.js").Child} element
  * @property {HTMLElement} field What the label names.
- * @property {string} look A class for the row.
+ * @property {string} look Classes for the row, joined by dots.
  * @property {boolean} typed Whether it holds text that a refusal should leave in place.
  * @property {() => string} held Its state, for comparing.
  * @property {() => boolean} isReady Whether a change is to be saved.
@@ -147,7 +147,7 @@ function lines(schema) {
 function linkToEditor() {
   const link = h("a.button", { href: href("settings", { tab: "instructions" }) }, t("Edit", "编辑"));
   return plain(link, {
-    look: "small long-text",
+    look: "small.long-text",
     typed: false,
     held: () => "",
     write: () => {},

@@ -49,7 +49,7 @@ export function options(wanted) {
   const tools = h(
     ".row",
     null,
-    h("label.settings-search", null, icon("search"), search),
+    h("label.search.grow", null, icon("search"), search),
     openInEditor("config", "config.toml"),
   );
   return h(".stack", null, tools, follower, body);
@@ -121,7 +121,7 @@ function fold(section, settings) {
   );
   const summary = h("summary", null, icon("next"), words, changes);
   const element = h(
-    "details.fold",
+    "details",
     null,
     summary,
     h(
