@@ -2,6 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { rm } from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
 
@@ -55,6 +56,7 @@ export class PanelServer {
       child.on("close", () => {
         clearTimeout(deadline);
         this.#listening = undefined;
+        rm(socketPath, () => {});
         reject(new Error(complaint.trim() || "it ended without a word"));
       });
     });

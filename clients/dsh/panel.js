@@ -71,6 +71,9 @@ async function forward(request, response, server, connection) {
 /** @param {http.ServerResponse} response @param {number} status @param {string} message */
 function refuse(response, status, message) {
   if (response.headersSent) return void response.destroy();
+  if (response.req.headers.accept?.includes("text/html")) {
+    return void response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(message);
+  }
   const error = { message, data: { type: status === 502 ? "offline" : "refused" } };
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error }));
 }

@@ -8,7 +8,8 @@ const FROM_DSH = {
   "--text": "--dsw-alias-label-primary",
   "--muted": "--dsw-alias-label-secondary",
   "--line": "--dsw-alias-border-l2",
-  "--accent": "--dsw-alias-brand-primary",
+  // Its brand colour is that of its text, in which a link or a choice would not stand out.
+  "--accent": "--dsw-alias-state-business-primary",
   "--danger": "--dsw-alias-state-error-primary",
   "--font": "--dsw-font-family",
 };
