@@ -65,7 +65,7 @@ class PromptSettings(_Table, frozen=True):
     refresh: Annotated[Literal["stable", "always"], _doc(
         "Refreshing",
         "`stable` keeps a session's sections byte for byte; `always` recomputes them at every step.",
-        "刷新方式", "`stable` 让一个会话的各段逐字节保持不变；`always` 每一步都重新计算。",
+        "刷新方式", "让一个会话的各段逐字节保持不变，还是每一步都重新计算。",
         choices={"stable": ("Stable", "保持稳定"), "always": ("At every step", "每步重算")},
     )] = "stable"
     core: Annotated[bool, _doc(
@@ -145,7 +145,7 @@ class PromptSettings(_Table, frozen=True):
         "soul.md 预算", "`soul.md` 可用的字符数。",
     )] = 8_000
     date: Annotated[bool, _doc(
-        "Today's date", "Show today's date. This makes time-sync ask the network for the time.",
+        "Today's date", "Show today's date. This makes memoryd ask the network for the time.",
         "注入当前日期", "注入今天的日期。开启后会通过网络校时。",
         common=True,
     )] = False
@@ -412,7 +412,7 @@ class RefineSettings(_Table, frozen=True):
     )] = False
     model: Annotated[Choice, _doc(
         "Refinement model", "`provider/model` for refinement and curation.",
-        "凝练模型", "用于凝练和归类的模型，写作 `provider/model`。",
+        "凝练模型", "用于凝练和 AI 整理的模型，写作 `provider/model`。",
         format="model",
     )] = ""
     max_tokens: Annotated[Tokens, _doc(
@@ -452,14 +452,20 @@ class PeakSettings(_Table, frozen=True):
 
 
 class ModelSettings(_Table, frozen=True):
+    choice: Annotated[Choice, _doc(
+        "Model",
+        "`provider/model` for every job. Unless chosen: the session's, dsh's default, or the endpoint's.",
+        "模型", "所有后台工作使用的模型。自动：依次选用会话所用的模型、dsh 的默认模型、自己的接口。",
+        common=True, format="model",
+    )] = ""
     base_url: Annotated[str, Meta(pattern=_ENDPOINT_URL, max_length=2_000), _doc(
         "Endpoint URL", "An OpenAI-compatible API, up to `/chat/completions`, with no password or query.",
         "接口地址", "兼容 OpenAI 的接口，写到 `/chat/completions` 之前，不含密码或查询参数。",
         common=True, examples=["http://127.0.0.1:8080/v1"],
     )] = ""
     name: Annotated[Choice, _doc(
-        "Endpoint model", "The model to ask at the endpoint.",
-        "接口模型", "向该接口请求的模型名称。",
+        "Endpoint model", "The model to ask at the endpoint, whose provider name is `endpoint`.",
+        "接口模型", "向该接口请求的模型名称。接口的 provider 名为 `endpoint`。",
         common=True,
     )] = ""
     key_env: Annotated[str, Meta(pattern=r"^([A-Z_][A-Z0-9_]{0,63})?$"), _doc(
@@ -471,11 +477,6 @@ class ModelSettings(_Table, frozen=True):
         "Key file", "Or the full path of a file that holds it; or else the systemd credential `api-key`.",
         "密钥文件", "或存放密钥的文件的完整路径；都没有时使用 systemd 凭据 `api-key`。",
         examples=["~/.config/memoryd/key"],
-    )] = ""
-    choice: Annotated[Choice, _doc(
-        "Model", "`provider/model` for every job. The endpoint's provider is `endpoint`.",
-        "模型", "所有后台工作使用的模型，写作 `provider/model`。接口的 provider 是 `endpoint`。",
-        common=True, format="model",
     )] = ""
     borrow: Annotated[bool, _doc(
         "Borrow models", "Use the models that a harness lends.",

@@ -10,7 +10,7 @@ import { act } from "../../ui/feedback.js";
 import { icon } from "../../ui/icons.js";
 import { number } from "../../words.js";
 import { named, OUTCOMES, tally, tone } from "./names.js";
-import { finished, panel, setback } from "./parts.js";
+import { finished, gist, panel, setback } from "./parts.js";
 
 /** @typedef {import("../../ui/dom.js").Child} Child */
 /** @typedef {{id: string, verdict: string, reason: string, group?: string, excerpt: string}} Verdict */
@@ -31,7 +31,7 @@ export function curation(query) {
   };
   const show = (/** @type {Child[]} */ ...children) => {
     const closer = button(t("Close", "关闭"), close, { look: "quiet", icon: "close", bare: true });
-    const card = panel(t("Curation", "归类"), closer, ...children);
+    const card = panel(t("Curation", "AI 整理"), closer, ...children);
     put(element, card);
     card.tabIndex = -1;
     card.focus();
@@ -65,7 +65,7 @@ export function curation(query) {
       show(warning(setback(review) ?? t("The preview was interrupted.", "预览已中断。")), again);
     else if (!review.verdicts.length)
       show(
-        h("p", null, t("There is nothing to curate here.", "这里没有可归类的记忆。")),
+        h("p", null, t("There is nothing to curate here.", "这里没有可整理的记忆。")),
         leftOut(review),
         again,
       );
@@ -168,7 +168,12 @@ function verdicts(review, applied, discard) {
       "li.step",
       null,
       h("input", { type: "checkbox", checked: true, "aria-label": excerpt, onchange }),
-      h(".grow", null, h("a", { href: href(`memory/${id}`) }, excerpt), reason && h("small", null, reason)),
+      h(
+        ".grow",
+        null,
+        h("a", { href: href(`memory/${id}`) }, gist(excerpt)),
+        reason && h("small", null, reason),
+      ),
       h(
         ".row.end",
         null,

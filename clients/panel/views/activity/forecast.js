@@ -43,8 +43,12 @@ export function forecast() {
           t("Forgetting is off, so none of this happens for now. ", "遗忘已关闭，这些暂时不会发生。"),
           settingsLink(off),
         ]
-      : t("If they are not used meanwhile.", "前提是期间没有被使用。");
-    return [h(".row", null, tally(counts), h("small", null, premise)), h("ul.list", null, rows), buttons];
+      : t("Assuming that nothing is used meanwhile.", "前提是期间没有被使用。");
+    return [
+      h(".row", null, h("small.grow", null, premise), tally(counts)),
+      h("ul.list", null, rows),
+      buttons,
+    ];
   });
   /** @type {[string, string][]} */
   const spans = [7, 30, 90, 365].map((n) => [`${n}`, t(`Next ${number(n)} days`, `未来 ${number(n)} 天`)]);

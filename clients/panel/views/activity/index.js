@@ -19,7 +19,7 @@ export function activity({ query }) {
     heading(
       t("Activity", "活动"),
       t("Background work in every project, and what it costs.", "所有项目的后台工作及其花费。"),
-      button(t("Curate", "归类"), curator.offer, { icon: "folder" }),
+      button(t("Curate", "AI 整理"), curator.offer, { icon: "folder" }),
       button(t("Tidy now", "立即整理"), tidy.start, { look: "primary", icon: "spark" }),
     ),
     attention(),

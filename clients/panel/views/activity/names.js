@@ -11,8 +11,8 @@ export const RUN_KINDS = {
   refine: ["Refinement", "凝练"],
   summary: ["Summaries", "总结"],
   forget: ["Forgetting", "遗忘"],
-  review: ["Curation preview", "归类预览"],
-  curate: ["Curation", "归类"],
+  review: ["Curation preview", "AI 整理预览"],
+  curate: ["Curation", "AI 整理"],
   import: ["Import", "导入"],
   undo: ["Undo", "撤销"],
 };
@@ -66,7 +66,7 @@ export const JOBS = {
   merge: ["Merging", "合并"],
   lessons: ["Lessons", "教训"],
   cues: ["Cues", "线索"],
-  curate: ["Curation", "归类"],
+  curate: ["Curation", "AI 整理"],
 };
 
 /** @type {Names} */

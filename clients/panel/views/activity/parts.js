@@ -44,6 +44,11 @@ export function panel(title, control, ...children) {
   return h("section.card", { "aria-label": title }, head, ...children);
 }
 
+/** An excerpt without Markdown's commonest marks. @param {string} excerpt */
+export function gist(excerpt) {
+  return excerpt.replace(/^(#+|[-*]) |`/g, "").replace(/(?<!\w)\*\*(\p{L}[^*]*)\*\*(?!\w)/gu, "$1");
+}
+
 /**
  * What happened, or will happen, to one memory.
  * @param {{id: string, action: string, excerpt: string}} step
@@ -52,7 +57,7 @@ export function panel(title, control, ...children) {
  */
 export function stepRow({ id, action, excerpt }, why, aside) {
   const text = excerpt
-    ? h("a", { href: href(`memory/${id}`), key: `${action} ${id}` }, excerpt)
+    ? h("a", { href: href(`memory/${id}`), key: `${action} ${id}` }, gist(excerpt))
     : h("span.muted", null, t("It no longer exists.", "该记忆已不存在。"));
   return h(
     "li.step",

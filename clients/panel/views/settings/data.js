@@ -3,7 +3,7 @@
 import { announce, call, post } from "../../daemon.js";
 import { t } from "../../language.js";
 import { projectChoices } from "../../place.js";
-import { badge, button, field, select } from "../../ui/controls.js";
+import { button, field, select } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { ask, toast } from "../../ui/feedback.js";
 import { icon } from "../../ui/icons.js";
@@ -93,7 +93,7 @@ function backupRow({ path, at, bytes, occasion }) {
   return h(
     ".row.backup",
     { title: path },
-    h(".row.grow", null, minute(at), badge(occasions[occasion] ?? occasion), h("small", null, size)),
+    h(".row.grow", null, minute(at), h("small", null, `${occasions[occasion] ?? occasion} · ${size}`)),
     button(t("Restore", "恢复"), action, { look: "quiet", key: path }),
   );
 }
