@@ -52,6 +52,8 @@ const CHINESE = {
     "不是 memoryd 的备份。导出文件或其他程序的数据请用 `memoryd import`",
   "is damaged; try an older backup": "已损坏，请尝试更早的备份",
   "is truncated: it has {} of its {} bytes": "不完整：只有 {} 字节，应有 {} 字节",
+  "memoryd is not reachable at {} ({}); start it with `memoryd start`":
+    "无法连接位于 {} 的 memoryd（{}）。请用 `memoryd start` 启动它",
   "cannot write {}: {}": "无法写入 {}：{}",
   "must be `auto` or an IANA name such as Asia/Shanghai": "须为 `auto` 或 IANA 时区名，如 Asia/Shanghai",
   "must be an IANA name such as Asia/Shanghai": "须为 IANA 时区名，如 Asia/Shanghai",

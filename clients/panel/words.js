@@ -118,3 +118,13 @@ export function splitList(text, known = []) {
   const rest = whole.reduce((left, item) => left.replace(item, ","), text);
   return [...whole, ...rest.split(/[,，]/).map((item) => item.trim())].filter(Boolean);
 }
+
+// Fences, headings, list marks, table rules and backticks.
+const MARKUP = /^ {0,3}(?:```.*|#{1,6} |[-*>] (?:\[[ x]\] )?|\|?[ :|-]{3,}$)|`/gm;
+// Only in pairs and outside words, since 2**n and **/*.js are not emphasis.
+const STRONG = /(?<!\w)\*\*(\p{L}[^*\n]*)\*\*(?!\w)/gu;
+
+/** An excerpt without Markdown's commonest marks. @param {string} text */
+export function gist(text) {
+  return text.replace(MARKUP, "").replace(STRONG, "$1");
+}

@@ -2,6 +2,8 @@
 
 import { notices } from "../daemon.js";
 import { t } from "../language.js";
+import { sentence } from "../sentences.js";
+import { coded } from "./coded.js";
 import { button, empty } from "./controls.js";
 import { h, put } from "./dom.js";
 import { isDragging } from "./drag.js";
@@ -61,5 +63,5 @@ function failure(error, retry) {
     not_found: t("Not found", "没有找到"),
   });
   const title = titles[error.type] ?? t("This could not be loaded", "加载失败");
-  return empty("warning", title, error.message, button(t("Try again", "重试"), retry));
+  return empty("warning", title, coded(sentence(error.message)), button(t("Try again", "重试"), retry));
 }

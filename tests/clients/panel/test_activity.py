@@ -118,7 +118,7 @@ def test_trouble_is_explained_in_chinese(visit, client, endpoint):
 
 def test_each_translated_sentence_is_one_that_the_source_still_has():
     said = set()
-    for path in (*ROOT.glob("daemon/**/*.py"), *ROOT.glob("clients/cli/memoryd_cli/panel/*.py")):
+    for path in (*ROOT.glob("daemon/**/*.py"), *ROOT.glob("clients/**/*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Constant | ast.JoinedStr):
                 parts = getattr(node, "values", [node])

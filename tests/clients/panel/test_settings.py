@@ -1,5 +1,7 @@
+import os
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from support.daemon import eventually
@@ -30,12 +32,21 @@ def becomes(client, key, value):
     eventually(lambda: client.get_settings()[key] == value)
 
 
-def test_every_setting_is_offered_and_each_sort_is_saved_or_refused(visit, client):
-    client.call("model.poll", lender="one", agent="dsh", wait=0, models=[{"provider": "p", "model": "m"}])
+@pytest.fixture
+def desktop(scratch, monkeypatch):
+    """Its editor writes a line into the file that it is given. It must come before `panel`."""
+    for name in ("xdg-open", "open"):
+        (scratch / name).write_text('#!/bin/sh\nfor file; do :; done\nprintf "I write Rust." > "$file"\n')
+        (scratch / name).chmod(0o700)
+    monkeypatch.setenv("PATH", str(scratch), prepend=os.pathsep)
+
+
+def test_every_setting_is_offered_and_each_sort_is_saved_or_refused(visit, client, endpoint):
+    client.set_settings(endpoint.settings())
     page = visit("settings")
     common = region(page, "Common")
-    common.get_by_label("Model", exact=True).select_option("p/m")
-    becomes(client, "model.choice", "p/m")
+    common.get_by_label("Model", exact=True).select_option("endpoint/scripted")
+    becomes(client, "model.choice", "endpoint/scripted")
     assert set(page.locator("details .key").all_text_contents()) == set(client.get_settings())
     common.get_by_label("Active forgetting").press("Space")
     becomes(client, "forget.enabled", False)
@@ -82,13 +93,13 @@ def test_every_setting_is_offered_and_each_sort_is_saved_or_refused(visit, clien
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_the_editors_follow_the_files_and_keep_what_is_typed(visit, client, daemon):
+def test_the_editors_follow_the_files_and_keep_what_is_typed(desktop, visit, client, daemon):
     client.call("identity.set", user="I write Go.")
     page = visit("settings")
     page.get_by_role("tab", name="Options").press("ArrowRight")
     soul, user, custom = (region(page, name) for name in ("soul.md", "user.md", "Custom prompt"))
     soul.get_by_role("textbox").fill(SCRIPT)
-    daemon.home.user.write_text("I write Rust.")
+    button(user, "Open in editor").click()
     expect(user.get_by_role("textbox")).to_have_value("I write Rust.")
     daemon.home.soul.write_text("Be brief.")
     expect(soul.get_by_role("alert")).to_contain_text("changed elsewhere")

@@ -8,9 +8,9 @@ import { badge, button, field, select, toggle, warning } from "../../ui/controls
 import { h, put } from "../../ui/dom.js";
 import { act } from "../../ui/feedback.js";
 import { icon } from "../../ui/icons.js";
-import { number } from "../../words.js";
+import { gist, number } from "../../words.js";
 import { named, OUTCOMES, tally, tone } from "./names.js";
-import { finished, gist, panel, setback } from "./parts.js";
+import { finished, panel, setback } from "./parts.js";
 
 /** @typedef {import("../../ui/dom.js").Child} Child */
 /** @typedef {{id: string, verdict: string, reason: string, group?: string, excerpt: string}} Verdict */

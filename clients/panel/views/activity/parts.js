@@ -7,6 +7,7 @@ import { sentence } from "../../sentences.js";
 import { coded } from "../../ui/coded.js";
 import { badge } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
+import { gist } from "../../words.js";
 import { named, OUTCOMES, tone } from "./names.js";
 
 /** @typedef {import("../../ui/dom.js").Child} Child */
@@ -42,11 +43,6 @@ export function settingsLink(setting, label = t("Open settings", "打开设置")
 export function panel(title, control, ...children) {
   const head = h("header.row", null, h("h2.grow", null, title), control);
   return h("section.card", { "aria-label": title }, head, ...children);
-}
-
-/** An excerpt without Markdown's commonest marks. @param {string} excerpt */
-export function gist(excerpt) {
-  return excerpt.replace(/^(#+|[-*]) |`/g, "").replace(/(?<!\w)\*\*(\p{L}[^*]*)\*\*(?!\w)/gu, "$1");
 }
 
 /**

@@ -8,17 +8,13 @@ import { badge, button } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { draggable } from "../../ui/drag.js";
 import { change } from "../../ui/feedback.js";
-import { minute, relative, term } from "../../words.js";
+import { gist, minute, relative, term } from "../../words.js";
 
 const CHARS = 400;
-// Fences, headings, list marks, table rules and backticks.
-const MARKUP = /^ {0,3}(?:```.*|#{1,6} |[-*>] (?:\[[ x]\] )?|\|?[ :|-]{3,}$)|`/gm;
-// Only in pairs and outside words, since 2**n and **/*.js are not emphasis.
-const STRONG = /(?<!\w)\*\*(\p{L}[^*\n]*)\*\*(?!\w)/gu;
 
 /** @param {any} hit @param {string[]} matched @param {import("./selection.js").Selection} selection */
 export function tile(hit, matched, selection) {
-  const text = hit.text.slice(0, CHARS).replace(MARKUP, "").replace(STRONG, "$1");
+  const text = gist(hit.text.slice(0, CHARS));
   const away = hit.hidden || hit.deleted || hit.state === "archived";
   const back = () => change(() => (hit.hidden && !hit.deleted ? hide([hit.id], false) : restore([hit.id])));
   const element = h(
