@@ -11,6 +11,18 @@ import { isDragging } from "./drag.js";
 const SETTLE_MS = 400;
 const TYPED_IN = "textarea, input:not([type=checkbox], [type=radio], [type=file])";
 
+/** @type {Node | null} */
+let pressed = null;
+addEventListener("pointerdown", ({ button, target }) => {
+  // A menu that opens keeps the release to itself.
+  pressed = button === 0 && target instanceof Element && !target.closest("select") ? target : null;
+});
+for (const release of ["pointerup", "pointercancel", "blur"]) {
+  addEventListener(release, () => {
+    pressed = null;
+  });
+}
+
 /**
  * Shows what `draw` returns, and again after a notice of one of `topics`, a `change`, or a call of its
  * `redraw()`. A notice waits while the reader types in it or drags.
@@ -22,13 +34,24 @@ const TYPED_IN = "textarea, input:not([type=checkbox], [type=radio], [type=file]
 export function live(topics, draw, { once } = {}) {
   const element = h(".live", { "aria-busy": true });
   let latest = 0;
+  // Whether the reader opened or closed something during a drawing, which would show it as it was.
+  let folded = false;
+  const noteFold = (/** @type {any} */ { target }) => {
+    folded ||= Boolean(target.closest("summary, [aria-expanded]"));
+  };
+  element.addEventListener("click", noteFold, { capture: true });
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   let timer;
 
+  /** @returns {Promise<void>} */
   const redraw = async () => {
     const mine = ++latest;
+    folded = false;
     const content = await draw().catch((error) => failure(error, redraw));
     if (mine !== latest) return;
+    if (folded) return redraw();
+    // Replacing what is under a pressed pointer would lose the click or the drag.
+    if (element.contains(pressed) || isDragging()) return soon();
     const focused = document.activeElement;
     const key = element.contains(focused) && focused instanceof HTMLElement && focused.dataset.key;
     put(element, content);
