@@ -60,6 +60,12 @@ const CHINESE = {
   "the setting `{}` is false": "设置 `{}` 已关闭",
   "the setting `summary.mode` is off": "总结已关闭",
   "memory is switched off": "记忆已关闭",
+  "memory is switched off in this project, so nothing was stored; see `memoryd project on`":
+    "此项目的记忆已关闭，没有保存任何内容；可用 `memoryd project on` 开启",
+  "the memories that this draft is about have changed; discard it": "这条草稿涉及的记忆已有改动，请丢弃它",
+  "draft {} has already become memory {}": "草稿 {} 已成为记忆 {}",
+  "memory {} is archived already": "记忆 {} 已归档",
+  "memory {} is on the other side of an isolation": "记忆 {} 与本对话所在的项目相互隔离",
 
   "Calls to {} are paused: {}. The work is kept.": "对 {} 的调用已暂停：{}。工作不会丢失。",
   "Model calls wait for tomorrow, because {}.": "模型调用要等到明天，因为{}。",

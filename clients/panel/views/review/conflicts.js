@@ -41,7 +41,7 @@ function conflict({ memories: [newer, older] }) {
       "section.side",
       { "aria-label": age },
       h(".row", null, badge(age), provenance(own, writer(own))),
-      wording(own, differences(own.text, other.text)),
+      wording(own, h("p.verbatim", null, differences(own.text, other.text))),
       h(
         ".row",
         null,

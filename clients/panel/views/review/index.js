@@ -5,7 +5,7 @@ import { t } from "../../language.js";
 import { place } from "../../place.js";
 import { remember } from "../../route.js";
 import { chip, heading, select } from "../../ui/controls.js";
-import { h } from "../../ui/dom.js";
+import { h, put } from "../../ui/dom.js";
 import { live } from "../../ui/live.js";
 import { Pager } from "../../ui/pager.js";
 import { number } from "../../words.js";
@@ -27,37 +27,45 @@ export function review({ query }) {
     pager.offset = 0;
     return body.redraw();
   };
+  const conflictCount = h("small");
   const redraw = () => body.redraw();
   /** @type {ReturnType<typeof live>} */
   const body = live(["draft.changed", "memory.changed"], async () => {
-    const [{ total }, { conflicts: pairs }, recent] = await Promise.all([
+    const finding = call("conflict.list", { ...place(), limit: MOST_COUNTED }).then(
+      (found) => found.conflicts,
+    );
+    // It takes many searches, which the other lists do not wait for.
+    finding.then(
+      (pairs) => put(conflictCount, counted(pairs)),
+      () => put(conflictCount),
+    );
+    const [{ total }, recent] = await Promise.all([
       call("draft.list", { ...place(), limit: 1 }),
-      call("conflict.list", { ...place(), limit: MOST_COUNTED }),
-      listUnconfirmed({ limit: MOST_COUNTED }),
+      listUnconfirmed({ limit: MOST_COUNTED, excerpts: true }),
     ]);
     const state = query.get("state") ?? "pending";
     const lists = [
       {
         name: "drafts",
         label: t("Drafts", "草稿"),
-        count: number(total),
+        count: h("small", null, number(total)),
         advice: t("A draft becomes a memory only when it is kept.", "草稿被保留后才会成为记忆。"),
         draw: () => drafts(state, pager, redraw),
       },
       {
         name: "conflicts",
         label: t("Possible conflicts", "疑似冲突"),
-        count: counted(pairs),
+        count: conflictCount,
         advice: t(
           "These are alike but not equal, so one may be out of date.",
           "它们相似却不相同，其中一条可能已过时。",
         ),
-        draw: () => conflicts(pairs, pager, redraw),
+        draw: async () => conflicts(await finding, pager, redraw),
       },
       {
         name: "new",
         label: t("New memories", "新记忆"),
-        count: counted(recent),
+        count: h("small", null, counted(recent)),
         advice: t(
           "These are in use already. Once you keep one, refinement asks before it merges or rewrites it.",
           "这些记忆已在使用。保留之后，凝练要合并或改写它时会先征求你的同意。",
@@ -66,8 +74,9 @@ export function review({ query }) {
       },
     ];
     const shown = lists.find(({ name }) => name === query.get("list")) ?? lists[0];
+    const content = await shown?.draw();
     const tabs = lists.map(({ name, label, count }) =>
-      chip([label, h("small", null, count)], name === shown?.name, () => choose("list", name), name),
+      chip([label, count], name === shown?.name, () => choose("list", name), name),
     );
     const states =
       shown?.name === "drafts" &&
@@ -75,7 +84,7 @@ export function review({ query }) {
     return [
       h(".row", { role: "group", "aria-label": t("Lists", "列表") }, tabs),
       h(".row.spread.review-advice", null, h("p.muted", null, shown?.advice), states),
-      h(".review-list", null, await shown?.draw()),
+      h(".review-list", null, content),
     ];
   });
   const lead = t("Decide what is worth remembering.", "决定哪些内容值得记住。");

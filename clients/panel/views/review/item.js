@@ -55,9 +55,9 @@ export function writer({ origin }) {
   return (origin.by === "agent" && origin.agent) || term(origin.by);
 }
 
-/** @param {any} memory @param {Child} [text] */
-export function wording(memory, text = memory.text) {
-  return h(".wording", null, memory.title && h("h3", null, memory.title), h("p.verbatim", null, text));
+/** @param {any} memory @param {HTMLElement} text */
+export function wording(memory, text) {
+  return h(".wording", null, memory.title && h("h3", null, memory.title), text);
 }
 
 /** @param {string} id */

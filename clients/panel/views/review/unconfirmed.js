@@ -6,12 +6,17 @@ import { place } from "../../place.js";
 import { badge, button, empty } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { change, toast } from "../../ui/feedback.js";
+import { icon } from "../../ui/icons.js";
+import { prose } from "../../ui/prose.js";
 import { term } from "../../words.js";
-import { details, editMemory, item, provenance, verdict, wording, writer } from "./item.js";
+import { details, editMemory, item, PAGE, provenance, verdict, wording, writer } from "./item.js";
 
-/** @param {{limit: number, offset?: number}} page @returns {Promise<any[]>} */
+/** @type {Map<string, HTMLElement>} By text, since every decision draws the whole page again. */
+const renderings = new Map();
+
+/** @param {{limit: number, offset?: number, excerpts?: boolean}} page @returns {Promise<any[]>} */
 export async function listUnconfirmed(page) {
-  const filters = { sources: ["memories"], confirmed: false, excerpts: true };
+  const filters = { sources: ["memories"], confirmed: false };
   return (await call("recall", { ...place(), ...filters, ...page })).hits;
 }
 
@@ -33,7 +38,18 @@ export async function unconfirmed(pager, redraw) {
   }
   const all = t(`Keep these ${items.length}`, `保留这 ${items.length} 条`);
   const keepAll = button(all, () => change(() => keep(items.map(({ id }) => id))), { key: "keep-all" });
-  return [...items.map(memoryItem), h(".row.spread", null, items.length > 1 && keepAll, buttons)];
+  return [
+    ...(await Promise.all(items.map(memoryItem))),
+    h(".row.spread", null, items.length > 1 && keepAll, buttons),
+  ];
+}
+
+/** @param {{text: string}} memory */
+async function rendered({ text }) {
+  const element = renderings.get(text) ?? (await prose(text));
+  if (renderings.size > 2 * PAGE) renderings.clear();
+  renderings.set(text, element);
+  return /** @type {HTMLElement} */ (element.cloneNode(true));
 }
 
 /** @param {string[]} ids */
@@ -43,7 +59,7 @@ async function keep(ids) {
 }
 
 /** @param {any} memory */
-function memoryItem(memory) {
+async function memoryItem(memory) {
   const { id } = memory;
   const drop = async () => {
     await call("memory.forget", { id });
@@ -56,17 +72,17 @@ function memoryItem(memory) {
       null,
       badge(term(memory.kind), "accent"),
       memory.pin && badge(term(memory.pin), "warm"),
-      badge(memory.group),
+      badge([icon("folder"), memory.group]),
       provenance(memory, writer(memory)),
+      details(id),
     ),
-    wording(memory),
+    wording(memory, await rendered(memory)),
     h(
       ".row",
       null,
       verdict(t("Keep", "保留"), id, () => keep([id]), { look: "primary", icon: "check" }),
       verdict(t("Edit", "编辑"), id, () => editMemory(id), { icon: "edit" }),
       verdict(t("Drop", "丢弃"), id, drop, { icon: "close" }),
-      details(id),
     ),
   );
 }

@@ -4,6 +4,7 @@ import { call } from "../../daemon.js";
 import { t } from "../../language.js";
 import { place } from "../../place.js";
 import { href, remember } from "../../route.js";
+import { sentence } from "../../sentences.js";
 import { button, card, chip, empty, field, heading } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { change, toast } from "../../ui/feedback.js";
@@ -61,7 +62,7 @@ export function timeline({ query }) {
     ];
   });
   const lead = t(
-    "Conversations are summarised, then rolled up into days, weeks, months and years.",
+    "Conversations, rolled up into days, weeks, months and years.",
     "对话先被总结，再逐级汇总为日、周、月、年。",
   );
   const summarise = button(t("Summarise now", "立即总结"), () => change(summariseNow), { icon: "spark" });
@@ -73,7 +74,7 @@ async function summariseNow() {
   const { state, counts, reason } = await call("summary.run");
   if (state === "running") toast(t("Still at work. Results will appear here.", "仍在总结，结果会陆续显示。"));
   else if (state !== "done")
-    toast(t(`Not finished: ${reason}`, "总结未能完成，详情见「活动」。"), { failed: true });
+    toast(t("Not finished: ", "未能完成：") + sentence(reason ?? ""), { failed: true });
   else if (Object.values(counts).some(Boolean)) toast(t("The timeline is up to date.", "时间线已更新。"));
   else toast(t("There was nothing new to summarise.", "没有需要总结的新内容。"));
 }

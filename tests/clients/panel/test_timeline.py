@@ -1,0 +1,53 @@
+from playwright.sync_api import expect
+
+from support.talk import record
+
+SCRIPT = '<img src=x onerror="throw 1"><script>throw 2</script>'
+
+
+def test_the_pyramid_opens_down_to_the_messages(client, visit):
+    client.set_settings({"summary.mode": "rules"})
+    page = visit("timeline")
+    expect(page.get_by_text("No episodes yet")).to_be_visible()
+    said = f"Why does the checkout page show {SCRIPT} to buyers?"
+    record(client, "s", 1, said, "The template did not escape it.", cwd="/shop", at="2024-03-06T10:00Z")
+    page.get_by_role("button", name="Summarise now").click()
+
+    heads = page.locator(".episode-head")
+    for depth, name in enumerate(["2024", "March 2024", "Mar 4", "Wednesday, March 6, 2024", "checkout"]):
+        expect(heads.nth(depth).locator("strong")).to_contain_text(name)
+        expect(heads).to_have_count(depth + 1)
+        heads.nth(depth).press("Enter")
+    expect(page.locator(".message p")).to_have_text([said, "The template did not escape it."])
+    expect(page.locator("main img, main script")).to_have_count(0)
+
+    [episode] = client.call("timeline.browse", level="session", cwd="/shop")["entries"]
+    client.call("memory.update", id=episode["id"], text="It was **not** escaped.")
+    expect(page.locator(".prose strong").last).to_have_text("not")
+    expect(page.locator(".message")).to_have_count(2)
+    page.get_by_role("link", name="Open or edit").last.click()
+    page.wait_for_url(f"**/#/memory/{episode['id']}")
+
+
+def test_levels_dates_and_pages(client, visit):
+    client.set_settings({"summary.mode": "off"})
+    events = [
+        {"text": f"Release {day}", "kind": "episode", "at": f"2024-03-{day:02}", "cwd": "/shop"}
+        for day in range(1, 24)
+    ]
+    client.call("memory.write_many", memories=events)
+    page = visit("timeline")
+    gists = page.locator(".gist")
+    expect(gists).to_have_count(20)
+    page.get_by_role("button", name="Next page").click()
+    expect(gists).to_have_text(["Release 3", "Release 2", "Release 1"])
+
+    page.get_by_label("From").fill("2024-03-10")
+    page.get_by_label("To", exact=True).fill("2024-03-11")
+    page.get_by_role("button", name="Event 2").click()
+    expect(gists).to_have_text(["Release 11", "Release 10"])
+    page.reload()
+    expect(gists).to_have_count(2)
+    page.get_by_role("button", name="Year 0").click()
+    page.get_by_role("button", name="Show everything").click()
+    expect(gists).to_have_count(20)
