@@ -125,7 +125,7 @@ DRAFT_DISCARD = _public(
 
 CONFLICT_LIST = _public(
     "conflict.list", "store", conflicts.ListConflicts, conflicts.Conflicts,
-    "Pairs of similar but unequal memories, one of which was written lately.")
+    "Pairs of similar but unequal memories, one of which is among the 100 newest.")
 CONFLICT_DISMISS = _public(
     "conflict.dismiss", "store", conflicts.DismissConflict, Done,
     "Keep both of a pair, which is then neither listed nor merged.")

@@ -100,6 +100,7 @@ class Hit(Result, frozen=True, kw_only=True):
     hidden: bool = False
     priority: int = 0
     importance: int | None = None
+    # To two decimal places.
     heat: float | None = None
     about_user: bool = False
     confirmed: bool = False

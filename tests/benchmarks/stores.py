@@ -1,6 +1,7 @@
 """Scratch homes, and daemons on large stores."""
 
 import hashlib
+import inspect
 import os
 import shutil
 import tempfile
@@ -36,9 +37,9 @@ def scratch_home():
 
 
 @contextmanager
-def daemon_with(count):
+def daemon_with(count, fill=None):
     """A daemon on its own copy of a store of `count` memories. Forgetting starts switched off."""
-    with _daemon(_built(count)) as daemon:
+    with _daemon(_built(count, fill or _fill)) as daemon:
         yield daemon
 
 
@@ -54,11 +55,12 @@ def _daemon(store=None):
         yield daemon.start()
 
 
-def _built(count):
+def _built(count, fill):
     recipe = [
         *database.migrations(),
         index.VERSION,
         Path(__file__).read_text(),
+        inspect.getsource(fill),
         Path(corpus.__file__).read_text(),
     ]
     key = hashlib.sha256("\0".join(recipe).encode()).hexdigest()[:16]
@@ -66,7 +68,7 @@ def _built(count):
     if not cached.exists():
         cached.parent.mkdir(mode=0o700, exist_ok=True)
         with _daemon() as daemon:
-            _fill(daemon.client, count)
+            fill(daemon.client, count)
             # A clean stop folds the WAL into the file.
             assert daemon.stop() == 0
             shutil.move(daemon.home.database, cached.with_suffix(".partial")).rename(cached)

@@ -8,7 +8,7 @@ from itertools import islice
 from memoryd.rules.sameness import canonical
 from memoryd.storage import callers, edits, memories, similarity
 from memoryd.storage.callers import Caller
-from memoryd.storage.memories import LIVE
+from memoryd.storage.memories import LISTED, LIVE
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.common import Done
 from memoryd_protocol.conflicts import Conflict, Conflicts, DismissConflict, ListConflicts, SettleConflict
@@ -56,12 +56,14 @@ def are_distinct(tx: Transaction, one: Memory, other: Memory) -> bool:
 
 
 def _conflicts(tx: Transaction, params: ListConflicts) -> Iterator[Conflict]:
-    """Those of the most recently written memory first."""
+    """Those of the newest memory first."""
     caller = callers.find(tx, params)
     visible, owners = caller.sees(params.scope)
-    recent = f"SELECT n FROM memories WHERE {visible} AND {LIVE} AND kind != 'episode' ORDER BY revision DESC LIMIT ?"
+    recent = (
+        f"SELECT n FROM {LISTED} WHERE {visible} AND {LIVE} AND kind != 'episode' ORDER BY at DESC LIMIT ?"
+    )
     compared: set[str] = set()
-    for memory in memories.select(tx, f"n IN ({recent}) ORDER BY revision DESC", *owners, _RECENT):
+    for memory in memories.select(tx, f"n IN ({recent}) ORDER BY at DESC, n DESC", *owners, _RECENT):
         compared.add(memory.id)
         # Two memories can conflict only if some caller sees both.
         if memory.project:

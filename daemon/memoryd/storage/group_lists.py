@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from memoryd.rules.writing import system_tag
+from memoryd.rules.writing import is_system_tag
 from memoryd.storage import callers, groups, knowledge
 from memoryd.storage.callers import Caller
 from memoryd.storage.groups import GroupRow
-from memoryd.storage.memories import LIVE
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.groups import Group, Groups, ListGroups, ListTags, TagCount, TagCounts
 from memoryd_protocol.recall import Reach
@@ -60,14 +59,8 @@ def list_groups(tx: Transaction, params: ListGroups) -> Groups:
 
 def list_tags(tx: Transaction, params: ListTags) -> TagCounts:
     visible, owners = callers.find(tx, params).sees(params.scope)
-    where = f"WHERE {visible} AND {LIVE} GROUP BY 1 ORDER BY 2 DESC, 1"
-    own = tx.rows(
-        f"SELECT tag.value COLLATE NOCASE, count(*) FROM memories, json_each(tags) AS tag {where}", *owners
+    rows = tx.rows(
+        f"SELECT tag, sum(memories) FROM tag_counts WHERE {visible} GROUP BY 1 ORDER BY 2 DESC, 1", *owners
     )
-    writers = tx.rows(f"SELECT origin ->> 'by', count(*) FROM memories {where}", *owners)
-    return TagCounts(
-        tags=[
-            *(TagCount(tag=tag, count=count, system=False) for tag, count in own),
-            *(TagCount(tag=system_tag(by), count=count, system=True) for by, count in writers),
-        ]
-    )
+    tags = [TagCount(tag=tag, count=count, system=is_system_tag(tag)) for tag, count in rows]
+    return TagCounts(tags=sorted(tags, key=lambda each: each.system))

@@ -26,6 +26,8 @@ _SELECT = f"SELECT n, (SELECT name FROM groups WHERE groups.n = group_n), {', '.
 IMPORTED = "imported"
 ARRIVALS = ("created", "undeleted", IMPORTED)
 CUED = "cued"
+# For a query by time whose filters are all in that index. Left to itself, SQLite would read the owners' rows.
+LISTED = "memories INDEXED BY memories_listed"
 LIVE = "state = 'active' AND hidden = 0"
 
 

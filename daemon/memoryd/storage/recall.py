@@ -32,7 +32,7 @@ def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits: 
     most = tx.settings.recall.snippet_chars
     end = min(params.offset + (params.limit or tx.settings.recall.limit), _MOST_DEPTH)
     if not has_query(params):
-        listed = _list(tx, caller, params, end)[params.offset : end]
+        listed = _list(tx, caller, params, end)
         return Hits(hits=[_cut(hit, {}, most) for hit in listed] if params.excerpts else listed)
     question = questions.read(params.query or "", tx.now, tx.config.zone)
     query = widening.prepare(tx, _shelves(tx, caller, params, {False, params.include_archived}), question)
@@ -104,13 +104,13 @@ def _best(tx: Transaction, caller: Caller, ranked: dict[int, float], wanted: int
     return sorted(hits, key=lambda hit: (hit.score, hit.at), reverse=True)
 
 
-def _list(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> list[Hit]:
+def _list(tx: Transaction, caller: Caller, params: Recall, end: int) -> list[Hit]:
+    """The page is found by row number alone, so that what an offset skips is never loaded."""
     sources = filters.sources(params)
-    visible, owners = caller.sees(params.scope)
-    newest = "ORDER BY at DESC, n DESC LIMIT ?"
-    hits: list[Hit] = []
+    tables: dict[str, filters.Conditions] = {}
     if sources - {"messages"}:
-        conditions = filters.on_memories(tx, params)
+        table = "memories" if params.id or params.from_session else memories.LISTED
+        tables[table] = conditions = filters.on_memories(tx, params)
         conditions.add(
             "CASE kind WHEN 'episode' THEN ? ELSE ? END", "episodes" in sources, "memories" in sources
         )
@@ -119,20 +119,30 @@ def _list(tx: Transaction, caller: Caller, params: Recall, wanted: int) -> list[
         )
         if caller.global_only and params.scope is None:
             conditions.add("(kind = 'episode' OR scope != 'project')")
-        listed = memories.select(
-            tx, f"{visible} AND {conditions} {newest}", *owners, *conditions.values, wanted
-        )
-        hits += map(memory_hit, listed)
     if "messages" in sources:
-        conditions = filters.on_messages(tx, params)
-        hits += message_hits(
-            tx, f"{visible} AND {conditions} {newest}", *owners, *conditions.values, wanted
-        ).values()
-    return sorted(hits, key=lambda hit: hit.at, reverse=True)
+        tables["messages"] = filters.on_messages(tx, params)
+    if not tables:
+        return []
+    visible, owners = caller.sees(params.scope)
+    selects = (
+        f"SELECT at, n, {table == 'messages'} FROM {table} WHERE {visible} AND {each}"
+        for table, each in tables.items()
+    )
+    page = tx.rows(
+        f"{' UNION ALL '.join(selects)} ORDER BY at DESC, n DESC LIMIT ? OFFSET ?",
+        *(value for each in tables.values() for value in (*owners, *each.values)),
+        *(max(end - params.offset, 0), params.offset),
+    )
+    among = "n IN (SELECT value FROM json_each(?))"
+    kept = memories.numbered(tx, among, [n for _, n, is_message in page if not is_message])
+    said = message_hits(tx, among, [n for _, n, is_message in page if is_message])
+    return [said[n] if is_message else memory_hit(kept[n]) for _, n, is_message in page]
 
 
 def memory_hit(memory: Memory, score: float = 0.0) -> Hit:
     fields = {name: getattr(memory, name) for name in _SHARED_FIELDS}
+    # So that a listing of what has not changed is the same a moment later.
+    fields["heat"] = round(memory.heat, 2)
     source: Source = "episodes" if memory.kind == "episode" else "memories"
     return Hit(source=source, score=score, source_count=len(memory.sources), **fields)
 

@@ -32,9 +32,8 @@ def list_some(tx: Transaction, params: ListSessions) -> Sessions:
 def _title(tx: Transaction, session: str, project: str) -> str:
     """Only from `project`, since the session may have begun in an isolated one."""
     title = tx.value(
-        "SELECT title FROM summaries CROSS JOIN memories ON id = episode"
-        " WHERE summaries.session = ? AND project = ? AND title != ''"
-        " AND NOT hidden AND archive_reason IS NOT 'forgotten' ORDER BY at DESC LIMIT 1",
+        "SELECT title FROM memories WHERE origin ->> 'session' = ? AND level = 'session' AND project = ?"
+        " AND title != '' AND NOT hidden AND archive_reason IS NOT 'forgotten' ORDER BY at DESC LIMIT 1",
         *(session, project),
     ) or tx.value(
         "SELECT text FROM messages WHERE session = ? AND project = ? ORDER BY seq, n LIMIT 1",

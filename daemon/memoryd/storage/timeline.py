@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
 
 from memoryd.rules import periods, times
 from memoryd.storage import callers, filters, memories, recall
+from memoryd.storage.memories import LISTED
 from memoryd.storage.transaction import Transaction, moment
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.recall import Recall
 from memoryd_protocol.timeline import Browse, GetStats, Page, Stats
-
-# Every zone's offset is a multiple of this, so one such slot never spans two local months.
-_SLOT_SECONDS = 900
 
 
 def browse(tx: Transaction, params: Browse) -> Page:
@@ -43,31 +44,46 @@ def browse(tx: Transaction, params: Browse) -> Page:
             *within,
             larger,
         )
-    page = f"{conditions} ORDER BY at DESC, n DESC LIMIT ? OFFSET ?"
+    newest = "ORDER BY at DESC, n DESC"
+    page = f"n IN (SELECT n FROM {LISTED} WHERE {conditions} {newest} LIMIT ? OFFSET ?) {newest}"
     return Page(
         entries=list(
             map(recall.memory_hit, memories.select(tx, page, *conditions.values, params.limit, params.offset))
         ),
-        total=tx.value(f"SELECT count(*) FROM memories WHERE {conditions}", *conditions.values),
+        total=tx.value(f"SELECT count(*) FROM {LISTED} WHERE {conditions}", *conditions.values),
     )
 
 
 def stats(tx: Transaction, params: GetStats) -> Stats:
     visible, owners = callers.find_reader(tx, params).sees(params.scope)
+    kinds, levels, months, states = (Counter[str]() for _ in range(4))
+    for month, start, end in _months(tx):
+        for kind, level, state, count in tx.rows(
+            f"SELECT kind, level, iif(hidden, 'hidden', state), count(*) FROM {LISTED}"
+            f" WHERE at >= ? AND at < ? AND {visible} GROUP BY 1, 2, 3",
+            *(start, end, *owners),
+        ):
+            states[state] += count
+            if state != "hidden":
+                kinds[kind] += count
+                months[month] += count
+                levels.update({level: count} if level else {})
+    return Stats(kind=_in_order(kinds), level=_in_order(levels), period=dict(months), state=_in_order(states))
 
-    def count(column: str, condition: str = "NOT hidden") -> dict[str, int]:
-        sql = f"SELECT {column}, count(*) FROM memories WHERE {visible} AND {condition} GROUP BY 1 ORDER BY 1"
-        return dict(tx.rows(sql, *owners))
 
-    months: Counter[str] = Counter()
-    for slot, number in count(f"CAST(at / {_SLOT_SECONDS} AS INTEGER)").items():
-        months[times.local_date(moment(int(slot) * _SLOT_SECONDS), tx.config.zone)[:7]] += number
-    return Stats(
-        kind=count("kind"),
-        level=count("level", "NOT hidden AND level NOT NULL"),
-        period=dict(months),
-        state=count("iif(hidden, 'hidden', state)", "1"),
-    )
+def _months(tx: Transaction) -> Iterator[tuple[str, float, float]]:
+    """The local months in which the store has anything, with their bounds."""
+    end = -math.inf
+    while (start := tx.value("SELECT min(at) FROM memories WHERE at >= ?", end)) is not None:
+        day = moment(start).astimezone(tx.config.zone).date()
+        following = (day.replace(day=1) + timedelta(days=31)).replace(day=1)
+        # A clock that is put back at midnight returns to a month that had ended.
+        end = max(times.instant(str(following), tx.config.zone).timestamp(), start + 1)
+        yield str(day)[:7], start, end
+
+
+def _in_order(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items()))
 
 
 def _sources(tx: Transaction, params: Browse, id: str) -> Page:

@@ -9,6 +9,7 @@ from typing import Any
 import nh3
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.tasklists import tasklists_plugin
 
@@ -26,18 +27,40 @@ _ATTRIBUTES = {
     "td": {"align"},
     "input": {"checked", "class"},
 }
-_SCHEMES = ("http", "https", "mailto")
+# A table fills in the cells that its rows leave out, and a link's definition is repeated at each use.
+_MOST_BLOCK_TOKENS = 15_000
+_MOST_HTML_CHARS = 500_000
 _CLEANER = nh3.Cleaner(
     tags=_TAGS | maths.TAGS,
     attributes=_ATTRIBUTES | dict.fromkeys(maths.TAGS, maths.ATTRIBUTES) | {"*": set()},
     set_tag_attribute_values={"a": {"target": "_blank"}, "input": {"type": "checkbox", "disabled": ""}},
     link_rel="noopener noreferrer",
-    url_schemes=set(_SCHEMES),
+    url_schemes={"http", "https", "mailto"},
 )
 
 
 def html(text: str) -> str:
-    return _CLEANER.clean(_MARKDOWN.render(text))
+    """A text that would swell beyond reason is shown as its source."""
+    try:
+        rendered = _MARKDOWN.render(text, {"code_room": code.MOST_CHARS})
+    except OverflowError:
+        return _preformatted(escape(text))
+    return _CLEANER.clean(rendered) if len(rendered) <= _MOST_HTML_CHARS else _preformatted(escape(text))
+
+
+def _preformatted(markup: str) -> str:
+    return f'<pre class="code"><code>{markup}</code></pre>\n'
+
+
+class _BoundedTokens(list[Token]):
+    def append(self, token: Token) -> None:
+        if len(self) >= _MOST_BLOCK_TOKENS:
+            raise OverflowError
+        super().append(token)
+
+
+def _bound_tokens(state: StateCore) -> None:
+    state.tokens = _BoundedTokens()
 
 
 class _Renderer(RendererHTML):
@@ -46,7 +69,10 @@ class _Renderer(RendererHTML):
         language = next(iter(token.info.lower().split()), "")
         if language == "math":
             return self.math_block(tokens, idx, options, env)
-        return f'<pre class="code"><code>{code.highlighted(token.content, language)}</code></pre>\n'
+        if language not in code.ALIASES or len(token.content) > env["code_room"]:
+            return _preformatted(escape(token.content))
+        env["code_room"] -= len(token.content)
+        return _preformatted(code.highlighted(token.content, language))
 
     def code_block(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return self.fence(tokens, idx, options, env)
@@ -79,7 +105,7 @@ class _Renderer(RendererHTML):
 
     def math_block(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         tex = tokens[idx].content
-        return maths.mathml(tex, block=True) or f'<pre class="code"><code>$${escape(tex)}$$</code></pre>\n'
+        return maths.mathml(tex, block=True) or _preformatted(escape(f"$${tex}$$"))
 
 
 class _Markdown(MarkdownIt):
@@ -91,5 +117,6 @@ class _Markdown(MarkdownIt):
 _MARKDOWN = (
     _Markdown("gfm-like", {"html": False}, renderer_cls=_Renderer).use(tasklists_plugin).use(maths.plugin)
 )
+_MARKDOWN.core.ruler.before("block", "bound_tokens", _bound_tokens)
 # `setup.py` and `README.md` are files, though they could be hosts.
 _MARKDOWN.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]

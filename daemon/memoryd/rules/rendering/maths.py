@@ -8,6 +8,7 @@ from xml.etree.ElementTree import tostring
 
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.dollarmath.index import math_block_dollar
 
@@ -26,7 +27,7 @@ _LENGTHS = ("width", "minsize", "maxsize", "lspace", "rspace", "linethickness")
 _MODEST_LENGTH = re.compile(r"[0-4](\.\d+)?(em|ex|pt|px)?")
 _MOST_CHARS = 2_000
 # These define macros, whose expansion has no bound.
-_DEFINITION = re.compile(r"\\(def|let|(re)?new|provide|Declare)")
+_DEFINITION = re.compile(r"\\(def|(re)?new(command|environment)|Declare)")
 _CHILDREN = dict.fromkeys(("mfrac", "mroot", "msub", "msup", "munder", "mover"), 2) | {"msubsup": 3}
 # As in Pandoc: no space just inside a single dollar, and no digit after the last. So "$5 and $10" is text.
 # Nor a letter, for "$HOME/$USER".
@@ -34,11 +35,12 @@ _INLINE = re.compile(
     r"(\$\$)((?:\\.|[^\\$`])+)\$\$|(?<![A-Za-z0-9$])(\$)(?!\s)((?:\\.|[^\\$`])+)(?<!\s)\$(?![A-Za-z0-9_{(])",
     re.DOTALL,
 )
+_BLOCK = math_block_dollar(allow_labels=False)
 
 
 def plugin(markdown: MarkdownIt) -> None:
     markdown.inline.ruler.before("escape", "math_inline", _inline)
-    markdown.block.ruler.before("fence", "math_block", math_block_dollar(False, None, False))
+    markdown.block.ruler.before("fence", "math_block", _block)
 
 
 def mathml(tex: str, *, block: bool) -> str | None:
@@ -66,6 +68,12 @@ def mathml(tex: str, *, block: bool) -> str | None:
 def _is_balanced(tex: str) -> bool:
     bare = re.sub(r"\\.", "", tex)
     return bare.count("{") == bare.count("}")
+
+
+def _block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The library's rule would take a quotation's marks for part of the formula, so there the inline one serves."""
+    margin = state.src[state.src.rfind("\n", 0, state.bMarks[start]) + 1 : state.bMarks[start]]
+    return ">" not in margin and _BLOCK(state, start, end, silent)
 
 
 def _inline(state: StateInline, silent: bool) -> bool:

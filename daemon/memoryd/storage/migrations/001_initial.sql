@@ -93,6 +93,12 @@ CREATE INDEX memories_ranked ON memories (group_n, owner, priority, importance, 
     WHERE state = 'active' AND hidden = 0;
 CREATE INDEX memories_episodes ON memories (owner, at) WHERE kind = 'episode';
 CREATE INDEX memories_by_bucket ON memories (owner, bucket) WHERE bucket IS NOT NULL;
+CREATE INDEX memories_by_origin ON memories (origin ->> 'session') WHERE origin ->> 'session' NOT NULL;
+-- With all that a listing filters by, so that neither a rare filter nor a deep offset reads the rows.
+CREATE INDEX memories_listed ON memories (
+    at, n, owner, project, scope, state, hidden, kind, level, group_n, pin, confirmed, archive_reason, tags,
+    origin ->> 'by'
+);
 
 -- Active memories that are not hidden, so that a prompt's index costs the same at any size.
 CREATE TABLE group_counts (
@@ -122,6 +128,38 @@ END;
 CREATE TRIGGER memory_uncounted AFTER DELETE ON memories BEGIN
     INSERT INTO group_count_changes
     VALUES (old.owner, old.group_n, old.about_user, old.kind, old.project, -(old.state = 'active' AND NOT old.hidden));
+END;
+
+-- The same by tag, the system tag included.
+CREATE TABLE tag_counts (
+    owner TEXT NOT NULL,
+    tag TEXT NOT NULL COLLATE NOCASE,
+    project TEXT,
+    memories INTEGER NOT NULL,
+    PRIMARY KEY (owner, tag)
+) STRICT, WITHOUT ROWID;
+CREATE VIEW tag_count_changes (owner, project, tags, origin, change) AS SELECT 0, 0, 0, 0, 0;
+CREATE TRIGGER tag_count_changed INSTEAD OF INSERT ON tag_count_changes WHEN new.change BEGIN
+    INSERT INTO tag_counts
+    SELECT new.owner, value, new.project, new.change
+    FROM json_each(json_insert(new.tags, '$[#]', 'origin:' || (new.origin ->> 'by'))) WHERE true
+    ON CONFLICT DO UPDATE SET memories = memories + new.change, project = new.project;
+END;
+CREATE TRIGGER tag_unused AFTER UPDATE ON tag_counts WHEN new.memories = 0 BEGIN
+    DELETE FROM tag_counts WHERE owner = new.owner AND tag = new.tag;
+END;
+CREATE TRIGGER tags_counted AFTER INSERT ON memories BEGIN
+    INSERT INTO tag_count_changes
+    VALUES (new.owner, new.project, new.tags, new.origin, new.state = 'active' AND NOT new.hidden);
+END;
+CREATE TRIGGER tags_recounted AFTER UPDATE OF version ON memories BEGIN
+    INSERT INTO tag_count_changes VALUES
+        (old.owner, old.project, old.tags, old.origin, -(old.state = 'active' AND NOT old.hidden)),
+        (new.owner, new.project, new.tags, new.origin, new.state = 'active' AND NOT new.hidden);
+END;
+CREATE TRIGGER tags_uncounted AFTER DELETE ON memories BEGIN
+    INSERT INTO tag_count_changes
+    VALUES (old.owner, old.project, old.tags, old.origin, -(old.state = 'active' AND NOT old.hidden));
 END;
 
 -- `before` holds the old values of the fields that changed.
