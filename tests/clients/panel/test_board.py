@@ -161,7 +161,7 @@ def test_only_a_page_is_loaded_and_it_fits_a_phone(visit, client, page):
     expect(page.locator(".tile")).to_have_count(12)
     button(page, "Show all").click()
     expect(page.locator(".tile")).to_have_count(48)
-    button(page, "Next").click()
+    button(page, "Next page").click()
     expect(page.locator(".tile")).to_have_count(12)
     expect(page.locator(".tile").last).to_contain_text("Note 0 ")
     assert page.evaluate("document.documentElement.scrollWidth") == 390

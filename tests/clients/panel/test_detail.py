@@ -93,7 +93,7 @@ def test_it_shows_its_turn_and_its_forecast(visit, client, folder):
     record(client, seq=2, user="Retry flaky tests once", assistant="Noted.", **where)
     record(client, seq=3, user="A later turn", **where)
     page = visit(f"memory/{id}")
-    expect(page.locator(".said")).to_have_text(["Retry flaky tests once", "Noted."])
+    expect(page.locator(".message p")).to_have_text(["Retry flaky tests once", "Noted."])
     expect(page.get_by_role("img", name="Heat over time")).to_be_visible()
     expect(page.locator(".card", has_text="If nobody uses it").locator("dt")).to_have_text(["Archive"])
 

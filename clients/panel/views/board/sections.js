@@ -10,6 +10,7 @@ import { h } from "../../ui/dom.js";
 import { draggable, dropTarget } from "../../ui/drag.js";
 import { change } from "../../ui/feedback.js";
 import { icon } from "../../ui/icons.js";
+import { Pager } from "../../ui/pager.js";
 import { number } from "../../words.js";
 import { editGroup } from "./groups.js";
 import { tile } from "./tile.js";
@@ -34,8 +35,11 @@ export function sections(filters, selection) {
 async function overview(filters, selection) {
   const [all, any] = await Promise.all([headings(filters), filters.find({ limit: 1 })]);
   if (!any.hits.length && all.every(({ name, group }) => !name || group?.built_in)) return nothingYet();
-  const first = filters.page * SECTIONS_A_PAGE;
-  const drawn = all.slice(first, first + SECTIONS_A_PAGE).map(async (heading) => {
+  const { items, buttons } = await page(filters, SECTIONS_A_PAGE, async ({ offset, limit }) => ({
+    items: all.slice(offset, offset + limit),
+    total: all.length,
+  }));
+  const drawn = items.map(async (heading) => {
     const { name, group } = heading;
     if (folded.has(foldKey(filters, heading))) return section(filters, heading, []);
     const narrowing = group ? { group: name } : name ? { tags: [name] } : { untagged: true };
@@ -47,19 +51,21 @@ async function overview(filters, selection) {
     const tiles = hits.slice(0, TILES_A_SECTION).map((hit) => tile(hit, [], selection));
     return section(filters, heading, tiles, hits.length > TILES_A_SECTION && more);
   });
-  return [...(await Promise.all(drawn)), pager(filters, all.length > first + SECTIONS_A_PAGE)];
+  return [...(await Promise.all(drawn)), buttons];
 }
 
 /** One page of what passes the filters, best or newest first. @param {Filters} filters @param {Selection} selection */
 async function results(filters, selection) {
-  const [all, found] = await Promise.all([
+  /** @type {Awaited<ReturnType<Filters["find"]>>} */
+  let found = { hits: [], matched: [] };
+  const [all, { items: hits, buttons: paging }] = await Promise.all([
     headings(filters),
-    filters.find({ limit: TILES_A_PAGE + 1, offset: filters.page * TILES_A_PAGE }),
+    page(filters, TILES_A_PAGE, async (range) => {
+      found = await filters.find(range);
+      return { items: found.hits };
+    }),
   ]);
-  const hits = found.hits.slice(0, TILES_A_PAGE);
-  const paging = pager(filters, found.hits.length > TILES_A_PAGE);
-  if (!hits.length)
-    return [filters.narrowed ? noMatch(filters, found.archived_matches) : nothingYet(), paging];
+  if (!hits.length) return filters.narrowed ? noMatch(filters, found.archived_matches) : nothingYet();
   const tiles = (/** @type {any[]} */ some) => some.map((hit) => tile(hit, found.matched, selection));
   const partial =
     found.partial &&
@@ -141,24 +147,14 @@ function foldKey(filters, { name }) {
   return `${filters.narrowed ? "found" : "all"}:${filters.grouping}:${name}`;
 }
 
-/** @param {Filters} filters @param {boolean} hasMore */
-function pager(filters, hasMore) {
-  const { page } = filters;
-  /** @param {number} to */
-  const turn = (to) => async () => {
-    await filters.set("page", to ? String(to) : "");
+/** @param {Filters} filters @param {number} size @param {Parameters<Pager["load"]>[0]} fetch */
+function page(filters, size, fetch) {
+  const pager = new Pager("board", size);
+  pager.offset = filters.page * size;
+  return pager.load(fetch, async () => {
+    await filters.set("page", String(pager.offset / size || ""));
     scrollTo(0, 0);
-  };
-  return (
-    (page > 0 || hasMore) &&
-    h(
-      "nav.row.pager",
-      { "aria-label": t("Pages", "分页") },
-      button(t("Previous", "上一页"), turn(page - 1), { disabled: page === 0 }),
-      h("span.muted", null, t(`Page ${page + 1}`, `第 ${page + 1} 页`)),
-      button(t("Next", "下一页"), turn(page + 1), { disabled: !hasMore }),
-    )
-  );
+  });
 }
 
 function nothingYet() {

@@ -5,7 +5,8 @@ import { t } from "../../language.js";
 import { href } from "../../route.js";
 import { card } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
-import { minute, term } from "../../words.js";
+import { message } from "../../ui/message.js";
+import { gist, minute, term } from "../../words.js";
 
 const SHOWN = 12;
 
@@ -15,20 +16,21 @@ export async function source(memory) {
   const { entries, total } = memory.sources.length
     ? await call("timeline.browse", { id: memory.id, limit: SHOWN })
     : await turnOf(memory);
-  const rows = entries.map((/** @type {any} */ hit) => {
-    const who = hit.source === "messages" ? (hit.name ?? term(hit.origin.by)) : null;
-    const label = who ?? h("a", { href: href(`memory/${hit.id}`) }, hit.title || term(hit.level ?? hit.kind));
-    return h(
-      "div",
-      null,
-      h("small", null, label, ` · ${minute(hit.at)}`),
-      h("p.verbatim.said", { tabindex: 0 }, hit.text),
-    );
-  });
+  const rows = entries.map((/** @type {any} */ hit) =>
+    hit.source === "messages"
+      ? message(hit)
+      : h(
+          "div",
+          null,
+          h("a", { href: href(`memory/${hit.id}`) }, hit.title || term(hit.level ?? hit.kind)),
+          h("small", null, ` · ${minute(hit.at)}`),
+          h("p", null, gist(hit.text.slice(0, 400))),
+        ),
+  );
   const gone = t("Its turn has not ended yet, or is no longer kept.", "这一轮对话尚未结束，或已不再保留。");
   return card(
     t("Where it came from", "出处"),
-    rows.length ? h(".list", null, rows) : h("p.muted", null, gone),
+    rows.length ? h(".stack", null, rows) : h("p.muted", null, gone),
     total > SHOWN && h("small", null, t(`And ${total - SHOWN} more.`, `另有 ${total - SHOWN} 条。`)),
   );
 }
