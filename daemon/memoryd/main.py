@@ -9,12 +9,13 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TextIO
 
 import trio
 
-from memoryd import logs, systemd
+from memoryd import logs, systemd, upgrade
 from memoryd.actors.draft_capture import DraftCapture
 from memoryd.actors.gateway import Gateway
 from memoryd.actors.heat_forget import HeatForget
@@ -47,11 +48,13 @@ ACTORS: tuple[type[Actor], ...] = (
 ALREADY_RUNNING = 3
 # `memoryd stop` and a starting client test the lock by taking it for an instant.
 _LOCK_TRIES = 10
+# The next version inherits the lock, so that no client starts a daemon in between. Later ones must read this too.
+_LOCK_VARIABLE = "MEMORYD_LOCK_FD"
 _M_ARENA_MAX = -8
 
 
-def serve(home: Home) -> int:
-    """Run until SIGTERM or SIGINT, and return the exit code."""
+def serve(home: Home, command: Sequence[str]) -> int:
+    """Run until SIGTERM or SIGINT, and return the exit code. After an upgrade, become `command`."""
     logs.configure()
     os.umask(0o077)
     # The default of 5 ms would be added to every request while a database thread runs Python.
@@ -60,11 +63,15 @@ def serve(home: Home) -> int:
     try:
         home.create()
         home.root.chmod(0o700)
-        with home.lock.open("a+") as lock:
+        with open(int(os.environ.pop(_LOCK_VARIABLE, 0)) or home.lock, "a+") as lock:
+            os.set_inheritable(lock.fileno(), False)
             if not _take(lock):
                 log.error("cannot start", reason=f"memoryd is already running for {home.root}")
                 return ALREADY_RUNNING
-            trio.run(_run_until_signalled, home)
+            if trio.run(_run, home):
+                log.info("upgrading")
+                os.set_inheritable(lock.fileno(), True)
+                os.execve(command[0], [*command], os.environ | {_LOCK_VARIABLE: str(lock.fileno())})
     except Exception as error:
         cause = logs.first_cause(error)
         explained = isinstance(cause, MemorydError | OSError | GaveUpError)
@@ -102,14 +109,28 @@ def _uptime() -> float:
     return time.clock_gettime(time.CLOCK_MONOTONIC)
 
 
-async def _run_until_signalled(home: Home) -> None:
-    stop = trio.Event()
+async def _run(home: Home) -> bool:
+    """True if it stopped for an upgrade alone."""
+    stop, signalled = trio.Event(), trio.Event()
     surroundings = Surroundings(home, lambda: datetime.now(UTC), _uptime)
+
+    async def stop_at_signal() -> None:
+        await anext(signals)
+        systemd.notify("STOPPING=1")
+        signalled.set()
+        stop.set()
+
+    async def stop_at_upgrade() -> None:
+        await upgrade.wait()
+        stop.set()
+
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
-        async with trio.open_nursery() as nursery:
-            await nursery.start(supervise, ACTORS, surroundings, stop)
-            log.info("ready", version=__version__, home=str(home.root))
-            systemd.notify("READY=1")
-            await anext(signals)
-            systemd.notify("STOPPING=1")
-            stop.set()
+        async with trio.open_nursery() as watching:
+            async with trio.open_nursery() as serving:
+                await serving.start(supervise, ACTORS, surroundings, stop)
+                log.info("ready", version=__version__, home=str(home.root))
+                systemd.notify("READY=1")
+                watching.start_soon(stop_at_signal)
+                watching.start_soon(stop_at_upgrade)
+            watching.cancel_scope.cancel()
+    return not signalled.is_set()

@@ -1,63 +1,85 @@
-"""Where everything lives. Standard library only."""
+"""Where everything lives. A hook imports this, and has time only for the lightest of the standard library."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedWriter
-from pathlib import Path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    StrPath = str | os.PathLike[str]
+
+OFF_LIST = "off.json"
+SPOOL = "spool"
+RUN = "run"
+RPC_SOCKET = f"{RUN}/rpc.sock"
+EVENTS_SOCKET = f"{RUN}/events.sock"
+
+
+def find_root(root: StrPath | None = None) -> str:
+    data = os.environ.get("XDG_DATA_HOME") or "~/.local/share"
+    chosen = os.path.expanduser(root or os.environ.get("MEMORYD_HOME") or os.path.join(data, "memoryd"))
+    return chosen if os.path.isabs(chosen) else os.path.join(os.getcwd(), chosen)
+
+
+def create_folders(root: StrPath, *more: str) -> None:
+    for folder in ("", SPOOL, RUN, *more):
+        os.makedirs(os.path.join(root, folder), mode=0o700, exist_ok=True)
 
 
 class Home:
     """The data directory: `root` if given, else `$MEMORYD_HOME`, else the XDG default."""
 
-    def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
-        data = os.environ.get("XDG_DATA_HOME") or "~/.local/share"
-        self.root = (
-            Path(root or os.environ.get("MEMORYD_HOME") or Path(data, "memoryd")).expanduser().absolute()
-        )
+    def __init__(self, root: StrPath | None = None) -> None:
+        from pathlib import Path
+
+        self.root = Path(find_root(root))
         self.database = self.root / "memory.db"
         self.config = self.root / "config.toml"
         self.soul = self.root / "soul.md"
         self.user = self.root / "user.md"
-        self.off_list = self.root / "off.json"
-        self.spool = self.root / "spool"
+        self.off_list = self.root / OFF_LIST
+        self.spool = self.root / SPOOL
         self.rejected = self.spool / "rejected"
         self.backups = self.root / "backups"
-        self.run = self.root / "run"
+        self.run = self.root / RUN
         self.lock = self.run / "daemon.lock"
         self.log = self.run / "daemon.log"
-        self.rpc_socket = self.run / "rpc.sock"
-        self.events_socket = self.run / "events.sock"
+        self.rpc_socket = self.root / RPC_SOCKET
+        self.events_socket = self.root / EVENTS_SOCKET
         self.notices_socket = self.run / "notices.sock"
 
+    def __fspath__(self) -> str:
+        return str(self.root)
+
     def create(self) -> None:
-        for folder in (self.root, self.spool, self.run):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        create_folders(self.root)
 
 
-def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
+def write_atomically(path: StrPath, content: bytes, mode: int = 0o600) -> None:
     with writing_atomically(path, mode) as file:
         file.write(content)
 
 
 @contextmanager
-def writing_atomically(path: Path, mode: int = 0o600) -> Iterator[BufferedWriter]:
+def writing_atomically(path: StrPath, mode: int = 0o600) -> Iterator[BufferedWriter]:
     """After a crash, `path` holds either its old content or all of the new. A symlink is followed."""
-    path = Path(os.path.realpath(path))
-    partial = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    folder, name = os.path.split(target := os.path.realpath(path))
+    partial = os.path.join(folder, f".{name}.{os.getpid()}.tmp")
     try:
         with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(partial, path)
+        os.replace(partial, target)
     except BaseException:
-        partial.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(partial)
         raise
-    folder = os.open(path.parent, os.O_RDONLY)
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        os.fsync(descriptor)
     finally:
-        os.close(folder)
+        os.close(descriptor)

@@ -73,10 +73,6 @@ def is_off(home: Home, cwd: str | None) -> bool:
     return not off.isdisjoint([*place.git_aliases, *folders])
 
 
-def process_is_off() -> bool:
-    return os.environ.get("MEMORYD_OFF", "") not in ("", "0")
-
-
 def _read(path: Path) -> str:
     try:
         return path.read_text("utf-8", "replace").strip()

@@ -12,6 +12,10 @@ from memoryd_protocol.common import Change, Counter, Name, Params, Result
 class GetSections(Params, frozen=True):
     # The harness counts the session's compactions. Unstated: unchanged.
     epoch: Counter | None = None
+    # For a host that limits what it takes, in UTF-16 units or UTF-8 bytes, with a blank line between sections.
+    # They apply when the sections are made: whole sections are left out until the rest fits.
+    max_chars: Counter | None = None
+    max_bytes: Counter | None = None
 
 
 class Section(Result, frozen=True, kw_only=True):

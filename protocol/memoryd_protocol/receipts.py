@@ -24,6 +24,7 @@ Why = Literal[
     # Left out.
     "no_room",
     "too_many",
+    "host_limit",
     "project_limit",
     "duplicate",
     "low_importance",

@@ -21,6 +21,7 @@ from memoryd_cli.commands import (
     groups,
     hide,
     history,
+    hook,
     identity,
     importing,
     listing,
@@ -93,6 +94,7 @@ app.command("export")(export.export)
 app.command("import")(importing.import_data)
 app.command("panel")(panel.panel)
 app.command("setup")(setup.setup)
+app.command("hook")(hook.hook)
 app.command("status")(status.status)
 app.command("start")(start.start)
 app.command("stop")(stop.stop)

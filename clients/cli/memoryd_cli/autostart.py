@@ -16,10 +16,6 @@ _EXIT_ALREADY_RUNNING = 3
 _CALLERS_OWN = ("MEMORYD_OFF", "NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC")
 
 
-def is_allowed() -> bool:
-    return os.environ.get("MEMORYD_AUTOSTART") != "0"
-
-
 def start(home: Home) -> bool:
     """Return once a daemon listens; True if this call started it."""
     if process.is_listening(home):

@@ -9,6 +9,7 @@ from memoryd_client import Client, OfflineError
 from memoryd_protocol import codec
 from memoryd_protocol.home import Home
 from memoryd_protocol.methods import Method, P, R
+from memoryd_protocol.switch import may_autostart
 
 # A person would rather wait out a busy moment than type the command again.
 _TIMEOUT_SECONDS = 30
@@ -46,7 +47,7 @@ def current_directory() -> str:
 @functools.cache
 def _client() -> Client:
     home = Home()
-    if autostart.is_allowed():
+    if may_autostart():
         autostart.start(home)
     return Client(home.root, timeout=_TIMEOUT_SECONDS)
 

@@ -4,7 +4,11 @@ import sys
 
 
 def main() -> None:
-    if sys.argv[1:] == ["serve"]:
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & {*sys.argv}:
+        from memoryd_cli import hooks
+
+        hooks.run(sys.argv[2:])
+    elif sys.argv[1:] == ["serve"]:
         from memoryd_cli.commands.serve import serve
 
         serve()

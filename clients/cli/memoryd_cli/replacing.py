@@ -15,6 +15,7 @@ from memoryd_protocol import methods
 from memoryd_protocol.backups import Replaced
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
+from memoryd_protocol.switch import may_autostart
 
 
 def names_a_file(argument: str) -> bool:
@@ -60,5 +61,5 @@ def _rescue(home: Home, path: Path, as_json: bool) -> None:
         kept = rescuer().rescue(home, path)
     sentence = f"Restored {path}.\nThe database that could not be used is kept in {kept}."
     output.report({"set_aside": str(kept)}, sentence, as_json)
-    if was_running or autostart.is_allowed():
+    if was_running or may_autostart():
         autostart.start(home)

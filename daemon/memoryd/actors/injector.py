@@ -13,7 +13,7 @@ from memoryd.bus.actor import Actor, Surroundings
 from memoryd.bus.port import Port
 from memoryd.messages import control, prompting
 from memoryd.messages.prompting import Marks
-from memoryd.rules import context, entries, sections
+from memoryd.rules import context, entries, fitting, sections
 from memoryd_protocol import methods
 from memoryd_protocol.clock import Clock
 from memoryd_protocol.common import Params
@@ -35,7 +35,7 @@ class Injector(Actor):
     async def _sections(self, params: GetSections) -> Sections:
         async with self._in_turn(params.session):
             while True:
-                receipt, marks, stamp = await self._open(params, params.epoch)
+                receipt, marks, stamp = await self._open(params, params)
                 if params.session is None or not marks:
                     break
                 frozen = prompting.FreezeSections(
@@ -46,17 +46,19 @@ class Injector(Actor):
         return Sections(sections=receipt.sections)
 
     async def _explain(self, params: Explain) -> Receipt:
-        receipt, _, _ = await self._open(params, None)
+        receipt, _, _ = await self._open(params, GetSections())
         return await self.port.call(
             prompting.COMPLETE_RECEIPT,
             prompting.CompleteReceipt(**_asker(params), language=params.language, receipt=receipt),
         )
 
-    async def _open(self, params: Params, epoch: int | None) -> tuple[Receipt, Marks, str]:
+    async def _open(self, params: Params, wanted: GetSections) -> tuple[Receipt, Marks, str]:
         """The session's sections, and, if they are newly made, their marks and stamp."""
         while (config := self.config).settings.enabled:
             stamp, recompute = sections.stamp(config), config.settings.prompt.refresh == "always"
-            asking = prompting.OpenSections(**_asker(params), epoch=epoch, stamp=stamp, recompute=recompute)
+            asking = prompting.OpenSections(
+                **_asker(params), epoch=wanted.epoch, stamp=stamp, recompute=recompute
+            )
             opened = await self.port.call(prompting.OPEN_SECTIONS, asking)
             if opened.sections:
                 return Receipt(stored=True, sections=opened.sections), {}, stamp
@@ -65,7 +67,8 @@ class Injector(Actor):
             # A file saved a moment ago must not cost the session a rebuild at its second step.
             await self.port.call(control.REFRESH_CONFIG, Params())
             if self.config is config:
-                return *sections.render(opened.material, config, await self._clock()), stamp
+                made = sections.render(opened.material, config, await self._clock())
+                return *fitting.fitted(*made, wanted.max_chars, wanted.max_bytes), stamp
         return Receipt(sections=sections.in_order({})), {}, ""
 
     async def _context(self, params: GetContext) -> Context:

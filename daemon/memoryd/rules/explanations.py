@@ -26,6 +26,7 @@ _WHY: dict[Why, Phrase] = {
     "relevant": Phrase("It matched a message of the user's.", "它与用户的某条消息相关。"),
     "no_room": Phrase("It is longer than the room that was left.", "剩余的预算容不下它。"),
     "too_many": Phrase("The most entries allowed were already chosen.", "条数已达上限。"),
+    "host_limit": Phrase("The agent's host had no room for its section.", "智能体的宿主容不下它所在的段落。"),
     "project_limit": Phrase("The limit in .dsh/memory.yml was reached.", "已达 .dsh/memory.yml 设定的上限。"),
     "duplicate": Phrase("Another memory shown says the same.", "已有内容相同的记忆。"),
     "low_importance": Phrase(

@@ -1,4 +1,5 @@
 import json
+import os
 import stat
 
 import pynng
@@ -45,7 +46,7 @@ def test_the_spool_is_private_and_swept_at_start_past_what_is_unreadable(stopped
     spool.put(daemon.home, b'turn.end {"session": "s"}')
     spool.put(daemon.home, b'session.end {"session": "s", "seq": 1, "x": ' + b"[" * 300 + b"]" * 300 + b"}")
     client.publish_turn(**TURN)
-    assert {stat.S_IMODE(path.stat().st_mode) for path in spool.waiting(daemon.home)} == {0o600}
+    assert {stat.S_IMODE(os.stat(path).st_mode) for path in spool.waiting(daemon.home)} == {0o600}
     daemon.start()
     eventually(lambda: client.status().spooled == 0)
     assert client.status().counts.messages == 2

@@ -5,6 +5,7 @@ from typer import Option
 
 from memoryd_cli import autostart, output
 from memoryd_protocol.home import Home
+from memoryd_protocol.switch import may_autostart
 
 _USUAL_PORT = 7463
 
@@ -30,6 +31,6 @@ def panel(
     elif dsh_socket:
         serving.for_dsh(dsh_socket, tokens.of_dsh(Home()))
     else:
-        if autostart.is_allowed():
+        if may_autostart():
             autostart.start(Home())
         serving.on_port([_USUAL_PORT, 0] if port is None else [port], open_browser=not no_open)

@@ -4,7 +4,7 @@ import typer
 
 from memoryd_cli import options, output, reading, receipt
 from memoryd_cli.connection import call, current_directory
-from memoryd_protocol import methods, places
+from memoryd_protocol import methods, places, switch
 from memoryd_protocol.home import Home
 from memoryd_protocol.receipts import Receipt
 
@@ -63,7 +63,7 @@ def _receipt(session: str | None) -> Receipt:
 
 
 def _why_nothing() -> str:
-    if places.process_is_off():
+    if switch.process_is_off():
         return "MEMORYD_OFF is set."
     if places.is_off(Home(), current_directory()):
         return "This project is switched off; see `memoryd project`."

@@ -3,7 +3,7 @@
 import sys
 from types import ModuleType
 
-from memoryd_cli import logfile
+from memoryd_cli import logfile, process
 from memoryd_protocol.home import Home
 
 
@@ -13,7 +13,7 @@ def serve() -> None:
 
     home = Home()
     logfile.rotate_as_it_grows(home)
-    sys.exit(run_daemon(home))
+    sys.exit(run_daemon(home, process.SERVE_COMMAND))
 
 
 def rescuer() -> ModuleType:

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from memoryd_cli.hooks.event import humans_words
 from memoryd_cli.importers import logs
 from memoryd_cli.importers.source import Skipped
 from memoryd_protocol.events import Role
@@ -18,13 +19,6 @@ _AGENT = "claude-code"
 # Titles, file snapshots and hook output may come before the first message.
 _OPENING_LINES = 200
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-# What the harness writes in the human's name.
-_INJECTED = re.compile(
-    r"^[ \t]*<(system-reminder|task-notification|teammate-message|command-message|local-command-[a-z]+"
-    r"|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z-]+-hook)\b[^>]*>.*?</\1>"
-    r"|\A\[Request interrupted by user[^\]]*\]",
-    re.DOTALL | re.MULTILINE,
-)
 _COMMAND = re.compile(r"<command-name>(.*?)</command-name>\s*(?:<command-args>(.*?)</command-args>)?", re.S)
 
 
@@ -79,7 +73,7 @@ class _Transcript:
             yield from logs.checkpoint("\n".join(logs.texts(content)).strip(), **identity)
             return
         role: Role = entry["type"]
-        parts = [_INJECTED.sub("", each) if role == "user" else each for each in logs.texts(content)]
+        parts = [humans_words(each) if role == "user" else each for each in logs.texts(content)]
         text = "\n".join(filter(str.strip, parts)).strip()
         if text and role == "user":
             yield from self.end_turn()

@@ -17,6 +17,7 @@ from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, OfflineError
 from memoryd_protocol.home import Home
 from memoryd_protocol.methods import METHODS
+from memoryd_protocol.switch import may_autostart
 
 _READ_SECONDS = 60
 # A change can take as long as rewriting the store, or as a model's answer.
@@ -27,7 +28,7 @@ _REDIAL_SECONDS = 0.5
 async def call(method: str, params: dict[str, Any]) -> Any:
     is_change = method in METHODS and issubclass(METHODS[method].params, Change)
     seconds = _CHANGE_SECONDS if is_change or "wait" in params else _READ_SECONDS
-    if autostart.is_allowed():
+    if may_autostart():
         try:
             await trio.to_thread.run_sync(autostart.start, Home(), abandon_on_cancel=True)
         except CommandError as error:

@@ -117,7 +117,7 @@ class Gateway(Actor):
                 self._note_use(params)
             if method.result is Erased:
                 # What waits in the spool must be in the store to be found.
-                await self._intake.sweep()
+                await self._intake.sweep(open_for_seconds=0)
             self._rpc.send(codec.encode_result(id, await self._route(method, params)), packet.header)
 
     async def _route(self, method: Method[Any, Any], params: Params) -> Any:

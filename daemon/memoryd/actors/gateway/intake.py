@@ -23,6 +23,8 @@ _SWEEP_SECONDS = 2.0
 # Enough to share a commit, and few enough to leave the store room for requests.
 _AT_ONCE = 24
 _LARGEST_FILE_BYTES = 64 * 1024 * 1024
+# After this, a turn that was begun is stored as far as it got. Its answer may still follow by itself.
+_LONGEST_TURN_SECONDS = 3_600.0
 _ABANDONED_SECONDS = 600.0
 # The event is sound, so it stays in the spool for the next sweep.
 _PASSING_TROUBLE = ("unavailable", "storage")
@@ -45,7 +47,7 @@ class Intake:
 
     def waiting(self) -> list[Path]:
         try:
-            return spool.waiting(self._home)
+            return list(map(Path, spool.waiting(self._home)))
         except OSError:
             return []
 
@@ -75,9 +77,11 @@ class Intake:
                             self._set_aside, os.urandom(8).hex(), packet.body, error
                         )
 
-    async def sweep(self) -> None:
+    async def sweep(self, open_for_seconds: float = _LONGEST_TURN_SECONDS) -> None:
         async with self._sweeping:
             self._trouble = None
+            with contextlib.suppress(OSError):
+                spool.release_older_than(self._home, open_for_seconds)
             waiting = self.waiting()
             # A batch at a time and oldest first, so that turns reach the store nearly in order.
             for start in range(0, len(waiting), _AT_ONCE):

@@ -148,7 +148,11 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     if tx.value("SELECT 1 FROM events WHERE session = ? AND topic = ? AND seq = ?", *identity.values()):
         raise SkipError(_HERE)
     # A transcript need not number its turns as the harness did when it published them.
-    live = "SELECT 1 FROM events WHERE session = ? AND topic = 'turn.end' AND run IS NULL AND at <= ? + 1"
+    # Where `seq` is a time in milliseconds, it is when the turn began.
+    began = "min(at, iif(seq > 1e12, seq / 1e3, at))"
+    live = (
+        f"SELECT 1 FROM events WHERE session = ? AND topic = 'turn.end' AND run IS NULL AND {began} <= ? + 1"
+    )
     if not record.digest and tx.value(live, record.session, record.at):
         raise SkipError("it was recorded as it happened")
     project = places.project(record.project, record.cwd)

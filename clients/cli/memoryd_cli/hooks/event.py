@@ -1,0 +1,38 @@
+"""What a host tells a hook."""
+
+import os
+import re
+
+from memoryd_cli.hooks.hosts import HOSTS
+
+# What the host writes in the human's name.
+_INJECTED = (
+    r"(?sm)^[ \t]*<(system-reminder|task-notification|teammate-message|command-message|local-command-[a-z]+"
+    r"|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z-]+-hook)\b[^>]*>.*?</\1>"
+    r"|\A\[Request interrupted by user[^\]]*\]"
+)
+
+
+def humans_words(text: str) -> str:
+    # Compiling the pattern takes longer than all else that a hook does.
+    return re.sub(_INJECTED, "", text) if "</" in text or text.startswith("[") else text
+
+
+class Event:
+    def __init__(self, agent: str, payload: object) -> None:
+        if not isinstance(payload, dict):
+            raise ValueError("the event must be a JSON object")
+        self._payload = payload
+        if not (id := self.text("session_id")):
+            raise ValueError("the event has no session_id")
+        self.host = HOSTS[agent]
+        self.name = self.text("hook_event_name")
+        self.of_sub_agent = bool(payload.get("agent_id"))
+        self.prompt = humans_words(self.text("prompt")).strip()
+        self.cwd = os.path.abspath(self.text("cwd"))
+        self.caller = {"session": f"{agent}:{id}", "cwd": self.cwd, "agent": agent}
+        self.file_name = f"{agent}-{id.encode(errors='replace').hex()[:200]}"
+
+    def text(self, field: str) -> str:
+        value = self._payload.get(field)
+        return value if isinstance(value, str) else ""

@@ -1,0 +1,142 @@
+"""The hook's way to the daemon: one deadline for everything, and a rest after it is missed."""
+
+from __future__ import annotations
+
+# `socket` only adds conveniences, and takes a third as long to import as Python takes to start.
+import _socket
+import contextlib
+import json
+import os
+import time
+
+from memoryd_protocol import framing, spool
+from memoryd_protocol.errors import MemorydError, OfflineError
+from memoryd_protocol.home import EVENTS_SOCKET, RPC_SOCKET, RUN
+from memoryd_protocol.switch import may_autostart
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_DEADLINE_SECONDS = 1.5
+_WAKE_SECONDS = 0.05
+_REST_SECONDS = 30
+_RESTING = f"{RUN}/hooks.resting"
+_SILENT = "the daemon did not answer in time"
+_ABSENT = (FileNotFoundError, ConnectionRefusedError)
+
+
+class Link:
+    def __init__(self, home: str) -> None:
+        self._home = home
+        self._deadline = time.monotonic() + _DEADLINE_SECONDS
+        self._deframer = framing.Deframer(framing.REQ)
+        self._socket: _socket.socket | None = None
+
+    def call(self, method: str, params: dict[str, object]) -> Any:
+        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
+        try:
+            message = self._exchange(framing.frame(framing.REQUEST_ID + request))
+        # The second is a daemon whose queue of connections is full.
+        except (TimeoutError, BlockingIOError):
+            with contextlib.suppress(OSError):
+                os.close(
+                    os.open(os.path.join(self._home, _RESTING), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+                )
+            raise OfflineError("timeout", _SILENT) from None
+        except OSError as error:
+            raise OfflineError(
+                "offline", f"the daemon is not reachable ({error.strerror or error})"
+            ) from None
+        reply = json.loads(message[len(framing.REQUEST_ID) :])
+        if refusal := reply.get("error"):
+            raise MemorydError(refusal["data"]["type"], refusal["message"])
+        return reply["result"]
+
+    def _exchange(self, request: bytes) -> bytes:
+        if self._socket is None:
+            self._socket, request = self._connect(), framing.greeting(framing.REQ) + request
+        self._socket.settimeout(self._left())
+        self._socket.sendall(request)
+        while (message := self._deframer.next_message()) is None:
+            self._socket.settimeout(self._left())
+            self._deframer.feed(self._socket.recv(256 * 1024))
+        return message
+
+    def _connect(self) -> _socket.socket:
+        if _is_resting(self._home):
+            raise OfflineError("timeout", _SILENT)
+        starting = False
+        while True:
+            try:
+                return _dial(os.path.join(self._home, RPC_SOCKET), self._left())
+            except _ABSENT:
+                if not (starting := starting or _start_daemon(self._home)):
+                    raise
+            time.sleep(0.02)
+
+    def _left(self) -> float:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return left
+
+
+def wake(home: str) -> None:
+    """Only a hint: the daemon also sweeps the spool by itself."""
+    if _is_resting(home):
+        return
+    with contextlib.suppress(OSError):
+        try:
+            doorbell = _dial(os.path.join(home, EVENTS_SOCKET), _WAKE_SECONDS)
+        except _ABSENT:
+            _start_daemon(home)
+            return
+        with contextlib.closing(doorbell):
+            doorbell.sendall(framing.greeting(framing.PUB) + framing.frame(spool.WAKE))
+            # nng drops a peer that leaves before it is greeted.
+            doorbell.recv(len(framing.greeting(framing.SUB)))
+
+
+def _dial(path: str, seconds: float) -> _socket.socket:
+    socket = _socket.socket(_socket.AF_UNIX)
+    try:
+        socket.settimeout(seconds)
+        socket.connect(path)
+    except OSError:
+        socket.close()
+        raise
+    return socket
+
+
+def _is_resting(home: str) -> bool:
+    since = _modified(os.path.join(home, _RESTING))
+    # A socket made since then is another daemon's.
+    return 0 <= time.time() - since < _REST_SECONDS and _modified(os.path.join(home, RPC_SOCKET)) <= since
+
+
+def _modified(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return 0.0
+
+
+def _start_daemon(home: str) -> bool:
+    """Without waiting for it."""
+    if not may_autostart():
+        return False
+    if os.fork() == 0:
+        try:
+            # The host waits for whatever holds the hook's pipes, and may kill its process group.
+            os.setsid()
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            for descriptor in range(3):
+                os.dup2(nowhere, descriptor)
+            os.closerange(3, 1_024)
+            from memoryd_cli import autostart
+            from memoryd_protocol.home import Home
+
+            autostart.start(Home(home))
+        finally:
+            os._exit(0)
+    return True

@@ -1,0 +1,46 @@
+"""A hook's whole process, beside a bare start of the same Python."""
+
+import subprocess
+import sys
+from collections import defaultdict
+
+from memoryd_cli.integrations.hook_entries import command_line
+
+from benchmarks import corpus
+from benchmarks.measure import header, percentile, row, timed
+from benchmarks.stores import daemon_with
+from support.hooks import HookHost
+
+ROUNDS = 60
+
+
+def main():
+    for size in (0, 100_000):
+        with daemon_with(size) as daemon:
+            measure(daemon, size)
+
+
+def measure(daemon, size):
+    installed = ["sh", "-c", command_line(daemon.home, "claude-code")]
+    samples = defaultdict(list)
+
+    def run(name, command, payload=b""):
+        seconds, _ = timed(lambda: subprocess.run(command, input=payload, capture_output=True, check=True))
+        samples[name].append(seconds)
+
+    for n, question in enumerate(corpus.questions(ROUNDS)):
+        host = HookHost("claude-code", str(daemon.home.root.parent), f"s{n}")
+        for event in ("SessionStart", "UserPromptSubmit", "Stop"):
+            run("bare", [sys.executable, "-c", "pass"])
+            run(event, installed, host.payload(event, prompt=question, last_assistant_message="OK."))
+    daemon.freeze()
+    for n in range(11):
+        run(
+            "Frozen daemon, " + ("later" if n else "first"),
+            installed,
+            host.payload("UserPromptSubmit", prompt="Hi"),
+        )
+    bare = percentile(samples.pop("bare"), 50)
+    header(f"{size:,} memories", "Median", f"To a bare start of {bare * 1000:.1f} ms")
+    for name, seconds in samples.items():
+        row(name, f"{percentile(seconds, 50) * 1000:.1f} ms", f"{percentile(seconds, 50) / bare:.1f}×")

@@ -1,0 +1,45 @@
+"""A host, as far as its hooks see one."""
+
+import json
+import os
+import subprocess
+
+from support.daemon import MEMORYD
+
+
+class HookHost:
+    def __init__(self, name, cwd, session="5f0c2a9e-7b1d-4c3e-9a8f-0123456789ab", transcript=None):
+        self.name = name
+        self.session = f"{name}:{session}"
+        self._common = {"session_id": session, "cwd": cwd, "transcript_path": transcript and str(transcript)}
+
+    def payload(self, event, **fields):
+        return json.dumps(self._common | {"hook_event_name": event} | fields, ensure_ascii=False).encode()
+
+    def fire(self, event, env=None, **fields):
+        """The hook's reply."""
+        done = subprocess.run(
+            [MEMORYD, "hook", self.name],
+            input=self.payload(event, **fields),
+            env=os.environ | (env or {}),
+            capture_output=True,
+            timeout=60,
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+        assert done.stdout.isascii()
+        return json.loads(done.stdout or "{}")
+
+    def context(self, event, **fields):
+        output = self.fire(event, **fields).get("hookSpecificOutput", {"hookEventName": event})
+        assert output["hookEventName"] == event
+        return output.get("additionalContext", "")
+
+    def start(self, source="startup"):
+        return self.context("SessionStart", source=source)
+
+    def ask(self, prompt, **fields):
+        return self.context("UserPromptSubmit", prompt=prompt, **fields)
+
+    def stop(self, answer, **fields):
+        # Any output here could make the agent go on.
+        assert self.fire("Stop", last_assistant_message=answer, stop_hook_active=False, **fields) == {}
