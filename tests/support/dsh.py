@@ -116,11 +116,11 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def harness(model, cwd, *, plugin=True, extra=None, api_key="dummy", **env):
+def harness(model, cwd, *, plugin=True, extra=None, rows=(), api_key="dummy", **env):
     """`extra` is the body of a second plugin's `apply(ctx)`, for what the SDK cannot ask of dsh."""
     home = Path(os.environ["DSH_HOME"])
     home.mkdir(exist_ok=True)
-    rows = [{"id": row, "disabled": True} for row in SHARING_ROWS]
+    rows = [*({"id": row, "disabled": True} for row in SHARING_ROWS), *rows]
     if plugin:
         config = {"command": [sys.executable, "-m", "memoryd_cli"]}
         rows.append({"insert": [{"id": "memoryd", "name": str(PLUGIN), "config": config}]})

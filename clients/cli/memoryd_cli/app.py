@@ -25,6 +25,7 @@ from memoryd_cli.commands import (
     identity,
     importing,
     listing,
+    mcp,
     models,
     panel,
     project,
@@ -93,6 +94,7 @@ app.command("reset")(reset.reset)
 app.command("export")(export.export)
 app.command("import")(importing.import_data)
 app.command("panel")(panel.panel)
+app.command("mcp")(mcp.mcp)
 app.command("setup")(setup.setup)
 app.command("hook")(hook.hook)
 app.command("status")(status.status)

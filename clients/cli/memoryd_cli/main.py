@@ -12,7 +12,20 @@ def main() -> None:
         from memoryd_cli.commands.serve import serve
 
         serve()
+    elif sys.argv[1:2] == ["mcp"] and _is_plain_mcp(sys.argv[2:]):
+        from memoryd_cli import mcp
+
+        mcp.run(sys.argv[3] if sys.argv[2:] else None)
     else:
         from memoryd_cli.app import run
 
         run()
+
+
+def _is_plain_mcp(options: list[str]) -> bool:
+    """Anything else, such as --help or a mistake, is for the framework."""
+    from memoryd_cli.mcp import MAX_AGENT_CHARS
+
+    return not options or (
+        len(options) == 2 and options[0] == "--agent" and 0 < len(options[1]) <= MAX_AGENT_CHARS
+    )
