@@ -12,13 +12,19 @@ from support.daemon import Daemon
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Variables that would lead a test to the user's own files, agents or systemd manager.
+AMBIENT = (
+    *("MEMORYD_", "DSH_", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
+    *("XDG_", "LC_", "DBUS_", "NOTIFY_SOCKET", "WATCHDOG_"),
+)
+
 
 @pytest.fixture(autouse=True)
 def scratch(monkeypatch):
     """Every test gets homes of its own. The path is short because a socket's may not exceed 107 bytes."""
     root = Path(tempfile.mkdtemp(prefix="md-")).resolve()
     for name in list(os.environ):
-        if name.startswith(("MEMORYD_", "DSH_", "XDG_", "LC_", "NOTIFY_SOCKET", "WATCHDOG_")):
+        if name.startswith(AMBIENT):
             monkeypatch.delenv(name)
     (root / "user").mkdir()
     monkeypatch.setenv("HOME", str(root / "user"))

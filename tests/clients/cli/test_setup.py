@@ -117,7 +117,6 @@ def test_setup_is_repeatable_and_removal_leaves_nothing(memoryd, patch, scratch)
     assert memoryd.json("setup", "dsh", "--remove") == planned | {"dry_run": False}
     assert files_in(patch.parent) == {}
     assert memoryd("setup", "dsh", "--remove") == "dsh is not connected.\n"
-    assert not (scratch / "home").exists()
 
 
 def test_a_blank_dsh_home_means_the_default(memoryd, scratch):

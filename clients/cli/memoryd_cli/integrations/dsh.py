@@ -1,45 +1,44 @@
 """DeepSeek Harness: a row in the patch file that all profiles share, and the loader that the row names."""
 
-import os
 import sys
 from pathlib import Path
 
 from memoryd_cli import assets
-from memoryd_cli.errors import CommandError
 from memoryd_cli.integrations import dsh_legacy, dsh_patch
-from memoryd_cli.integrations.plan import Change, Plan, content_of
+from memoryd_cli.integrations.plan import Change, Plan, UnfitFileError, chosen_folder, content_of
 from memoryd_protocol.home import Home
 
 _LOADER_NAME = "memoryd-loader.mjs"
 
 
+def folder() -> Path:
+    return chosen_folder("DSH_HOME") or Path.home() / ".dsh"
+
+
 def plan(home: Home, remove: bool) -> Plan:
-    dsh_home = _dsh_home()
-    patch_path, loader_path = dsh_home / dsh_patch.FILE_NAME, dsh_home / _LOADER_NAME
-    before = content_of(patch_path)
+    patch_path, loader_path = folder() / dsh_patch.FILE_NAME, folder() / _LOADER_NAME
+    before, loader = content_of(patch_path), content_of(loader_path)
+    # A broken file that has nothing of ours is no reason to refuse a removal.
+    if remove and loader is None and dsh_patch.ROW_ID.encode() not in (before or b""):
+        return Plan([])
     try:
         patch = dsh_patch.PatchFile(before)
         after = patch.without_row() if remove else patch.with_row(_row(home, loader_path))
     except dsh_patch.PatchError as error:
-        raise CommandError(f"{patch_path} {error}\nNothing was changed. Fix it and try again.") from error
+        raise UnfitFileError(patch_path, error) from error
 
-    row_change = Change(patch_path, before, after)
-    loader_change = Change(loader_path, content_of(loader_path), None if remove else _loader())
+    row_change = Change(patch_path, before, after, "plugin row", patch.row is None)
+    loader_change = Change(
+        loader_path, loader, None if remove else _loader(), "plugin loader", loader is None
+    )
     changes = [row_change, loader_change] if remove else [loader_change, row_change]
-    question = None
-    if patch.row is not None and _home_in(patch.row) != str(home.root):
-        verb = "Remove" if remove else "Replace"
-        question = f"The memoryd row in {patch_path} was not set up for {home.root}. {verb} it?"
+    is_foreign = patch.row is not None and _home_in(patch.row) != str(home.root)
     return Plan(
         changes=[change for change in changes if change.before != change.after],
-        warnings=[] if remove else dsh_legacy.warnings(dsh_home, patch.entries),
-        question=question,
+        warnings=[] if remove else dsh_legacy.warnings(folder(), patch.entries),
+        foreign=f"The memoryd row in {patch_path} was not set up for {home.root}." if is_foreign else None,
+        next_step="Restart it if it is running.",
     )
-
-
-def _dsh_home() -> Path:
-    chosen = os.environ.get("DSH_HOME", "")
-    return Path(os.path.abspath(os.path.expanduser(chosen if chosen.strip() else "~/.dsh")))
 
 
 def _row(home: Home, loader_path: Path) -> dsh_patch.Row:

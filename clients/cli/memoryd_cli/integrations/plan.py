@@ -2,13 +2,22 @@
 
 import os
 import stat
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from memoryd_cli.errors import CommandError
 from memoryd_protocol.home import write_atomically
 
 Action = Literal["create", "update", "delete"]
+
+
+class UnfitFileError(CommandError):
+    """A file that cannot be read or edited. `problem` follows its name in a sentence."""
+
+    def __init__(self, path: Path, problem: object) -> None:
+        self.fault = f"{path} {problem}"
+        super().__init__(f"{self.fault}\nNothing was changed. Fix it and try again.")
 
 
 @dataclass(frozen=True)
@@ -18,19 +27,42 @@ class Change:
     path: Path
     before: bytes | None
     after: bytes | None
+    # What of ours it holds, such as "hooks".
+    what: str
+    # Whether `before` has nothing of ours, and so is what a removal must go back to.
+    is_first: bool = False
+    mode_if_new: int = 0o644
 
     @property
     def action(self) -> Action:
         return "create" if self.before is None else "delete" if self.after is None else "update"
 
+    @property
+    def target(self) -> Path:
+        """A link is the user's, as into a repository of dotfiles, and stays."""
+        return Path(os.path.realpath(self.path))
+
+    @property
+    def missing_folders(self) -> list[Path]:
+        return [folder for folder in self.target.parents if not folder.exists()]
+
+    def check(self) -> None:
+        if content_of(self.path) != self.before:
+            raise CommandError(f"{self.path} has changed meanwhile, and was left as it is. Run this again.")
+        folder = next(folder for folder in self.target.parents if folder.exists())
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise UnfitFileError(self.path, f"cannot be written, since {folder} is read-only.")
+        if self.before is not None and not os.access(self.target, os.W_OK):
+            raise UnfitFileError(self.path, "is read-only.")
+
     def apply(self) -> None:
-        # A link is the user's, as into a repository of dotfiles, and stays.
-        target = Path(os.path.realpath(self.path))
+        self.check()
+        target = self.target
         if self.after is None:
             target.unlink()
         elif self.before is None:
             target.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(target, self.after, 0o644)
+            write_atomically(target, self.after, self.mode_if_new)
         else:
             mode = stat.S_IMODE(target.stat().st_mode)
             write_atomically(target, self.after, mode)
@@ -41,9 +73,11 @@ class Change:
 class Plan:
     # In an order that leaves the agent working if only the first few are made.
     changes: list[Change]
-    warnings: list[str]
-    # What the person must agree to first.
-    question: str | None
+    warnings: list[str] = field(default_factory=list)
+    # Says which entries were set up for another home. The person must agree before they are touched.
+    foreign: str | None = None
+    # What is left for the person to do, once the changes are made.
+    next_step: str = ""
 
 
 def content_of(path: Path) -> bytes | None:
@@ -51,3 +85,10 @@ def content_of(path: Path) -> bytes | None:
         return path.read_bytes()
     except FileNotFoundError:
         return None
+    except OSError as error:
+        raise UnfitFileError(path, f"cannot be read: {error.strerror}.") from None
+
+
+def chosen_folder(variable: str) -> Path | None:
+    chosen = os.environ.get(variable, "")
+    return Path(os.path.abspath(os.path.expanduser(chosen))) if chosen.strip() else None

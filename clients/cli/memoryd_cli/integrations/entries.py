@@ -1,0 +1,54 @@
+"""The hook and the MCP server that a host is given, and telling them from the user's own."""
+
+import shlex
+import sys
+from typing import Any, NamedTuple
+
+from memoryd_protocol.home import Home
+
+SERVER_NAME = "memoryd"
+# -P keeps the working directory, which is any project's, off the import path.
+_MODULE = ["-P", "-m", "memoryd_cli"]
+# A host takes some exit codes as an order to block the prompt, and the package may be gone.
+_NEVER_FAILING = " 2>/dev/null || true"
+
+
+class Installation(NamedTuple):
+    """What an entry of ours runs, and for which home."""
+
+    python: str
+    home: str
+
+    @classmethod
+    def this(cls, home: Home) -> "Installation":
+        return cls(sys.executable, str(home.root))
+
+
+def hook_line(installation: Installation, agent: str) -> str:
+    """Codex trusts a hook by its hash, so this text must not change from one release to the next."""
+    words = ["env", f"MEMORYD_HOME={installation.home}", installation.python, *_MODULE, "hook", agent]
+    return shlex.join(words) + _NEVER_FAILING
+
+
+def hook_installation(line: str, agent: str) -> Installation | None:
+    """None for a line that we did not write."""
+    try:
+        _, variable, python, *_ = shlex.split(line)
+    except ValueError:
+        return None
+    installation = Installation(python, variable.removeprefix("MEMORYD_HOME="))
+    return installation if hook_line(installation, agent) == line else None
+
+
+def server(installation: Installation, agent: str | None) -> dict[str, Any]:
+    arguments = [*_MODULE, "mcp", *(["--agent", agent] if agent else [])]
+    return {"command": installation.python, "args": arguments, "env": {"MEMORYD_HOME": installation.home}}
+
+
+def server_installation(entry: object, agent: str) -> Installation | None:
+    """None for an entry that we did not write."""
+    match entry:
+        case {"command": str(python), "args": arguments, "env": {"MEMORYD_HOME": str(home)}}:
+            installation = Installation(python, home)
+            return installation if arguments == server(installation, agent)["args"] else None
+    return None

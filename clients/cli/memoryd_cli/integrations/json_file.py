@@ -1,0 +1,137 @@
+"""Editing a JSON object by splicing its text, so that every other byte stays as it was."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from memoryd_cli.integrations.text_file import LayoutError, TextFile
+
+# Keys and indexes, from the top.
+Place = tuple[str | int, ...]
+
+_SPACE = " \t\r\n"
+_BETWEEN_TOKENS = re.compile(r"[ \t\r\n,:]*")
+_DECODER = json.JSONDecoder()
+
+
+class _Item(NamedTuple):
+    key: str | int
+    # Of the key, in an object.
+    start: int
+    value_start: int
+    end: int
+
+
+class JsonFile(TextFile):
+    """A missing or blank file counts as an empty object."""
+
+    def __init__(self, content: bytes | None) -> None:
+        super().__init__(content)
+        self.was_blank = not self.text.strip(_SPACE)
+        if self.was_blank:
+            self.text = "{}" + self.newline
+        try:
+            top = json.loads(self.text)
+        except json.JSONDecodeError as error:
+            raise LayoutError(f"is not valid JSON: {error.msg} (line {error.lineno}).") from None
+        except (ValueError, RecursionError) as error:
+            raise LayoutError(f"cannot be read as JSON: {error}.") from None
+        if not isinstance(top, dict):
+            raise LayoutError("does not hold a JSON object.")
+        indented = re.search(r'\n([ \t]*)"', self.text)
+        self._indent = indented[1] if indented else None if top else "  "
+        self._gap = "" if top and not re.search(r'":\s', self.text) else " "
+
+    def get(self, place: Place, sort: type = object) -> Any:
+        """None if it is absent."""
+        if not (item := self._find(place)):
+            return None
+        value = json.loads(self.text[item.value_start : item.end])
+        if not isinstance(value, sort):
+            wanted = "a list" if sort is list else "an object"
+            raise LayoutError(f"has a `{'.'.join(map(str, place))}` that is not {wanted}.")
+        return value
+
+    def put(self, place: Place, value: object) -> None:
+        """Missing objects on the way are made. The index after a list's last appends to it."""
+        if item := self._find(place):
+            self._splice(item.value_start, item.end, self._render(value, self._margin(item.start)))
+        elif container := self._find(place[:-1]):
+            self._append(container, place[-1], value)
+        else:
+            self.put(place[:-1], [value] if isinstance(place[-1], int) else {place[-1]: value})
+
+    def remove(self, place: Place, original: "JsonFile | None") -> None:
+        """What this leaves empty goes too, unless `original` had it empty."""
+        container, item = self._find(place[:-1]), self._find(place)
+        assert container
+        assert item
+        items = self._items(container)
+        if position := items.index(item):
+            self._splice(items[position - 1].end, item.end, "")
+        elif len(items) > 1:
+            self._splice(item.start, items[1].start, "")
+        elif empty := original and original._text_if_empty(place[:-1]):
+            self._splice(container.value_start, container.end, empty)
+        elif place[:-1]:
+            self.remove(place[:-1], original)
+        else:
+            self._splice(container.value_start, container.end, "{}")
+
+    def _text_if_empty(self, place: Place) -> str | None:
+        item = self._find(place)
+        text = self.text[item.value_start : item.end] if item else ""
+        return text if re.fullmatch(r"\{\s*\}|\[\s*\]", text) else None
+
+    def _append(self, container: _Item, key: str | int, value: object) -> None:
+        label = f"{json.dumps(key)}:{self._gap}" if isinstance(key, str) else ""
+        if items := self._items(container):
+            last = items[-1]
+            lead = self.text[len(self.text[: last.start].rstrip(_SPACE)) : last.start]
+            margin = self._margin(last.start) if "\n" in lead else None
+            opening = self._gap if margin is None else self.newline + margin
+            self._splice(last.end, last.end, f",{opening}{label}{self._render(value, margin)}")
+        else:
+            whole = {key: value} if label else [value]
+            self._splice(
+                container.value_start, container.end, self._render(whole, self._margin(container.start))
+            )
+
+    def _render(self, value: object, margin: str | None) -> str:
+        if margin is None or self._indent is None:
+            return json.dumps(value, ensure_ascii=False, separators=("," + self._gap, ":" + self._gap))
+        return json.dumps(value, ensure_ascii=False, indent=self._indent).replace("\n", self.newline + margin)
+
+    def _margin(self, index: int) -> str:
+        line = self.text[self.text.rfind("\n", 0, index) + 1 : index]
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
+    def _find(self, place: Place) -> _Item | None:
+        start = self._next_token(0)
+        item = _Item("", start, start, len(self.text.rstrip(_SPACE)))
+        for key in place:
+            # Of two equal keys, the hosts read the last.
+            if not (matches := [each for each in self._items(item) if each.key == key]):
+                return None
+            item = matches[-1]
+        return item
+
+    def _items(self, container: _Item) -> list[_Item]:
+        opening = self.text[container.value_start]
+        items: list[_Item] = []
+        end = container.value_start + 1
+        while opening in "{[" and (start := self._next_token(end)) < container.end - 1:
+            key, value_start = len(items), start
+            if opening == "{":
+                key, key_end = _DECODER.raw_decode(self.text, start)
+                value_start = self._next_token(key_end)
+            end = _DECODER.raw_decode(self.text, value_start)[1]
+            items.append(_Item(key, start, value_start, end))
+        return items
+
+    def _next_token(self, index: int) -> int:
+        gap = _BETWEEN_TOKENS.match(self.text, index)
+        return gap.end() if gap else index
+
+    def _splice(self, start: int, end: int, text: str) -> None:
+        self.text = self.text[:start] + text + self.text[end:]
