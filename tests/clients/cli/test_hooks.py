@@ -2,19 +2,23 @@ import json
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from memoryd_cli import process
+from memoryd_cli.hooks.transcript import tools_used
 from memoryd_protocol import spool
 from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost
 from support.talk import drafts, found
 
+RAW_SUMMARY = "<analysis>\nLet me see.\n</analysis>\n\n<summary>\nPorts were discussed.\n</summary>"
 BOTH = pytest.mark.parametrize("name", ["claude-code", "codex"])
 
 
@@ -34,7 +38,7 @@ def said(client, count):
 
 
 @BOTH
-def test_a_conversation_from_start_to_end(name, client, folder):
+def test_a_conversation_from_start_to_end(name, daemon, client, folder):
     host = HookHost(name, cwd := folder("api"))
     pinned = client.call("memory.write", text="Always use pnpm", pin="core", cwd=cwd)["id"]
     client.call("memory.write", text="The staging cache listens on port 6380", group="Ops", cwd=cwd)
@@ -55,11 +59,10 @@ def test_a_conversation_from_start_to_end(name, client, folder):
 
     client.call("memory.update", id=pinned, text="Always use bun")
     assert "Always use bun" in host.ask("Install it")
-    assert host.start("resume") == first
-    assert "Always use bun" in host.ask("Go on")
+    assert host.start("resume") + host.ask("Go on") == ""
 
     assert host.fire("PreCompact", trigger="auto") == {}
-    summary = {"compact_summary": "Ports were discussed."} if name == "claude-code" else {}
+    summary = {"compact_summary": RAW_SUMMARY} if name == "claude-code" else {}
     assert host.fire("PostCompact", trigger="auto", **summary) == {}
     fresh = host.start("compact")
     assert "Always use bun" in fresh
@@ -69,8 +72,8 @@ def test_a_conversation_from_start_to_end(name, client, folder):
     assert len(said(client, 6)) == 6
     if summary:
         eventually(lambda: "Ports were discussed." in found(client, sources=["episodes"], cwd=cwd))
-    # The end of a session sets off its summary.
-    eventually(lambda: client.call("timeline.browse", level="session", cwd=cwd)["total"] > len(summary))
+    with closing(sqlite3.connect(daemon.home.database)) as db:
+        eventually(lambda: db.execute("SELECT 1 FROM events WHERE topic = 'session.end'").fetchall())
 
 
 def test_a_section_that_was_rebuilt_is_sent_again_alone(host, client):
@@ -137,7 +140,6 @@ def test_erasing_a_session_reaches_the_turn_in_progress(host, client, daemon):
 
 def test_a_turn_is_not_drafted_or_imported_again(client, folder, scratch):
     transcript = scratch / "5f0c2a9e-7b1d-4c3e-9a8f-0123456789ab.jsonl"
-    transcript.touch()
     host = HookHost("claude-code", cwd := folder("api"), transcript=transcript)
     host.ask(prompt := "Remember that we deploy on Thursdays")
     client.call("tools.call", name="memory_write", arguments={"text": "We deploy on Thursdays"}, cwd=cwd)
@@ -226,3 +228,29 @@ def test_it_imports_nothing_slow(host, client):
         modules = set(done.stderr.decode().split())
         assert "memoryd_cli.hooks" in modules
         assert modules.isdisjoint({"pathlib", "typing", "socket", "subprocess", "msgspec", "typer"})
+
+
+def test_only_this_turns_successful_calls_count_as_tools_used(scratch):
+    def claude(type, block):
+        return {"type": type, "message": {"content": [block]}}
+
+    def called(name, type="assistant"):
+        return claude(type, {"type": "tool_use", "name": f"mcp__memoryd__{name}", "id": name})
+
+    def codex(tool, status):
+        item = {"type": "McpToolCall", "server": "memoryd", "tool": tool, "status": status}
+        return {"type": "event_msg", "payload": {"item": item}}
+
+    entries = [
+        called("earlier"),
+        called("repeated", "api-request-blob"),
+        called("refused"),
+        claude("user", {"type": "tool_result", "tool_use_id": "refused", "is_error": True}),
+        called("memory_write"),
+        codex("failed", "failed"),
+        codex("memory_recall", "completed"),
+        "memoryd",
+    ]
+    lines = [json.dumps(entry) + "\n" for entry in entries]
+    (path := scratch / "transcript.jsonl").write_text("".join(lines))
+    assert tools_used(path, len(lines[0])) == ["memory_recall", "memory_write"]

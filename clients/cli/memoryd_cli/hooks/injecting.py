@@ -67,11 +67,13 @@ def _context(link: Link, event: Event, state: dict[str, Any], sections: list[str
 
 
 def _at_start(home: str, event: Event, state: dict[str, Any]) -> dict[str, Any]:
-    """With the cursor back at the start, corrections to the sections follow them again."""
     with contextlib.suppress(OSError), os.scandir(os.path.join(home, _STATES)) as files:
         for file in files:
             if time.time() - file.stat().st_mtime > _KEPT_SECONDS:
                 os.unlink(file)
+    # Both hosts replay what a resumed conversation was told.
+    if event.text("source") == "resume":
+        return dict(state)
     emptied = event.text("source") in ("compact", "clear")
     return {"epoch": time.time_ns() // 1_000_000 if emptied else state.get("epoch")}
 

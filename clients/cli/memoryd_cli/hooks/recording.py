@@ -1,20 +1,15 @@
 """What was said goes to the spool, so that keeping it never depends on the daemon."""
 
-import contextlib
 import json
 import os
-import re
 import time
 
-from memoryd_cli.hooks import link
+from memoryd_cli.hooks import link, transcript
 from memoryd_cli.hooks.event import Event
 from memoryd_protocol import spool
 from memoryd_protocol.home import OFF_LIST
 
 _TURN = b"turn.end "
-_TRANSCRIPT_BYTES = 8 * 1024 * 1024
-# Within a message's text the quotes would be escaped.
-_MEMORY_TOOL = rb'"name": ?"(mcp__memoryd__\w+|memory_\w+)"'
 
 
 def record(home: str, event: Event) -> None:
@@ -30,7 +25,7 @@ def record(home: str, event: Event) -> None:
         return
     if event.name == "SessionEnd":
         spool.put(home, b"session.end " + _encode(_stamped(event)))
-    elif text := event.text("compact_summary").strip():
+    elif text := _summary(event):
         spool.put(home, b"compaction.end " + _encode(_stamped(event) | {"text": text}))
     link.wake(home)
 
@@ -47,8 +42,7 @@ def _is_off(home: str, cwd: str) -> bool:
 def _begin_turn(home: str, event: Event) -> None:
     if event.prompt:
         turn = _stamped(event) | {"messages": [{"role": "user", "text": event.prompt}]}
-        with contextlib.suppress(OSError, ValueError):
-            turn["transcript_offset"] = os.path.getsize(event.text("transcript_path"))
+        turn["transcript_offset"] = transcript.length(event.text("transcript_path"))
         spool.hold(home, event.file_name, _TURN + _encode(turn))
 
 
@@ -61,17 +55,14 @@ def _complete_turn(home: str, event: Event) -> None:
     said = [*begun.get("messages", ()), {"role": "assistant", "text": answer}]
     turn = now | begun | {"at": now["at"], "messages": said}
     if isinstance(offset := turn.pop("transcript_offset", None), int):
-        turn["tools"] = _memory_tools_used(event.text("transcript_path"), offset)
+        turn["tools"] = transcript.tools_used(event.text("transcript_path"), offset)
     spool.hold(home, event.file_name, _TURN + _encode(turn))
 
 
-def _memory_tools_used(transcript: str, offset: int) -> list[str]:
-    """The event does not name them, and a turn that saved a memory needs no draft of it."""
-    with contextlib.suppress(OSError, ValueError), open(transcript, "rb") as file:
-        file.seek(max(offset, os.path.getsize(transcript) - _TRANSCRIPT_BYTES))
-        if b"memory" in (lines := file.read(_TRANSCRIPT_BYTES)):
-            return sorted({name.decode()[:200] for name in re.findall(_MEMORY_TOOL, lines)})
-    return []
+def _summary(event: Event) -> str:
+    """Claude Code passes on the model's whole reply, which begins with its notes to itself."""
+    reply = event.text("compact_summary").rpartition("</analysis>")[2].strip()
+    return reply.removeprefix("<summary>").removesuffix("</summary>").strip()
 
 
 def _stamped(event: Event) -> dict[str, object]:
