@@ -9,6 +9,9 @@ from hypothesis import settings
 
 from support.daemon import Daemon
 
+# Or each of a thousand processes would compile the whole project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

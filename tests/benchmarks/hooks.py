@@ -4,7 +4,7 @@ import subprocess
 import sys
 from collections import defaultdict
 
-from memoryd_cli.integrations.hook_entries import command_line
+from memoryd_cli.integrations.entries import Installation, hook_line
 
 from benchmarks import corpus
 from benchmarks.measure import header, percentile, row, timed
@@ -21,7 +21,7 @@ def main():
 
 
 def measure(daemon, size):
-    installed = ["sh", "-c", command_line(daemon.home, "claude-code")]
+    installed = ["sh", "-c", hook_line(Installation.this(daemon.home), "claude-code")]
     samples = defaultdict(list)
 
     def run(name, command, payload=b""):

@@ -26,7 +26,7 @@ def scratch_home():
     """Within it, nothing in this process or its children can find the user's own homes."""
     with tempfile.TemporaryDirectory(prefix="md-") as folder, patch.dict(os.environ):
         for name in list(os.environ):
-            if name.startswith(("MEMORYD_", "DSH_", "XDG_", "NOTIFY_SOCKET", "WATCHDOG_")):
+            if name.startswith(("MEMORYD_", "DSH_", "XDG_", "NOTIFY_SOCKET", "WATCHDOG_", "PYTHONDONTWRITE")):
                 del os.environ[name]
         home = Path(folder, "home")
         home.mkdir(mode=0o700)
