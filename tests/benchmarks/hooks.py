@@ -4,11 +4,10 @@ import subprocess
 import sys
 from collections import defaultdict
 
-from memoryd_cli.integrations.entries import Installation, hook_line
-
 from benchmarks import corpus
 from benchmarks.measure import header, percentile, row, timed
 from benchmarks.stores import daemon_with
+from memoryd_cli.integrations.entries import Installation, hook_line
 from support.hooks import HookHost
 
 ROUNDS = 60

@@ -11,6 +11,7 @@ import trio
 from memoryd.bus.actor import Actor, Surroundings, Wakeup, logged
 from memoryd.bus.port import Port
 from memoryd.messages import capture
+from memoryd.rules.signals import find_signals
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
 
@@ -73,9 +74,6 @@ class DraftCapture(Actor):
 
 
 def _proposals(turns: list[capture.ArrivedTurn]) -> list[capture.Proposal]:
-    # Its patterns take a tenth of the daemon's start to compile.
-    from memoryd.rules.signals import find_signals
-
     return [
         capture.Proposal(arrival=turn.arrival, signal=finding.signal, role=finding.role, text=finding.text)
         for turn in turns

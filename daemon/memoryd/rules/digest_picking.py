@@ -8,16 +8,16 @@ from collections.abc import Iterator, Sequence
 from memoryd.rules.containers import one_line, strip_injected
 from memoryd.rules.digest_lines import MAX_SPEAKER, Act, Line
 from memoryd.rules.digest_worth import substance, worth
+from memoryd.rules.patterns import compiled
 from memoryd.rules.signals import (
     HEARTBEAT,
     MAX_QUOTE,
     QUESTION,
     Role,
     Signal,
-    _statements,
-    compiled,
     passages_of,
     requests_in,
+    statements_in,
 )
 
 Message = tuple[str, str | None, str]
@@ -106,7 +106,7 @@ def _of_message(role: Role, speaker: str, text: str, among_people: bool) -> Iter
         for first, last in requests_in(passage) if role == "user" else ():
             taken.update(range(first, last + 1))
             quotes.append(("stressed", passage.quote(first, last)))
-        quotes += [(_ACTS[signal], quote) for signal, quote in _statements(role, passage, taken)]
+        quotes += [(_ACTS[signal], quote) for signal, quote in statements_in(role, passage, taken)]
         marked += [Line(speaker, act, _plain(quote.partition("```")[0])) for act, quote in quotes]
         for index in range(len(passage.spans)):
             sentence = passage.sentence(index)

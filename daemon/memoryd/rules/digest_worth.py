@@ -6,7 +6,7 @@ import re
 
 from memoryd.rules.analysis import terms, word_weight
 from memoryd.rules.digest_lines import Act, Line
-from memoryd.rules.signals import compiled
+from memoryd.rules.patterns import compiled
 
 PLEASANTRY = compiled(r"""
     \b(?:hi|hello|hey|bye|goodbye|thanks?|thx|cheers|welcome|please|sorry|ok(?:ay)?|yes|yeah|yep|sure|wow|oh

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from memoryd.rules.patterns import compiled
+
 Signal = Literal["remember", "correction", "emphasis", "root_cause", "decision", "completion"]
 Role = Literal["user", "assistant"]
 
@@ -36,7 +38,7 @@ def find_signals(messages: Sequence[tuple[str, str]]) -> list[Finding]:
                     remembered.setdefault(
                         _NOT_WORD.sub("", quote).casefold(), Finding("remember", role, quote)
                     )
-        for signal, quote in _statements(role, passage, taken):
+        for signal, quote in statements_in(role, passage, taken):
             # After an instruction, "we'll use pnpm" from the assistant is only an echo of it.
             is_echo = role == "assistant" and signal == "decision" and bool(remembered or others)
             if not is_echo:
@@ -46,14 +48,6 @@ def find_signals(messages: Sequence[tuple[str, str]]) -> list[Finding]:
 
 
 _BY_STRENGTH: tuple[Signal, ...] = ("correction", "root_cause", "decision", "emphasis", "completion")
-
-
-def compiled(source: str) -> re.Pattern[str]:
-    """Compile with a space meaning a space, and line breaks with their indentation meaning nothing.
-
-    ASCII mode makes `\\b` fire between a CJK character and a Latin letter.
-    """
-    return re.compile(re.sub(r"\n *", "", source).replace("'", "['’]"), re.IGNORECASE | re.ASCII)
 
 
 # The speaker's own words
@@ -84,7 +78,7 @@ _LIST_ITEM = re.compile(r"[-*•+] |\d{1,2}(?:[.)] |[、）])")
 
 
 @dataclass(frozen=True)
-class _Passage:
+class Passage:
     """An unbroken run of a speaker's own prose, cut into sentences."""
 
     text: str
@@ -125,7 +119,7 @@ class _Passage:
         return last
 
 
-def passages_of(messages: Sequence[tuple[str, str]]) -> Iterator[tuple[Role, _Passage]]:
+def passages_of(messages: Sequence[tuple[str, str]]) -> Iterator[tuple[Role, Passage]]:
     in_heartbeat = False
     for speaker, text in messages:
         if speaker == "user":
@@ -136,9 +130,9 @@ def passages_of(messages: Sequence[tuple[str, str]]) -> Iterator[tuple[Role, _Pa
         for prose, shown in _prose(text):
             if spans := list(_sentence_spans(prose)):
                 if shown and prose.rstrip().endswith((":", "：")):
-                    yield role, _Passage(f"{prose}\n{shown}", spans, introduces_block=True)
+                    yield role, Passage(f"{prose}\n{shown}", spans, introduces_block=True)
                 else:
-                    yield role, _Passage(prose, spans)
+                    yield role, Passage(prose, spans)
 
 
 def _outside_tags(text: str) -> Iterator[str]:
@@ -298,7 +292,7 @@ _REQUEST_HINT = re.compile(
 _POINTS_AHEAD = compiled(r"[:：]\**$|\b(?:following|below)\b|以下|下面")
 
 
-def requests_in(passage: _Passage) -> Iterator[tuple[int, int]]:
+def requests_in(passage: Passage) -> Iterator[tuple[int, int]]:
     """Yield the first and last sentence of each request to remember."""
     covered = -1
     for index in range(len(passage.spans)):
@@ -307,7 +301,7 @@ def requests_in(passage: _Passage) -> Iterator[tuple[int, int]]:
             yield found
 
 
-def _request_at(passage: _Passage, index: int, covered: int) -> tuple[int, int] | None:
+def _request_at(passage: Passage, index: int, covered: int) -> tuple[int, int] | None:
     sentence = passage.sentence(index)
     if not _REQUEST_HINT.search(sentence.lower()):
         return None
@@ -423,7 +417,7 @@ _CUES: dict[Role, tuple[tuple[Signal, re.Pattern[str], int], ...]] = {
 }
 
 
-def _statements(role: Role, passage: _Passage, taken: set[int]) -> Iterator[tuple[Signal, str]]:
+def statements_in(role: Role, passage: Passage, taken: set[int]) -> Iterator[tuple[Signal, str]]:
     """Yield the first quote for each signal, from the sentences not yet `taken`."""
     count = len(passage.spans)
     sentences = {
@@ -455,7 +449,7 @@ def _statements(role: Role, passage: _Passage, taken: set[int]) -> Iterator[tupl
                 break
 
 
-def _with_context(passage: _Passage, index: int, *, look_back: bool) -> tuple[int, int]:
+def _with_context(passage: Passage, index: int, *, look_back: bool) -> tuple[int, int]:
     """Widen a sentence that cannot stand alone, such as "That's wrong." or "Root cause:"."""
     if _POINTS_AHEAD.search(passage.sentence(index)):
         return index, passage.end_of_block(index)

@@ -11,15 +11,28 @@ from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+_DRAIN_SECONDS = 2
+
 
 async def serve(app: ASGIApp, listener: socket.socket) -> None:
     async def app_for_fickle_peers(scope: Scope, receive: Receive, send: Send) -> None:
+        unread = True
+
+        async def receive_noting_end() -> Message:
+            nonlocal unread
+            unread = (message := await receive()).get("more_body", False)
+            return message
+
         async def send_if_possible(message: Message) -> None:
+            # A peer that is still writing when the connection closes never reads why it was refused.
+            with trio.move_on_after(_DRAIN_SECONDS):
+                while unread and message["type"] == "http.response.start" and message["status"] >= 400:
+                    await receive_noting_end()
             # Hypercorn raises if the peer has left or broken the protocol, and nobody needs to hear of that.
             with contextlib.suppress(Exception):
                 await send(message)
 
-        await app(scope, receive, send_if_possible)
+        await app(scope, receive_noting_end, send_if_possible)
 
     wrapped, config, context = ASGIWrapper(cast(Any, app_for_fickle_peers)), Config(), WorkerContext(None)
     config.include_server_header = False
