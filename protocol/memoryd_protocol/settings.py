@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 from memoryd_protocol.common import Change, Name, Result
 
@@ -605,3 +605,13 @@ class SettingInfo(Result, frozen=True, kw_only=True):
 class SettingsInfo(Result, frozen=True, kw_only=True):
     settings: list[SettingInfo]
     sections: list[Section] = field(default_factory=list)
+
+
+def types_by_key(table: type[Struct] = Settings, prefix: str = "") -> dict[str, Any]:
+    types: dict[str, Any] = {}
+    for each in structs.fields(table):
+        if isinstance(each.type, type) and issubclass(each.type, Struct):
+            types |= types_by_key(each.type, f"{prefix}{each.name}.")
+        else:
+            types[prefix + each.name] = each.type
+    return types

@@ -10,6 +10,7 @@ from memoryd_cli import connection, output, reading
 from memoryd_cli.commands import (
     apply,
     backup,
+    completion,
     config,
     curate,
     delete,
@@ -101,6 +102,7 @@ app.command("status")(status.status)
 app.command("start")(start.start)
 app.command("stop")(stop.stop)
 app.command("serve")(serve.serve)
+app.command("completion")(completion.completion)
 app.add_typer(drafts.app, name="drafts")
 app.add_typer(groups.app, name="group")
 app.add_typer(identity.app, name="identity")

@@ -36,8 +36,8 @@ def with_option_sets(command: Callable[..., None]) -> Callable[..., None]:
     return gathered
 
 
-def each_among(literal: object) -> Callable[[list[str] | None], list[str] | None]:
-    """A callback for a repeatable option whose values are those of a `Literal`."""
+def each_among(literal: object) -> dict[str, Any]:
+    """Arguments for a repeatable option whose values are those of a `Literal`."""
 
     def check(values: list[str] | None) -> list[str] | None:
         for value in values or ():
@@ -45,7 +45,7 @@ def each_among(literal: object) -> Callable[[list[str] | None], list[str] | None
                 raise typer.BadParameter(f"{value!r} is not one of {', '.join(get_args(literal))}.")
         return values
 
-    return check
+    return {"callback": check, "autocompletion": lambda: get_args(literal)}
 
 
 def group(help: str, default: str) -> typer.Typer:
@@ -54,6 +54,9 @@ def group(help: str, default: str) -> typer.Typer:
     class WithDefault(TyperGroup):
         def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
             unnamed = not args or (args[0].startswith("-") and args[0] not in HELP_FLAGS)
+            # Completion parses the words so far, and must be left to offer the subcommands.
+            if ctx.resilient_parsing and not args:
+                unnamed = False
             return super().parse_args(ctx, [default, *args] if unnamed else args)
 
     return typer.Typer(cls=WithDefault, help=help)

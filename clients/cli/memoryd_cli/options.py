@@ -36,7 +36,7 @@ Replaces = Annotated[
 ]
 Kinds = Annotated[
     list[str] | None,
-    Option("--kind", "-k", metavar="KIND", help="Only this kind; repeatable.", callback=each_among(Kind)),
+    Option("--kind", "-k", metavar="KIND", help="Only this kind; repeatable.", **each_among(Kind)),
 ]
 WithTags = Annotated[
     list[str] | None, Option("--tag", "-t", metavar="TAG", help="Only with this tag; repeatable.")

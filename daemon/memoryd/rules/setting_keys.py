@@ -3,24 +3,15 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.settings import SettingInfo, Settings
+from memoryd_protocol.settings import SettingInfo, Settings, types_by_key
 
-
-def _leaves(table: type[msgspec.Struct], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for field in msgspec.structs.fields(table):
-        if isinstance(field.type, type) and issubclass(field.type, msgspec.Struct):
-            yield from _leaves(field.type, f"{prefix}{field.name}.")
-        else:
-            yield prefix + field.name, field.type
-
-
-_TYPES = dict(_leaves(Settings))
+_TYPES = types_by_key()
 
 
 def flatten(settings: Settings) -> dict[str, Any]:

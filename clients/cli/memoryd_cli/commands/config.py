@@ -8,11 +8,18 @@ from memoryd_cli.errors import CommandError
 from memoryd_cli.framework import group
 from memoryd_protocol import methods
 from memoryd_protocol.home import Home
-from memoryd_protocol.settings import SettingInfo
+from memoryd_protocol.settings import SettingInfo, types_by_key
 
 app = group("Read and change settings. A change takes effect at once.", default="list")
 
-Key = Annotated[str, Argument(metavar="KEY", help="A dotted name, such as recall.limit.")]
+Key = Annotated[
+    str,
+    Argument(
+        metavar="KEY",
+        help="A dotted name, such as recall.limit.",
+        autocompletion=lambda: list(types_by_key()),
+    ),
+]
 
 
 @app.command("list")

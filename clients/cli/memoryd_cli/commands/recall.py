@@ -20,7 +20,7 @@ def recall(
             "--source",
             metavar="SOURCE",
             help="Only memories, episodes or messages; repeatable.",
-            callback=each_among(Source),
+            **each_among(Source),
         ),
     ] = None,
     no_touch: Annotated[bool, Option("--no-touch", help="Do not count this as a use of the hits.")] = False,
