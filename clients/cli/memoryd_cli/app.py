@@ -14,6 +14,7 @@ from memoryd_cli.commands import (
     config,
     curate,
     delete,
+    doctor,
     drafts,
     edit,
     erase,
@@ -50,6 +51,7 @@ from memoryd_cli.commands import (
     tags,
     timeline,
     undo,
+    uninstall,
     usage,
 )
 from memoryd_cli.errors import CommandError, explain_refusal
@@ -97,6 +99,8 @@ app.command("import")(importing.import_data)
 app.command("panel")(panel.panel)
 app.command("mcp")(mcp.mcp)
 app.command("setup")(setup.setup)
+app.command("uninstall")(uninstall.uninstall)
+app.command("doctor")(doctor.doctor)
 app.command("hook")(hook.hook)
 app.command("status")(status.status)
 app.command("start")(start.start)

@@ -25,6 +25,11 @@ def path() -> Path:
     return config / "systemd" / "user" / NAME
 
 
+def link() -> Path:
+    """What `systemctl enable` makes."""
+    return path().parent / "default.target.wants" / NAME
+
+
 def render(home: Home, command: tuple[str, ...] = SERVE_COMMAND) -> str:
     text = (assets.folder("systemd") / NAME).read_text("utf-8")
     text = re.sub(r"(?m)^ExecStart=.*", lambda _: _command_line(command), text)

@@ -74,3 +74,17 @@ def script(scratch):
         return path
 
     return make
+
+
+@pytest.fixture
+def manager(script, scratch, monkeypatch, home):
+    """`manager(body)` puts a `systemctl` on PATH, and returns a function that lists its calls."""
+    calls = scratch / "systemctl-calls"
+
+    def install(body=""):
+        path = script("systemctl", f'echo "$*" >> {calls}\n{body}')
+        monkeypatch.setenv("PATH", f"{path.parent}:{os.environ['PATH']}")
+        calls.write_text("")
+        return lambda: [line.removeprefix("--user ") for line in calls.read_text().splitlines()]
+
+    return install

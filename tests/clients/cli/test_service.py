@@ -12,20 +12,6 @@ from memoryd_protocol.home import Home
 from support.daemon import MEMORYD
 
 
-@pytest.fixture
-def manager(script, scratch, monkeypatch, home):
-    """`manager(body)` puts a `systemctl` on PATH, and returns a function that lists its calls."""
-    calls = scratch / "systemctl-calls"
-
-    def install(body=""):
-        path = script("systemctl", f'echo "$*" >> {calls}\n{body}')
-        monkeypatch.setenv("PATH", f"{path.parent}:{os.environ['PATH']}")
-        calls.write_text("")
-        return lambda: [line.removeprefix("--user ") for line in calls.read_text().splitlines()]
-
-    return install
-
-
 def install_by_hand(home):
     unit.path().parent.mkdir(parents=True)
     unit.path().write_text(unit.render(home))

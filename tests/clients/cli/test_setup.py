@@ -11,6 +11,7 @@ import yaml
 from memoryd_cli import assets
 from memoryd_cli.integrations import dsh
 from memoryd_cli.integrations.dsh_patch import PatchFile
+from memoryd_cli.integrations.plan import UnfitFileError
 from memoryd_protocol.home import Home
 from support.dsh import SHARING_ROWS, as_text, harness
 
@@ -148,11 +149,12 @@ def test_a_linked_file_keeps_its_link_and_mode(memoryd, patch, scratch):
         (b"- insert: [{id: memoryd, name: &n a}]\n- {id: b, name: *n}", "cannot edit safely"),
     ],
 )
-def test_a_file_that_cannot_be_edited_is_refused(memoryd, patch, content, complaint):
+def test_a_file_that_cannot_be_edited_is_refused(patch, content, complaint):
     patch.write_bytes(content)
-    said = memoryd.fails("setup", "dsh", "--yes")
-    assert str(patch) in said
-    assert complaint in said
+    with pytest.raises(UnfitFileError) as refusal:
+        dsh.plan(Home(), remove=False)
+    assert str(patch) in str(refusal.value)
+    assert complaint in str(refusal.value)
     assert files_in(patch.parent) == {patch: content}
 
 

@@ -37,20 +37,27 @@ def import_data(
         )
         return
     if not path:
-        _offer(sources)
+        offer(sources)
         if not dry_run:
             reading.confirm("Import this?", yes)
-    with _run(dry_run) as run:
-        reports = [_import(source, run, with_settings=not path, quiet=as_json) for source in sources]
+    result = import_sources(sources, dry_run=dry_run, with_settings=not path, quiet=as_json)
     if as_json:
-        output.say_json({"run": run, "sources": reports})
-    elif run:
+        output.say_json(result)
+
+
+def import_sources(
+    sources: list[Source], *, dry_run: bool, with_settings: bool, quiet: bool
+) -> dict[str, Any]:
+    with _run(dry_run) as run:
+        reports = [_import(source, run, with_settings=with_settings, quiet=quiet) for source in sources]
+    if not quiet and run:
         output.note(f"`memoryd undo {output.short(run)}` takes this import back.")
-    else:
+    elif not quiet:
         output.note("This was a dry run: nothing has changed.")
+    return {"run": run, "sources": reports}
 
 
-def _offer(sources: list[Source]) -> None:
+def offer(sources: list[Source]) -> None:
     for source in sources:
         output.note(f"Found {source.what}: {source.path}")
         for key, value in source.settings.items():

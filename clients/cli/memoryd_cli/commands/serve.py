@@ -17,7 +17,7 @@ def serve() -> None:
 
 
 def rescuer() -> ModuleType:
-    """The store's own code for a restore, when no daemon can open the database."""
+    """The store's own code for a check or a restore, which must work when no daemon can open the database."""
     from memoryd.actors.store import rescue
 
     return rescue

@@ -1,51 +1,211 @@
+import json
+import sys
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
-from memoryd_cli import options, output, reading
-from memoryd_cli.integrations import agents
+from memoryd_cli import options, output, reading, saved_settings, versions
+from memoryd_cli.commands import importing
+from memoryd_cli.commands.uninstall import DryRun, uninstall
+from memoryd_cli.connection import current_directory
+from memoryd_cli.errors import CommandError
+from memoryd_cli.importers.source import Source
+from memoryd_cli.integrations import disclosure, entries, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan
+from memoryd_cli.integrations.reporting import SERVICE
+from memoryd_protocol import __version__
+from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
 
 
-class Agent(StrEnum):
+class Name(StrEnum):
     DSH = "dsh"
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
+    MCP = "mcp"
+
+
+_NAME_HELP = (
+    "dsh, claude-code or codex; or mcp, for the entry to paste into another client. Left out: all found."
+)
 
 
 def setup(
-    agent: Annotated[Agent, Argument(metavar="AGENT", help="The agent: dsh, claude-code or codex.")],
+    name: Annotated[Name | None, Argument(metavar="[AGENT]", help=_NAME_HELP)] = None,
     remove: Annotated[bool, Option("--remove", help="Disconnect it. The memories stay.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
+    no_service: Annotated[bool, Option("--no-service", help="Do not install the systemd service.")] = False,
+    no_import: Annotated[bool, Option("--no-import", help="Do not offer to import anything.")] = False,
+    dry_run: DryRun = False,
     yes: options.Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Connect an agent to memoryd."""
-    plan = agents.AGENTS[agent].plan(Home(), remove)
+    """Connect your agents to memoryd."""
+    if name is Name.MCP:
+        _print_entry(remove, as_json)
+    elif name:
+        _set_up_one(name.value, remove, dry_run, yes, as_json)
+    elif remove:
+        uninstall(dry_run, yes, as_json)
+    else:
+        _set_up_all(not no_service, not no_import, dry_run, yes, as_json)
+
+
+def _print_entry(remove: bool, as_json: bool) -> None:
+    if remove:
+        raise BadParameter("`setup mcp` changes no file. Delete the pasted entry in that client's settings.")
+    entry = {"mcpServers": {entries.SERVER_NAME: entries.server(entries.Installation.this(Home()), None)}}
+    output.report(entry, json.dumps(entry, indent=2, ensure_ascii=False), as_json)
+    if not as_json:
+        output.note("Paste this into the client's MCP settings, such as ~/.cursor/mcp.json.")
+
+
+def _set_up_one(name: str, remove: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+    # Imported here, since the parsers would slow every other command.
+    from memoryd_cli.integrations.agents import AGENTS
+
+    home = Home()
+    plan = AGENTS[name].plan(home, remove)
+    outdated = None if remove else versions.outdated_daemon(home)
     if not dry_run:
         if plan.foreign:
             reading.confirm(f"{plan.foreign} {'Remove' if remove else 'Replace'} that set-up?", yes)
-        ledger = Ledger(Home())
-        (ledger.remove if remove else ledger.add)(plan.changes)
-    result = {
-        "agent": agent.value,
-        "changes": [{"path": change.path, "action": change.action} for change in plan.changes],
-        "warnings": plan.warnings,
-    }
-    sentence = _describe(agent, plan, remove, dry_run)
-    output.report({"agents": [result], "dry_run": dry_run}, sentence, as_json)
-    for warning in plan.warnings:
+        (Ledger(home).remove if remove else Ledger(home).add)(plan.changes)
+        if outdated:
+            versions.replace_daemon(home)
+    is_pending = dry_run and plan.changes
+    lines = list(reporting.intended({name: plan}) if is_pending else reporting.done(name, plan, remove))
+    lines += _replacement(outdated, dry_run)
+    privacy = [] if remove else _privacy(home)
+    if plan.changes:
+        lines += ["The memories stay."] if remove else ["", *privacy]
+    result = reporting.as_json({name: plan}) | {"replaced": outdated, "privacy": privacy, "dry_run": dry_run}
+    output.report(result, "\n".join(lines), as_json)
+    _warn(plan.warnings)
+
+
+def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+    from memoryd_cli.integrations import history
+
+    home = Home()
+    # The person is told before being asked, also when the result is wanted as JSON.
+    tell = output.note if as_json else output.say
+    no_manager = service.missing_manager() if with_service else None
+    plans = _plan_all(home, with_service and not no_manager)
+    found = history.find(Ledger(home), current_directory()) if with_import else history.Found([], [])
+    outdated, privacy = versions.outdated_daemon(home), _privacy(home)
+    warnings = [*(each for plan in plans.values() for each in plan.warnings), *found.warnings]
+    tell("\n".join([*_overview(plans, no_manager), *_replacement(outdated, True), "", *privacy, ""]))
+    _warn(warnings)
+
+    if not dry_run:
+        if outdated or any(plan.changes for plan in plans.values()):
+            foreign = "".join(f"{plan.foreign} " for plan in plans.values() if plan.foreign)
+            reading.confirm(f"{foreign}Make these changes?", yes)
+            plans = _planned_again(home, plans)
+        failure = _carry_out(home, plans)
+        for name, plan in plans.items():
+            if plan.changes and not (failure and name == SERVICE):
+                tell("\n".join(reporting.done(name, plan, False)))
+        # A new service has taken over already.
+        if outdated and versions.outdated_daemon(home):
+            versions.replace_daemon(home)
+        for line in _replacement(outdated, False):
+            tell(line)
+        if failure:
+            raise failure
+
+    importing.offer(found.sources)
+    may_ask = found.sources and not dry_run and (yes or sys.stdin.isatty())
+    imported = (
+        _import(home, found.sources, as_json) if may_ask and (yes or reading.ask("Import this?")) else None
+    )
+    if found.sources and not imported and not dry_run:
+        tell("Nothing was imported. `memoryd import PATH` does it at any time.")
+    # A plugin's settings may have chosen a model.
+    if imported and _privacy(home) != privacy:
+        privacy = _privacy(home)
+        tell(f"The imported settings change where text goes. {privacy[-1]}")
+    if as_json:
+        offered = [{"path": source.path, "what": source.what} for source in found.sources]
+        result = {"replaced": outdated, "privacy": privacy, "found": offered, "import": imported}
+        output.say_json(reporting.as_json(plans) | result | {"dry_run": dry_run})
+    else:
+        output.say(
+            "This was a dry run: nothing has changed." if dry_run else "`memoryd doctor` checks it all."
+        )
+
+
+def _plan_all(home: Home, with_service: bool) -> dict[str, Plan]:
+    from memoryd_cli.integrations.agents import AGENTS
+
+    plans = {name: agent.plan(home, False) for name, agent in AGENTS.items() if agent.is_installed()}
+    return plans | ({SERVICE: service.plan(home, False)} if with_service else {})
+
+
+def _planned_again(home: Home, agreed: dict[str, Plan]) -> dict[str, Plan]:
+    """A running agent keeps rewriting its files while the person reads the plan."""
+
+    def outline(plans: dict[str, Plan]) -> object:
+        return list(reporting.intended(plans)), [plan.foreign for plan in plans.values()]
+
+    plans = _plan_all(home, SERVICE in agreed)
+    if outline(plans) != outline(agreed):
+        raise CommandError("The agents' files have changed meanwhile. Nothing was changed; run this again.")
+    return plans
+
+
+def _overview(plans: dict[str, Plan], no_manager: str | None) -> list[str]:
+    agents = [name for name in plans if name != SERVICE]
+    none = "No agent was found. `memoryd setup NAME` connects one anyway, and `memoryd setup mcp` any MCP client."
+    lines = [f"Found {', '.join(agents)}." if agents else none]
+    lines += [f"{name} is already connected." for name in agents if not plans[name].changes]
+    lines += reporting.intended(plans)
+    if no_manager:
+        lines.append("No systemd user manager is within reach, so the daemon will start when it is needed.")
+    elif SERVICE in plans:
+        is_new = plans[SERVICE].changes
+        lines.append(
+            "Would start the service, now and at every login." if is_new else "The service is installed."
+        )
+    return lines
+
+
+def _carry_out(home: Home, plans: dict[str, Plan]) -> CommandError | None:
+    """Returns the service's failure, which leaves the agents connected and working."""
+    for plan in plans.values():
+        for change in plan.changes:
+            change.check()
+    Ledger(home).add([change for name, plan in plans.items() if name != SERVICE for change in plan.changes])
+    try:
+        if SERVICE in plans and plans[SERVICE].changes:
+            service.install(home, plans[SERVICE])
+    except CommandError as error:
+        return error
+    return None
+
+
+def _import(home: Home, sources: list[Source], quiet: bool) -> dict[str, Any]:
+    try:
+        result = importing.import_sources(sources, dry_run=False, with_settings=True, quiet=quiet)
+    except (CommandError, MemorydError):
+        output.note("The agents are set up, but the import failed. `memoryd setup` offers it again.")
+        raise
+    for source in sources:
+        Ledger(home).note_imported(source.path)
+    return result
+
+
+def _replacement(outdated: str | None, dry_run: bool) -> list[str]:
+    verb = "Would replace" if dry_run else "Replaced"
+    return [f"{verb} the running daemon, {outdated}, with {__version__}."] if outdated else []
+
+
+def _privacy(home: Home) -> list[str]:
+    return disclosure.lines(saved_settings.read(home)[0])
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings:
         output.note(f"Warning: {warning}")
-
-
-def _describe(agent: Agent, plan: Plan, remove: bool, dry_run: bool) -> str:
-    if not plan.changes:
-        return f"{agent} is not connected." if remove else f"{agent} is already connected."
-    if dry_run:
-        return "\n".join(f"Would {change.action} {change.path}" for change in plan.changes)
-    done = [f"{change.action.capitalize()}d {change.path}" for change in plan.changes]
-    outcome = "is disconnected. The memories stay." if remove else f"is connected. {plan.next_step}"
-    return "\n".join([*done, f"{agent} {outcome}"])

@@ -37,7 +37,7 @@ def plan(home: Home, remove: bool) -> Plan:
         changes=[change for change in changes if change.before != change.after],
         warnings=[] if remove else dsh_legacy.warnings(folder(), patch.entries),
         foreign=f"The memoryd row in {patch_path} was not set up for {home.root}." if is_foreign else None,
-        next_step="Restart it if it is running.",
+        next_step="" if remove else "Restart it if it is running.",
     )
 
 

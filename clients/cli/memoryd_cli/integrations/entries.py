@@ -1,5 +1,6 @@
 """The hook and the MCP server that a host is given, and telling them from the user's own."""
 
+import os
 import shlex
 import sys
 from typing import Any, NamedTuple
@@ -22,6 +23,13 @@ class Installation(NamedTuple):
     @classmethod
     def this(cls, home: Home) -> "Installation":
         return cls(sys.executable, str(home.root))
+
+    def is_same_as(self, other: "Installation") -> bool:
+        """An environment has several names for its interpreter, such as `python` and `python3`."""
+        places = {
+            (each.home, os.path.dirname(each.python), os.path.realpath(each.python)) for each in (self, other)
+        }
+        return len(places) == 1
 
 
 def hook_line(installation: Installation, agent: str) -> str:

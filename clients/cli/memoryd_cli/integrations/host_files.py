@@ -159,7 +159,7 @@ def plan(files: Sequence[HostFile], home: Home, remove: bool, next_step: str) ->
         try:
             present = file.installations(before)
             if not remove:
-                after = file.with_entries(before, this)
+                after = file.with_entries(before, next(filter(this.is_same_as, present), this))
                 warnings += file.warnings(before)
             elif before and present:
                 after = file.without_entries(before, ledger.original(file.path))
@@ -173,7 +173,7 @@ def plan(files: Sequence[HostFile], home: Home, remove: bool, next_step: str) ->
             foreign = f"The memoryd entries in {file.path} were set up for {other}, not for {this.home}."
         if after != before:
             changes.append(Change(file.path, before, after, file.what, not present, mode_if_new=0o600))
-    return Plan(changes, warnings, foreign, next_step)
+    return Plan(changes, warnings, foreign, "" if remove else next_step)
 
 
 def _commands(file: JsonFile) -> Iterator[tuple[Place, str]]:

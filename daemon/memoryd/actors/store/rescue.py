@@ -6,11 +6,17 @@ import fcntl
 from datetime import UTC, datetime
 from pathlib import Path
 
+from memoryd.storage import database
 from memoryd.storage.backups import checking, rescuing
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
 
 is_needed = rescuing.is_needed
+
+
+def examine(home: Home) -> None:
+    """For `memoryd doctor`."""
+    database.examine(home.database)
 
 
 def check(home: Home, source: Path) -> None:

@@ -1,0 +1,78 @@
+from typing import Annotated
+
+from typer import Option
+
+from memoryd_cli import options, output, process, reading
+from memoryd_cli.integrations import reporting, service
+from memoryd_cli.integrations.ledger import Ledger
+from memoryd_cli.integrations.plan import Plan
+from memoryd_cli.integrations.reporting import SERVICE
+from memoryd_protocol.home import Home
+
+DryRun = Annotated[bool, Option("--dry-run", help="Only show what would change.")]
+
+
+def uninstall(dry_run: DryRun = False, yes: options.Yes = False, as_json: options.Json = False) -> None:
+    """Remove all that `memoryd setup` added, and stop the daemon. The memories stay."""
+    home = Home()
+    plans, warnings = _plan(home)
+    tell = output.note if as_json else output.say
+    tell("\n".join(reporting.intended(plans)) or "Nothing is set up for this home.")
+    stopped = None
+    if not dry_run:
+        if plans:
+            reading.confirm("Make these changes?", yes)
+            # A running agent keeps rewriting its files while the person reads the plan.
+            plans = {name: plan for name, plan in _plan(home)[0].items() if name in plans}
+        _carry_out(home, plans)
+        for name, plan in plans.items():
+            tell("\n".join(reporting.done(name, plan, True)))
+        if stopped := process.stop(home):
+            tell(f"Stopped memoryd (pid {stopped}).")
+    for warning in warnings:
+        output.note(f"Warning: {warning}")
+    data = home.root if home.root.exists() else None
+    result = {"stopped": stopped is not None, "data": data, "warnings": warnings, "dry_run": dry_run}
+    where = (
+        f"The memories, settings and backups stay in {data}, as do the copies of edited files. "
+        "Delete that folder to be rid of them."
+        if data
+        else f"There is no data in {home.root}."
+    )
+    sentence = f"{where}\nThe program is the package dsh-memoryd, which pip or pipx uninstalls."
+    output.report(reporting.as_json(plans) | result, sentence, as_json)
+
+
+def _plan(home: Home) -> tuple[dict[str, Plan], list[str]]:
+    """The plans that change something, and a warning for each thing that they leave."""
+    # Imported here, since the parsers would slow every other command.
+    from memoryd_cli.integrations.agents import AGENTS
+
+    plans = {name: agent.plan(home, True) for name, agent in AGENTS.items()} | {
+        SERVICE: service.plan(home, True)
+    }
+    warnings = []
+    for name, plan in plans.items():
+        if plan.foreign:
+            command = "service uninstall" if name == SERVICE else f"setup {name} --remove"
+            warnings.append(f"{plan.foreign} That stays, unless you run `memoryd {command}`.")
+    planned = {change.path for plan in plans.values() for change in plan.changes}
+    warnings += [
+        f"{path} was set up too, and stays. Run this again with the CLAUDE_CONFIG_DIR, CODEX_HOME, DSH_HOME "
+        "or XDG_CONFIG_HOME that leads to it."
+        for path in Ledger(home).edited_files()
+        if path not in planned and path.is_file() and b"memoryd_cli" in path.read_bytes()
+    ]
+    return {name: plan for name, plan in plans.items() if plan.changes and not plan.foreign}, warnings
+
+
+def _carry_out(home: Home, plans: dict[str, Plan]) -> None:
+    for plan in plans.values():
+        for change in plan.changes:
+            change.check()
+    # The agents go first, so that none of them starts the daemon again.
+    Ledger(home).remove(
+        [change for name, plan in plans.items() if name != SERVICE for change in plan.changes]
+    )
+    if SERVICE in plans:
+        service.uninstall(home, plans[SERVICE])

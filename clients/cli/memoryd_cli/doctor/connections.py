@@ -1,0 +1,69 @@
+"""The unit and the agents' files, each against what `memoryd setup` would write now."""
+
+from collections.abc import Callable, Iterator
+
+from memoryd_cli import unit
+from memoryd_cli.doctor.finding import Verdict, fault, note, ok
+from memoryd_cli.doctor.patient import Patient
+from memoryd_cli.integrations import codex, service
+from memoryd_cli.integrations.agents import AGENTS
+from memoryd_cli.integrations.plan import UnfitFileError
+
+_INSTALL = "Run `memoryd service install`."
+
+
+def unit_file(patient: Patient) -> Iterator[Verdict]:
+    plan = service.plan(patient.home, remove=False)
+    if not unit.path().exists():
+        yield ok("Not installed, so clients start the daemon themselves.")
+    elif plan.foreign:
+        yield note(plan.foreign)
+    elif plan.changes:
+        yield fault(f"{unit.path()} was edited, or is of another installation or version.", _INSTALL)
+    elif reason := service.missing_manager():
+        yield note(f"Installed, but no user manager is within reach from here. {reason}")
+    elif not _manager_says("is-enabled"):
+        yield fault("Installed, but not enabled, so it does not start at login.", _INSTALL)
+    elif _manager_says("is-failed"):
+        fix = f"See `{unit.JOURNAL_COMMAND}`, then run `systemctl --user reset-failed memoryd` and `memoryd start`."
+        yield fault("systemd reports that it failed.", fix)
+    else:
+        yield ok(f"{unit.path()} is enabled.")
+
+
+def of_agent(name: str) -> Callable[[Patient], Iterator[Verdict]]:
+    return lambda patient: _agent(name, patient)
+
+
+def _agent(name: str, patient: Patient) -> Iterator[Verdict]:
+    agent, fix = AGENTS[name], f"Run `memoryd setup {name}`."
+    try:
+        is_connected = bool(agent.plan(patient.home, True).changes)
+        plan = agent.plan(patient.home, False)
+    except UnfitFileError as error:
+        yield fault(error.fault, f"Mend the file, then run `memoryd setup {name}`.")
+        return
+    if not is_connected:
+        yield note("Installed, and not connected.", fix) if agent.is_installed() else ok("Not installed.")
+        return
+    if plan.foreign:
+        yield note(plan.foreign, f"If it should use this home, run `memoryd setup {name}`.")
+        return
+    for change in plan.changes:
+        state = "lacks our" if change.is_first else "has an incomplete or outdated version of our"
+        yield fault(f"{change.path} {state} {change.what}.", fix)
+    if not plan.changes:
+        yield ok("Connected.")
+        if name == codex.NAME:
+            yield note(
+                "Its hooks run only if you have trusted them, which is not checked.", "Type /hooks in Codex."
+            )
+    yield from map(note, plan.warnings)
+
+
+def _manager_says(question: str) -> bool:
+    try:
+        unit.systemctl(question, unit.NAME)
+    except unit.ManagerError:
+        return False
+    return True

@@ -1,0 +1,62 @@
+"""The route to a model. No prompt is sent, and no key."""
+
+import os
+from collections.abc import Iterator
+
+import httpx
+
+from memoryd_cli.doctor.finding import Verdict, fault, note, ok
+from memoryd_cli.doctor.patient import ANSWER_SECONDS, Patient
+from memoryd_cli.integrations.disclosure import providers_in_use
+from memoryd_protocol.models import ENDPOINT
+from memoryd_protocol.settings import ModelSettings
+
+
+def route(patient: Patient) -> Iterator[Verdict]:
+    model, chosen = patient.settings.model, providers_in_use(patient.settings)
+    lent = [each for each in patient.models if each.agent]
+    if lent:
+        yield ok(f"Models lent by {', '.join(sorted({str(each.agent) for each in lent}))}: {len(lent)}.")
+    for provider in sorted(filter(None, chosen - {ENDPOINT, *(each.provider for each in lent)})):
+        if model.borrow:
+            yield note(
+                f"The chosen provider {provider} is not being lent.", "Start dsh, or choose another model."
+            )
+        else:
+            text = f"The chosen provider {provider} can only be lent, and model.borrow is off."
+            yield fault(text, "Run `memoryd config set model.borrow true`, or choose another model.")
+    if model.base_url:
+        yield from _endpoint(model, ENDPOINT in chosen)
+    elif ENDPOINT in chosen:
+        yield fault(
+            "A model of the endpoint is chosen, and there is no endpoint.", _set("model.base_url URL")
+        )
+    elif not lent:
+        yield note(
+            "None is available now, so summaries are made by rules.",
+            "A running dsh lends its own. For another, set model.base_url and model.name.",
+        )
+
+
+def _endpoint(model: ModelSettings, is_chosen: bool) -> Iterator[Verdict]:
+    if not model.name and not is_chosen:
+        yield fault("model.base_url is set, and model.name is not.", _set("model.name NAME"))
+    key_file = os.path.expanduser(model.key_file)
+    if key_file and not (os.path.isfile(key_file) and os.access(key_file, os.R_OK)):
+        yield fault(f"The key file {key_file} cannot be read.", _set("model.key_file PATH"))
+    # As in the daemon, a proxy applies to https only.
+    may_use_proxy = model.base_url.lower().startswith("https:")
+    try:
+        url = f"{model.base_url.rstrip('/')}/models"
+        # Any status will do, since no key is sent.
+        with httpx.stream("GET", url, timeout=ANSWER_SECONDS, trust_env=may_use_proxy):
+            yield ok(f"{model.base_url} answers. The key and the model's name were not tried.")
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        yield fault(
+            f"{model.base_url} does not answer: {str(error) or type(error).__name__}.",
+            "Start that server, or correct model.base_url.",
+        )
+
+
+def _set(setting: str) -> str:
+    return f"Run `memoryd config set {setting}`."

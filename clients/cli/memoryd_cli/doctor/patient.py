@@ -1,0 +1,45 @@
+"""What several checks need, gathered once, so that a frozen daemon is waited for only once."""
+
+import contextlib
+import os
+
+from memoryd_cli import process, saved_settings
+from memoryd_cli.errors import CommandError
+from memoryd_client import Client
+from memoryd_protocol import methods
+from memoryd_protocol.common import Params
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.home import Home
+from memoryd_protocol.models import ModelInfo
+from memoryd_protocol.status import Status
+
+# Above the two seconds that the daemon gives an actor, so that it can name a slow one itself.
+ANSWER_SECONDS = 3
+
+
+class Patient:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.settings, self.settings_problem = saved_settings.read(home)
+        self.pid: int | None = None
+        self.status: Status | None = None
+        # Why there is no status.
+        self.error: MemorydError | None = None
+        self.models: list[ModelInfo] = []
+        # The checks of the daemon and of permissions meet these again, and name them.
+        with contextlib.suppress(OSError, CommandError):
+            self.pid = process.daemon_pid(home)
+        try:
+            with Client(home.root, timeout=ANSWER_SECONDS) as client:
+                self.status = client.request(methods.STATUS, Params(cwd=_directory()))
+                self.models = client.request(methods.MODEL_LIST, Params()).models
+        except MemorydError as error:
+            self.error = error
+
+
+def _directory() -> str | None:
+    """Lets the daemon check this project's settings file."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,30 @@
+"""What the agents remember already, and `memoryd setup` offers to import."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from memoryd_cli.errors import CommandError
+from memoryd_cli.importers import foreign, plugins
+from memoryd_cli.importers.source import Source
+from memoryd_cli.integrations import claude_code, dsh
+from memoryd_cli.integrations.ledger import Ledger
+
+
+class Found(NamedTuple):
+    sources: list[Source]
+    warnings: list[str]
+
+
+def find(ledger: Ledger, cwd: str) -> Found:
+    """Less what an earlier set-up imported. Something unreadable costs only itself."""
+    found = Found([], [])
+    folders: list[Path | None] = [None, dsh.folder() / "sessions", claude_code.folder() / "projects"]
+    for folder in folders:
+        try:
+            if folder is None:
+                found.sources.extend(each for each in plugins.find(cwd) if not ledger.was_imported(each.path))
+            elif folder.is_dir() and not ledger.was_imported(folder):
+                found.sources.extend(foreign.recognise(folder, cwd))
+        except (CommandError, OSError) as error:
+            found.warnings.append(f"Not offered for import: {error}")
+    return found
