@@ -23,7 +23,7 @@ def lines(settings: Settings) -> list[str]:
     return [
         _SHARING,
         "Summaries and refinement may send conversations and memories, with known forms of secret masked, "
-        f"to {'; and to '.join(routes)}. They spend at most {model.daily_tokens:,} tokens a day.",
+        f"to {'; and to '.join(routes)}. The daily cap is {model.daily_tokens:,} tokens.",
     ]
 
 
