@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NODE_BIN := node_modules/.bin
 
-.PHONY: run install test test-all test-tools bench lint lint-js format docs
+.PHONY: run install test test-all test-tools soak bench lint lint-js format docs
 
 run: install
 	$(BIN)/memoryd serve
@@ -17,6 +17,9 @@ test-all: .venv/.dev test-tools
 
 test-tools: .dsh-test/.installed
 	tests/support/install-browser.sh
+
+soak: .venv/.dev
+	SOAK=1 $(BIN)/pytest -s --timeout=3600 tests/faults
 
 bench: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)
