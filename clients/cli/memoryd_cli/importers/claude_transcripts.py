@@ -20,6 +20,9 @@ _AGENT = "claude-code"
 _OPENING_LINES = 200
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _COMMAND = re.compile(r"<command-name>(.*?)</command-name>\s*(?:<command-args>(.*?)</command-args>)?", re.S)
+# What Claude Code puts around a compaction's summary.
+_PREAMBLE = re.compile(r"\AThis session is being continued from a previous.*?^Summary:$", re.S | re.M)
+_POSTSCRIPT = re.compile(r"^If you need specific details from before compaction.*/(.+)\.jsonl", re.M)
 
 
 def is_one(path: Path) -> bool:
@@ -49,6 +52,15 @@ def records(path: Path) -> Iterator[Record | Skipped]:
     yield from transcript.end_turn()
 
 
+def _own_summary(entry: dict[str, Any]) -> str:
+    """Empty in a fork's copy, which still points to its parent's transcript."""
+    text = _PREAMBLE.sub("", "\n".join(logs.texts(entry["message"]["content"])))
+    if not (postscripts := list(_POSTSCRIPT.finditer(text))):
+        return text.strip()
+    last = postscripts[-1]
+    return text[: last.start()].strip() if last[1] == entry.get("sessionId") else ""
+
+
 class _Transcript:
     def __init__(self, name: str) -> None:
         self._name = name
@@ -70,7 +82,11 @@ class _Transcript:
             "cwd": entry.get("cwd"),
         }
         if entry.get("isCompactSummary"):
-            yield from logs.checkpoint("\n".join(logs.texts(content)).strip(), **identity)
+            yield from logs.checkpoint(_own_summary(entry), **identity)
+            return
+        if entry.get("requestSessionId", entry.get("sessionId")) != entry.get("sessionId"):
+            # A fork's copy of its parent's turn, in which only the answers are marked.
+            self._turn, self._is_command = None, False
             return
         role: Role = entry["type"]
         parts = [humans_words(each) if role == "user" else each for each in logs.texts(content)]
