@@ -11,6 +11,11 @@ NAME = "codex"
 TRUST_STEP = (
     "Codex skips new or changed hooks until you trust them: start it, type /hooks and trust memoryd's."
 )
+# It applies to all of the user's servers, so it is theirs to set.
+_WAIT_STEP = (
+    "`codex exec` may begin before the memory tools have loaded. "
+    "To make it wait, put `mcp_optional_startup_grace_ms = 10000` at the top of config.toml."
+)
 
 
 def folder() -> Path:
@@ -22,4 +27,4 @@ def plan(home: Home, remove: bool) -> Plan:
         host_files.Hooks(folder() / "hooks.json", NAME),
         host_files.TomlServers(folder() / "config.toml", NAME),
     ]
-    return host_files.plan(files, home, remove, TRUST_STEP)
+    return host_files.plan(files, home, remove, f"{TRUST_STEP} {_WAIT_STEP}")
