@@ -10,12 +10,12 @@ run: install
 install: .venv/.runtime
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 -m "not browser"
+	$(BIN)/pytest -n 2 -m "not browser and not hosts"
 
 test-all: .venv/.dev test-tools
 	$(BIN)/pytest -n 2
 
-test-tools: .dsh-test/.installed
+test-tools: .dsh-test/.installed .hosts-test/.installed
 	tests/support/install-browser.sh
 
 soak: .venv/.dev
@@ -61,4 +61,12 @@ node_modules/.installed: package.json
 
 .dsh-test/.installed: tests/support/dsh-package.json
 	tests/support/install-dsh.sh .dsh-test
+	touch $@
+
+# Claude Code's install script links its binary into place.
+.hosts-test/.installed: tests/support/hosts-package.json
+	mkdir -p .hosts-test
+	cp $< .hosts-test/package.json
+	cd .hosts-test && npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+	node .hosts-test/node_modules/@anthropic-ai/claude-code/install.cjs
 	touch $@

@@ -73,3 +73,22 @@ def section(client, name, session=None, cwd=None):
         if each.name == f"memory:{name}"
     ]
     return text
+
+
+def turns(client):
+    """Every stored turn, as an export has it."""
+    records, cursor = [], None
+    while True:
+        page = client.call("export.read", cursor=cursor)
+        records += page["records"]
+        if not (cursor := page["cursor"]):
+            return [
+                each
+                for each in records
+                if each["type"] == "event" and each.get("topic", "turn.end") == "turn.end"
+            ]
+
+
+def said_in_turns(client):
+    """For every stored turn, its agent and then its texts."""
+    return [(turn["agent"], *(each["text"] for each in turn["messages"])) for turn in turns(client)]

@@ -6,24 +6,10 @@ import zstandard
 
 from support.daemon import eventually
 from support.dsh import call, harness
-from support.talk import found
+from support.talk import found, turns
 
 SESSION = "0b1f6c1e-5a52-4d0c-9d55-3f0c2a7e9b11"
 NEW_YEAR_MS = 1_767_225_600_000
-
-
-def turns(client):
-    """Every stored turn, as an export has it."""
-    records, cursor = [], None
-    while True:
-        page = client.call("export.read", cursor=cursor)
-        records += page["records"]
-        if not (cursor := page["cursor"]):
-            return [
-                each
-                for each in records
-                if each["type"] == "event" and each.get("topic", "turn.end") == "turn.end"
-            ]
 
 
 def said(turn):
