@@ -208,8 +208,8 @@ CURATE_APPLY = _public(
 TIMELINE_BROWSE = _public(
     "timeline.browse", "store", timeline.Browse, timeline.Page,
     "Page through the pyramid, or drill down to an episode's sources.")
-STATS = _public(
-    "stats", "store", timeline.GetStats, timeline.Stats,
+STATS_GET = _public(
+    "stats.get", "store", timeline.GetStats, timeline.Stats,
     "Counts by kind, level, period and state.")
 
 MODEL_LIST = _public(

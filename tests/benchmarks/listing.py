@@ -33,7 +33,7 @@ FILTERS = {
     "from a session": {"from_session": "session-7", "sources": None},
     "search with a tag": {"query": "painting with the kids", "tags": ["tag-0"], "touch": False},
 }
-LISTS = ("group.list", "tag.list", "stats", "timeline.browse", "conflict.list", "session.list")
+LISTS = ("group.list", "tag.list", "stats.get", "timeline.browse", "conflict.list", "session.list")
 
 
 def main():

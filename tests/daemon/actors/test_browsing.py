@@ -31,7 +31,7 @@ def test_a_named_project_stands_in_for_a_directory(client, folder):
         "Hello",
     }
     assert "Use tabs" in sections(client, None, project="api")
-    for method in ("group.list", "tag.list", "stats", "session.list", "project.settings"):
+    for method in ("group.list", "tag.list", "stats.get", "session.list", "project.settings"):
         assert call(method, project="api", cwd=folder("site")) == call(method, cwd=api)
     assert refusal(client, "memory.write", text="x", project="nosuch") == ("not_found", "project")
     assert refusal(client, "project.erase", cwd=api) == ("invalid_params", "project")
@@ -141,7 +141,7 @@ def test_stats_count_by_local_month_even_when_the_clock_goes_back_over_its_end(c
     client.set_settings({"timezone": "America/St_Johns"})
     for at in ("2009-10-01T02:00Z", "2009-11-01T03:00Z", "2009-11-01T04:00Z"):
         client.write(f"At {at}", at=at)
-    assert client.call("stats")["period"] == {"2009-09": 1, "2009-10": 1, "2009-11": 1}
+    assert client.call("stats.get")["period"] == {"2009-09": 1, "2009-10": 1, "2009-11": 1}
 
 
 def test_sessions_are_titled_by_their_summary_or_first_message(client, folder):

@@ -75,7 +75,7 @@ def test_levels_template_and_model_calls(client, endpoint, folder):
     happened(client, "One thing.", "2024-03-04T09:00Z", cwd)
     happened(client, "Another thing.", "2024-03-05T09:00Z", cwd)
     client.call("summary.run")
-    levels = client.call("stats", cwd=cwd)["level"]
+    levels = client.call("stats.get", cwd=cwd)["level"]
     assert levels == {"event": 2, "week": 1, "year": 1}
     [request] = endpoint.requests
     assert "单列未完成事项" in json.dumps(request, ensure_ascii=False)
@@ -110,7 +110,7 @@ def test_a_locomo_conversation_replays_into_a_pyramid_with_no_model(client):
     assert client.call("summary.run", wait=120)["state"] == "done"
     days = {date.fromisoformat(doc["at"][:10]) for doc in docs}
     mondays = {day - timedelta(days=day.weekday()) for day in days}
-    assert client.call("stats", cwd="/p")["level"] == {
+    assert client.call("stats.get", cwd="/p")["level"] == {
         "session": len({doc["session"] for doc in docs}),
         "day": len(days),
         "week": len(mondays),

@@ -7,7 +7,7 @@ from memoryd_protocol import methods
 @with_option_sets
 def stats(projects: options.Projects, as_json: options.Json = False) -> None:
     """Count memories and episodes by kind, level, month and state."""
-    found = call(methods.STATS, **projects.given())
+    found = call(methods.STATS_GET, **projects.given())
     if as_json:
         output.say_json(found)
         return

@@ -35,7 +35,7 @@ _CHANGE_TOPICS = {"memory.changed", "draft.changed", "settings.changed", "run.fi
 _PUBLIC_TOPICS = {*_CHANGE_TOPICS, "session.changed"}
 _LONGEST_SOCKET_PATH = 103 if sys.platform == "darwin" else 107
 # A use of memory, which sets off the roll-up of finished periods. One notice in so many seconds is enough.
-_USES = {"recall", "prompt.sections", "prompt.context", "tools.call", "timeline.browse", "stats"}
+_USES = {"recall", "prompt.sections", "prompt.context", "tools.call", "timeline.browse", "stats.get"}
 _USE_SECONDS = 2.0
 _HEALTH_SECONDS = 2.0
 # nng drops what it has not written yet when a socket closes, and does not say when it has.

@@ -36,7 +36,7 @@ async def _browse(call: Call, arguments: Arguments) -> str:
 
 
 async def counts(call: Call, arguments: Arguments) -> list[str]:
-    stats = await call.method(methods.STATS, arguments)
+    stats = await call.method(methods.STATS_GET, arguments)
     return [
         f"{name}: {', '.join(f'{key} {count}' for key, count in latest)}"
         for name in ("kind", "level", "period", "state")
