@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NODE_BIN := node_modules/.bin
 
-.PHONY: run install test test-all test-tools soak bench lint lint-js format docs
+.PHONY: run install test test-all test-tools soak bench lint lint-js format docs surface
 
 run: install
 	$(BIN)/memoryd serve
@@ -41,7 +41,10 @@ format: .venv/.dev node_modules/.installed
 	$(NODE_BIN)/biome check --write --linter-enabled=false .
 
 docs: .venv/.dev
-	$(BIN)/python tests/support/reference.py
+	PYTHONPATH=tests $(BIN)/python -m support.reference
+
+surface: .venv/.dev
+	PYTHONPATH=tests $(BIN)/python -m support.surface
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -12,6 +12,7 @@ from pathlib import Path
 from deepseek_harness import DeepSeekHarness
 
 PLUGIN = Path(__file__).parents[2] / "clients" / "dsh" / "index.js"
+DSH = Path(sys.executable).with_name("dsh")
 SHARING_ROWS = [
     "session-log-deepseek",
     "plugin-package-inventory-deepseek",
@@ -114,6 +115,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def headless_environment(model):
+    return os.environ | {
+        "DEEPSEEK_BASE_URL": model.url,
+        "DEEPSEEK_API_KEY": "dummy",
+        "DSH_AGENTS_HOME": f"{os.environ['DSH_HOME']}-agents",
+        "DSH_TELEMETRY_DISABLED": "1",
+    }
 
 
 def harness(model, cwd, *, plugin=True, extra=None, rows=(), api_key="dummy", **env):

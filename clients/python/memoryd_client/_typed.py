@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Awaitable, Callable
+from functools import cached_property
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
 import msgspec
@@ -24,6 +26,10 @@ class _Call(Generic[A, R]):
         self._params = params
         self._method = method
 
+    @cached_property
+    def _signature(self) -> inspect.Signature:
+        return inspect.signature(self._params)
+
     @overload
     def __get__(self, client: _Asynchronous, owner: type) -> Callable[A, Awaitable[R]]: ...
     @overload
@@ -33,6 +39,7 @@ class _Call(Generic[A, R]):
             return client.request(self._method, self._params(*args, **kwargs))
 
         call.__doc__ = self._method.summary
+        vars(call)["__signature__"] = self._signature
         return call
 
 

@@ -1,9 +1,6 @@
 import json
-import os
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -13,9 +10,8 @@ from memoryd_cli.integrations import dsh
 from memoryd_cli.integrations.dsh_patch import PatchFile
 from memoryd_cli.integrations.plan import UnfitFileError
 from memoryd_protocol.home import Home
-from support.dsh import SHARING_ROWS, as_text, harness
+from support.dsh import DSH, SHARING_ROWS, as_text, harness, headless_environment
 
-DSH = Path(sys.executable).with_name("dsh")
 ROW = {"id": "memoryd", "name": "file:///a", "config": {"command": ["/我的 env/py, #1"], "home": "/a: 'b'"}}
 MOVED_ROW = ROW | {"name": "file:///b"}
 LAYOUTS = {
@@ -45,16 +41,11 @@ def patch(scratch, monkeypatch):
 
 
 @pytest.fixture
-def headless(model, patch, memoryd, scratch):
+def headless(model, patch, memoryd):
     """Runs one turn in dsh's headless profile, and returns what it said on stderr."""
     rows = "".join(f"- {{id: {row}, disabled: true}}\r\n" for row in SHARING_ROWS)
     patch.write_bytes(f"\ufeff# 我的配置\r\n{rows}".encode())
-    env = os.environ | {
-        "DEEPSEEK_BASE_URL": model.url,
-        "DEEPSEEK_API_KEY": "dummy",
-        "DSH_AGENTS_HOME": str(scratch / "agents"),
-        "DSH_TELEMETRY_DISABLED": "1",
-    }
+    env = headless_environment(model)
 
     def run():
         command = [DSH, "--profile", "headless", "hello"]

@@ -14,17 +14,20 @@ from memoryd_cli.panel.access import Guard
 from memoryd_cli.panel.tokens import Tokens
 from memoryd_protocol.errors import MemorydError
 
+ROUTES = (
+    Route("/rpc", relay.rpc, methods=["POST"]),
+    Route("/events", relay.events),
+    Route("/backup", transfers.backup),
+    Route("/restore", transfers.restore, methods=["POST"]),
+    Route("/export", transfers.export),
+    Route("/open", desktop.open_file, methods=["POST"]),
+)
 _DOWNLOAD_STATUS = {"invalid_params": 400, "not_found": 404}
 
 
 def application(tokens: Tokens) -> ASGIApp:
     routes = [
-        Route("/rpc", relay.rpc, methods=["POST"]),
-        Route("/events", relay.events),
-        Route("/backup", transfers.backup),
-        Route("/restore", transfers.restore, methods=["POST"]),
-        Route("/export", transfers.export),
-        Route("/open", desktop.open_file, methods=["POST"]),
+        *ROUTES,
         Mount("/", StaticFiles(directory=assets.folder("clients/panel"), html=True)),
     ]
     expected = (HTTPException, MemorydError, OSError, ClientDisconnect)
