@@ -8,17 +8,15 @@ from collections.abc import Iterator, Sequence
 from memoryd.rules.containers import one_line, strip_injected
 from memoryd.rules.digest_lines import MAX_SPEAKER, Act, Line
 from memoryd.rules.digest_worth import substance, worth
+from memoryd.rules.passages import HEARTBEAT, MAX_QUOTE, passages_of
 from memoryd.rules.patterns import compiled
 from memoryd.rules.signals import (
-    HEARTBEAT,
-    MAX_QUOTE,
     QUESTION,
-    Role,
     Signal,
-    passages_of,
     requests_in,
     statements_in,
 )
+from memoryd_protocol.events import Role
 
 Message = tuple[str, str | None, str]
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryd.rules.signals import MAX_QUOTE, MAX_REMEMBERED, Finding, find_signals
+from memoryd.rules.passages import MAX_QUOTE
+from memoryd.rules.signals import MAX_REMEMBERED, Finding, find_signals
 
 
 @pytest.mark.parametrize(
