@@ -1,13 +1,18 @@
 """The entry point. It imports little, so that a short path never pays for the command framework."""
 
+import gc
+import os
 import sys
 
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & {*sys.argv}:
+        # Collecting garbage and tearing the interpreter down would add a fifth to so short a life.
+        gc.disable()
         from memoryd_cli import hooks
 
         hooks.run(sys.argv[2:])
+        os._exit(0)
     elif sys.argv[1:] == ["serve"]:
         from memoryd_cli.commands.serve import serve
 

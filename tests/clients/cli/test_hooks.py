@@ -219,7 +219,9 @@ def test_bad_input_is_named_and_blocks_nothing(arguments, payload, complaint):
 
 
 def test_it_imports_nothing_slow(host, client):
-    program = "import sys; from memoryd_cli.main import main; main(); print(*sys.modules, file=sys.stderr)"
+    program = (
+        'import os, sys; os._exit = lambda _: sys.exit(" ".join(sys.modules)); import memoryd_cli.__main__'
+    )
     for event in ("SessionStart", "UserPromptSubmit", "Stop"):
         payload = host.payload(event, prompt="Hello", last_assistant_message="Hi")
         done = subprocess.run(
