@@ -12,6 +12,7 @@ from memoryd.bus.actor import Actor, Surroundings, Wakeup, logged
 from memoryd.bus.port import Port
 from memoryd.messages import capture
 from memoryd.rules.signals import find_signals
+from memoryd_protocol import methods
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
 
@@ -24,7 +25,7 @@ _EXPIRE_SECONDS = 3_600.0
 
 class DraftCapture(Actor):
     name = "draft-capture"
-    calls = ("store",)
+    calls = ("store", "time-sync")
 
     def __init__(self, port: Port, surroundings: Surroundings) -> None:
         super().__init__(port, surroundings)
@@ -69,7 +70,9 @@ class DraftCapture(Actor):
         while True:
             if self.config.settings.enabled:
                 with contextlib.suppress(MemorydError), logged("pass", actor=self.name) as line:
-                    line["expired"] = await self.port.call(capture.EXPIRE, Params())
+                    # A clock that jumped ahead would expire them all.
+                    if (await self.port.call(methods.CLOCK_GET, Params())).trusted:
+                        line["expired"] = await self.port.call(capture.EXPIRE, Params())
             await self._reconfigured.wait(_EXPIRE_SECONDS)
 
 

@@ -14,14 +14,22 @@ def failures(tx: Transaction, key: str) -> int:
 
 
 def is_resting(tx: Transaction, key: str) -> bool:
-    return bool(tx.value("SELECT 1 FROM attempts WHERE key = ? AND retry_at > ?", key, tx.now))
+    # A rest that ends later than one begun now was begun before the clock was set back.
+    latest = tx.now + _rest(tx, max(failures(tx, key) - 1, 0))
+    sql = "SELECT 1 FROM attempts WHERE key = ? AND retry_at > ? AND retry_at <= ?"
+    return bool(tx.value(sql, key, tx.now, latest))
 
 
 def note_failure(tx: Transaction, params: Failure) -> Done:
     before = failures(tx, params.key)
-    wait = timedelta(seconds=tx.settings.model.retry_seconds * 2 ** min(before, 10))
-    tx.run("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?)", params.key, before + 1, tx.now + wait)
+    tx.run(
+        "INSERT OR REPLACE INTO attempts VALUES (?, ?, ?)", params.key, before + 1, tx.now + _rest(tx, before)
+    )
     return Done()
+
+
+def _rest(tx: Transaction, earlier_failures: int) -> timedelta:
+    return timedelta(seconds=tx.settings.model.retry_seconds * 2 ** min(earlier_failures, 10))
 
 
 def clear(tx: Transaction, key: str) -> None:

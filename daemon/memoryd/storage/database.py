@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from importlib import resources
 from pathlib import Path
 
@@ -81,6 +83,26 @@ def open_reader(path: Path) -> Connection:
     return db
 
 
+def inodes(path: Path) -> tuple[int, ...]:
+    """Of the files that a commit goes to; none if either is missing."""
+    try:
+        return os.stat(path).st_ino, os.stat(f"{path}-wal").st_ino
+    except FileNotFoundError:
+        return ()
+    except OSError as error:
+        raise MemorydError("storage", f"{path} cannot be reached: {error.strerror}") from error
+
+
+def check_in_place(path: Path, opened: tuple[int, ...]) -> None:
+    """SQLite would go on committing to a deleted file, and all of it would be gone at the next start."""
+    if inodes(path) != opened:
+        raise UnusableError(
+            "storage",
+            f"{path} or its -wal file was deleted or replaced under the daemon. Run `memoryd stop` and "
+            "`memoryd start`, then `memoryd restore FILE` if memories are missing",
+        )
+
+
 def check_format(db: Connection, path: Path, newest: int) -> None:
     if db.pragma("application_id") != APPLICATION_ID and db.execute("SELECT count(*) FROM sqlite_schema").get:
         raise _unusable(path, "is not a memoryd database")
@@ -114,7 +136,7 @@ def examine(path: Path) -> None:
 
 
 def _unusable(path: Path, problem: str, remedy: str = "Run") -> UnusableError:
-    if backups := folder.listed(Home(path.parent)):
+    if backups := folder.listed(Home(path.parent), datetime.now(UTC)):
         way_out = f"`memoryd restore {shlex.quote(backups[0].path)}` to go back to the newest backup"
     else:
         way_out = (

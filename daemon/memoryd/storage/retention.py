@@ -76,10 +76,15 @@ def shrink(tx: Transaction, _: Params) -> bool:
 
 
 def _expired_messages(tx: Transaction, before: datetime) -> list[int]:
+    # What arrived after a turn that is still kept is not old, whatever a clock that was behind wrote.
+    kept = tx.value(
+        "SELECT n FROM events WHERE arrived_at BETWEEN ? AND ? ORDER BY n LIMIT 1", before, tx.now
+    )
+    through = min(slowest_cursor(tx), kept or 2**62)
     old = tx.column(
         "SELECT messages.n FROM events JOIN messages ON event = events.n"
         " WHERE arrived_at < ? AND events.n <= ? AND (summarised OR ?) LIMIT ?",
-        *(before, slowest_cursor(tx), tx.settings.summary.mode == "off", _ROWS_AT_ONCE),
+        *(before, through, tx.settings.summary.mode == "off", _ROWS_AT_ONCE),
     )
     crowded = "SELECT session FROM messages WHERE summarised GROUP BY session HAVING count(*) > ?"
     sessions = [] if old else tx.column(crowded, tx.settings.capture.keep_messages)

@@ -74,7 +74,7 @@ class BackupDesk:
             )
 
     async def _list(self, _: Params) -> Backups:
-        return Backups(backups=await trio.to_thread.run_sync(folder.listed, self._home))
+        return Backups(backups=await trio.to_thread.run_sync(folder.listed, self._home, self._actor.now()))
 
     async def _create(self, params: CreateBackup) -> Backup:
         return await self._make("manual", Path(params.path) if params.path else None)

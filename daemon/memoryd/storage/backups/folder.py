@@ -19,15 +19,16 @@ _NAME = re.compile(r"(.{19}Z)-([a-z]+)(-\d+)?\.db")
 _PARTIAL = ".memoryd-partial-"
 
 
-def listed(home: Home) -> list[Backup]:
-    """Newest first."""
+def listed(home: Home, now: datetime) -> list[Backup]:
+    """Newest first. Those dated after `now` come last: they were made before the clock was set back."""
     found = []
     for path in home.backups.glob("[!.]*"):
         # One may be rotated away meanwhile.
         with contextlib.suppress(OSError):
             if path.is_file():
                 found.append((_described(path), path.stat().st_mtime_ns))
-    return [backup for backup, _ in sorted(found, key=lambda each: (each[0].at, each[1]), reverse=True)]
+    found.sort(key=lambda each: (each[0].at <= now, each[0].at, each[1]), reverse=True)
+    return [backup for backup, _ in found]
 
 
 def new_name(folder: Path, now: datetime, occasion: str) -> Path:
@@ -37,8 +38,9 @@ def new_name(folder: Path, now: datetime, occasion: str) -> Path:
 
 
 def rotate(home: Home, newest: Backup, keep: int) -> None:
-    """`newest` stays even if a wrong clock once dated others later."""
-    others = [each for each in listed(home) if each.occasion == "daily" and each.path != newest.path]
+    others = [
+        each for each in listed(home, newest.at) if each.occasion == "daily" and each.path != newest.path
+    ]
     for old in others[keep - 1 :]:
         Path(old.path).unlink(missing_ok=True)
 

@@ -46,7 +46,9 @@ def make_before(home: Home, now: datetime, occasion: str) -> Backup:
 def is_due(tx: Transaction) -> bool:
     """An empty store has nothing to lose, and its backups would rotate away those from before a reset."""
     zone = tx.config.zone
-    days = {each.at.astimezone(zone).date() for each in folder.listed(tx.home) if each.occasion == "daily"}
+    days = {
+        each.at.astimezone(zone).date() for each in folder.listed(tx.home, tx.now) if each.occasion == "daily"
+    }
     return tx.now.astimezone(zone).date() not in days and any(
         tx.value(f"SELECT 1 FROM {table} LIMIT 1") for table in ("memories", "messages", "snapshots")
     )
