@@ -17,6 +17,13 @@ export class Home {
     this.eventsSocket = path.join(this.root, "run", "events.sock");
     this.toolCache = path.join(this.root, "run", "dsh-tools.json");
   }
+
+  /** One that was made by hand may be open to other users. */
+  create() {
+    fs.mkdirSync(this.root, { recursive: true, mode: 0o700 });
+    const { mode } = fs.statSync(this.root);
+    if (mode & 0o077) fs.chmodSync(this.root, mode & 0o700);
+  }
 }
 
 /**

@@ -24,6 +24,7 @@ export class Publisher {
     if (isOff(this.#home, event.cwd)) return;
     const nanoseconds = `${Date.now()}000000`.padStart(20, "0");
     const file = path.join(this.#home.spool, `${nanoseconds}-${randomBytes(6).toString("hex")}.event`);
+    this.#home.create();
     writeAtomically(file, `${topic} ${JSON.stringify({ agent: "dsh", ...event })}`);
     this.#doorbell ??= new Pipe(
       this.#home.eventsSocket,

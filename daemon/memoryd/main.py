@@ -1,9 +1,8 @@
-"""The daemon's process: the lock on its home, signals and the exit code."""
+"""The daemon's process: its start, signals and the exit code."""
 
 from __future__ import annotations
 
 import ctypes
-import fcntl
 import gc
 import os
 import signal
@@ -11,7 +10,6 @@ import sys
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import TextIO
 
 import trio
 
@@ -28,7 +26,8 @@ from memoryd.actors.summarizer import Summarizer
 from memoryd.actors.time_sync import TimeSync
 from memoryd.bus.actor import Actor, Surroundings, log
 from memoryd.bus.supervisor import GaveUpError, supervise
-from memoryd_protocol import __version__
+from memoryd.claim import Claim
+from memoryd_protocol import __version__, obstacles
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
 
@@ -46,10 +45,6 @@ ACTORS: tuple[type[Actor], ...] = (
     Gateway,
 )
 ALREADY_RUNNING = 3
-# `memoryd stop` and a starting client test the lock by taking it for an instant.
-_LOCK_TRIES = 10
-# The next version inherits the lock, so that no client starts a daemon in between. Later ones must read this too.
-_LOCK_VARIABLE = "MEMORYD_LOCK_FD"
 _M_ARENA_MAX = -8
 
 
@@ -61,17 +56,15 @@ def serve(home: Home, command: Sequence[str]) -> int:
     sys.setswitchinterval(0.0005)
     _keep_memory_small()
     try:
-        home.create()
-        home.root.chmod(0o700)
-        with open(int(os.environ.pop(_LOCK_VARIABLE, 0)) or home.lock, "a+") as lock:
-            os.set_inheritable(lock.fileno(), False)
-            if not _take(lock):
-                log.error("cannot start", reason=f"memoryd is already running for {home.root}")
-                return ALREADY_RUNNING
-            if trio.run(_run, home):
-                log.info("upgrading")
-                os.set_inheritable(lock.fileno(), True)
-                os.execve(command[0], [*command], os.environ | {_LOCK_VARIABLE: str(lock.fileno())})
+        if obstacle := obstacles.to_starting(home):
+            raise OSError(obstacle)
+        claim = Claim(home)
+        if not claim.take():
+            log.error("cannot start", reason=f"memoryd is already running for {home.root}")
+            return ALREADY_RUNNING
+        if trio.run(_run, home, claim):
+            log.info("upgrading")
+            os.execve(command[0], [*command], os.environ | claim.hand_over())
     except Exception as error:
         cause = logs.first_cause(error)
         explained = isinstance(cause, MemorydError | OSError | GaveUpError)
@@ -89,19 +82,6 @@ def _keep_memory_small() -> None:
         mallopt(_M_ARENA_MAX, 1)
 
 
-def _take(lock: TextIO) -> bool:
-    for _ in range(_LOCK_TRIES):
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(0.02)
-        else:
-            lock.truncate(0)
-            print(os.getpid(), file=lock, flush=True)
-            return True
-    return False
-
-
 def _uptime() -> float:
     # Not `time.monotonic`, which stops during suspend on both systems, so that waking would look like a jump.
     if sys.platform == "linux":
@@ -109,19 +89,25 @@ def _uptime() -> float:
     return time.clock_gettime(time.CLOCK_MONOTONIC)
 
 
-async def _run(home: Home) -> bool:
+async def _run(home: Home, claim: Claim) -> bool:
     """True if it stopped for an upgrade alone."""
-    stop, signalled = trio.Event(), trio.Event()
+    stop, for_good = trio.Event(), trio.Event()
     surroundings = Surroundings(home, lambda: datetime.now(UTC), _uptime)
 
     async def stop_at_signal() -> None:
         await anext(signals)
         systemd.notify("STOPPING=1")
-        signalled.set()
+        for_good.set()
         stop.set()
 
     async def stop_at_upgrade() -> None:
         await upgrade.wait()
+        stop.set()
+
+    async def stop_without_home() -> None:
+        await claim.keep()
+        log.warning("the home was deleted or moved", home=str(home.root))
+        for_good.set()
         stop.set()
 
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
@@ -132,5 +118,6 @@ async def _run(home: Home) -> bool:
                 systemd.notify("READY=1")
                 watching.start_soon(stop_at_signal)
                 watching.start_soon(stop_at_upgrade)
+                watching.start_soon(stop_without_home)
             watching.cancel_scope.cancel()
-    return not signalled.is_set()
+    return not for_good.is_set()

@@ -16,6 +16,7 @@ SPOOL = "spool"
 RUN = "run"
 RPC_SOCKET = f"{RUN}/rpc.sock"
 EVENTS_SOCKET = f"{RUN}/events.sock"
+NOTICES_SOCKET = f"{RUN}/notices.sock"
 
 
 def find_root(root: StrPath | None = None) -> str:
@@ -27,6 +28,14 @@ def find_root(root: StrPath | None = None) -> str:
 def create_folders(root: StrPath, *more: str) -> None:
     for folder in ("", SPOOL, RUN, *more):
         os.makedirs(os.path.join(root, folder), mode=0o700, exist_ok=True)
+    # A home that was made by hand. Its owner's bits stay, so one that was made read-only stays so.
+    if (mode := os.stat(root).st_mode) & 0o077:
+        os.chmod(root, mode & 0o700)
+
+
+def open_privately(path: str, flags: int) -> int:
+    """An `opener` for `open`."""
+    return os.open(path, flags, 0o600)
 
 
 class Home:
@@ -49,7 +58,7 @@ class Home:
         self.log = self.run / "daemon.log"
         self.rpc_socket = self.root / RPC_SOCKET
         self.events_socket = self.root / EVENTS_SOCKET
-        self.notices_socket = self.run / "notices.sock"
+        self.notices_socket = self.root / NOTICES_SOCKET
 
     def __fspath__(self) -> str:
         return str(self.root)

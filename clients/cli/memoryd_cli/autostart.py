@@ -5,10 +5,12 @@ import fcntl
 import os
 import subprocess
 import time
+from collections.abc import Iterator
 
 from memoryd_cli import logfile, process, unit
 from memoryd_cli.errors import CommandError
-from memoryd_protocol.home import Home
+from memoryd_protocol import obstacles
+from memoryd_protocol.home import Home, open_privately
 
 _START_SECONDS = 60
 _EXIT_ALREADY_RUNNING = 3
@@ -21,16 +23,24 @@ def start(home: Home) -> bool:
     if process.is_listening(home):
         return False
     deadline = time.monotonic() + _START_SECONDS
-    home.create()
-    with (home.run / "start.lock").open("a") as turn:
-        # One starter at a time, so that a crowd of clients launches one interpreter.
-        fcntl.flock(turn, fcntl.LOCK_EX)
+    if obstacle := obstacles.to_starting(home):
+        raise CommandError(f"The daemon cannot start: {obstacle}.")
+    with starters_turn(home):
         while not process.is_listening(home):
             # A daemon that holds the lock is either about to listen or about to leave.
             if not process.is_locked(home) and (_start_unit(home) or _start_detached(home, deadline)):
                 return True
             _pause(home, deadline)
     return False
+
+
+@contextlib.contextmanager
+def starters_turn(home: Home) -> Iterator[None]:
+    """One starter at a time, so that a crowd of clients launches one interpreter."""
+    home.create()
+    with open(home.run / "start.lock", "a", opener=open_privately) as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        yield
 
 
 def log_location(home: Home) -> str:

@@ -6,7 +6,7 @@ import os
 from memoryd_cli import autostart
 from memoryd_cli.errors import CommandError
 from memoryd_client import Client, OfflineError
-from memoryd_protocol import codec
+from memoryd_protocol import codec, obstacles
 from memoryd_protocol.home import Home
 from memoryd_protocol.methods import Method, P, R
 from memoryd_protocol.switch import may_autostart
@@ -54,6 +54,8 @@ def _client() -> Client:
 
 def explain_silence(error: OfflineError) -> str:
     home = Home()
+    if obstacle := obstacles.too_long(home):
+        return f"The daemon cannot start: {obstacle}."
     if error.type == "timeout":
         return (
             f"{error}; a change may still go through. "

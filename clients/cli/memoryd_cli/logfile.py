@@ -7,7 +7,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, BinaryIO
 
-from memoryd_protocol.home import Home
+from memoryd_protocol.home import Home, open_privately
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -17,7 +17,7 @@ _STDOUT, _STDERR = 1, 2
 
 
 def open_log(home: Home) -> BinaryIO:
-    return open(home.log, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600))
+    return open(home.log, "a+b", opener=open_privately)
 
 
 def rotate_as_it_grows(home: Home) -> None:
@@ -51,10 +51,17 @@ class _RotatingStderr(io.FileIO):
         self._home = home
 
     def write(self, data: "ReadableBuffer", /) -> int:
-        if os.fstat(_STDERR).st_size >= MAX_BYTES:
+        status = os.fstat(_STDERR)
+        if not status.st_nlink:
+            # It was deleted.
+            self._begin_afresh()
+        elif status.st_size >= MAX_BYTES:
             with contextlib.suppress(FileNotFoundError):
                 self._home.log.replace(f"{self._home.log}.1")
-            with open_log(self._home) as fresh:
-                os.dup2(fresh.fileno(), _STDOUT)
-                os.dup2(fresh.fileno(), _STDERR)
+            self._begin_afresh()
         return super().write(data)
+
+    def _begin_afresh(self) -> None:
+        with open_log(self._home) as fresh:
+            os.dup2(fresh.fileno(), _STDOUT)
+            os.dup2(fresh.fileno(), _STDERR)

@@ -29,30 +29,47 @@ def is_listening(home: Home) -> bool:
 
 def is_locked(home: Home) -> bool:
     """Whether a daemon holds the home. It does from before it listens until it has drained."""
+    return _is_locked(home.root)
+
+
+def _is_locked(path: os.PathLike[str]) -> bool:
     try:
-        with home.lock.open("rb") as lock:
-            # Shared, so that two clients that look at once do not take each other for a daemon.
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        descriptor = os.open(path, os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        # Shared, so that two clients that look at once do not take each other for a daemon.
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
-    except FileNotFoundError:
-        pass
+    finally:
+        os.close(descriptor)
     return False
 
 
 def daemon_pid(home: Home) -> int | None:
     """A killed daemon leaves its pid behind, so the number counts only while the lock is held."""
     earlier = None
-    for _ in range(50):
+    # Long enough for a daemon to put a deleted file back, or to become its next version.
+    for _ in range(250):
         if not is_locked(home):
             return None
         # Read twice: a new daemon takes the lock an instant before it replaces the old number.
-        stated = home.lock.read_bytes().strip()
+        stated = _stated_pid(home)
         if stated == earlier and stated.isdigit() and int(stated) > 0:
             return int(stated)
         earlier = stated
         time.sleep(POLL_SECONDS)
-    raise CommandError(f"{home.lock} is locked but names no process. Find its holder with `lsof`.")
+    raise CommandError(
+        f"{home.root} is locked, but {home.lock} names no process. Find its holder with `lsof`."
+    )
+
+
+def _stated_pid(home: Home) -> bytes:
+    with contextlib.suppress(FileNotFoundError):
+        if _is_locked(home.lock):
+            return home.lock.read_bytes().strip()
+    return b""
 
 
 def stop(home: Home) -> int | None:

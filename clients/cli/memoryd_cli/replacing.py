@@ -1,6 +1,5 @@
 """Putting a backup in the store's place: through the daemon, or without one if the database is unusable."""
 
-import fcntl
 import os
 import shlex
 from pathlib import Path
@@ -53,10 +52,8 @@ def way_back(replaced: Replaced) -> str:
 def _rescue(home: Home, path: Path, as_json: bool) -> None:
     # First, so that a bad file does not even stop the daemon.
     rescuer().check(home, path)
-    home.create()
-    with (home.run / "start.lock").open("a") as turn:
-        # No client starts a daemon meanwhile.
-        fcntl.flock(turn, fcntl.LOCK_EX)
+    # No client starts a daemon meanwhile.
+    with autostart.starters_turn(home):
         was_running = process.stop(home) is not None
         kept = rescuer().rescue(home, path)
     sentence = f"Restored {path}.\nThe database that could not be used is kept in {kept}."

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from memoryd_protocol import codec, framing, spool
+from memoryd_protocol import codec, framing, obstacles, spool
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, OfflineError
 from memoryd_protocol.events import Message, parse_event
@@ -83,6 +83,8 @@ class ClientCore:
         return OfflineError("timeout", f"memoryd did not answer within {self.timeout:g} s")
 
     def _unreachable(self, cause: BaseException) -> OfflineError:
+        if obstacle := obstacles.too_long(self.home):
+            return OfflineError("offline", f"memoryd cannot run: {obstacle}")
         return OfflineError(
             "offline",
             f"memoryd is not reachable at {self.home.rpc_socket} ({cause}); start it with `memoryd start`",

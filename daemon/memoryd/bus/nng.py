@@ -63,9 +63,13 @@ class Socket:
                 _setopt_int(self._socket, "ipc:permissions", 0o600)
             self._socket.listen(address)
         except pynng.NNGException as error:
-            self.close()
             raise OSError(f"cannot listen on {address}: {error}") from error
         return self
+
+    def stop_listening(self) -> None:
+        """Its peers are hung up on, as by a restart."""
+        for listener in self._socket.listeners:
+            listener.close()
 
     def dial(self, address: str) -> Self:
         self._socket.dial(address, block=True)

@@ -19,6 +19,7 @@ from memoryd_protocol.runs import GetRun, Run, RunState, StartRun
 
 # A call may wait its turn behind another.
 _QUEUE_SECONDS = 600.0
+_CLOSE_AGAIN_SECONDS = 2.0
 
 
 class HeldError(Exception):
@@ -97,9 +98,19 @@ class Runner:
             except MemorydError as error:
                 state, reason = "failed", error.message
             closing = runs.CloseRun(run=run.run, state=state, reason=reason, counts=dict(progress.counts))
-            closed = await self._port.call(runs.CLOSE_RUN, closing)
+            closed = await self._close(closing)
             line |= {"state": state, "counts": closed.counts}
         return closed
+
+    async def _close(self, closing: runs.CloseRun) -> Run:
+        """Waits out a full disk, or the run would count as running until the next start."""
+        while True:
+            try:
+                return await self._port.call(runs.CLOSE_RUN, closing)
+            except MemorydError as error:
+                if error.type != "storage":
+                    raise
+            await trio.sleep(_CLOSE_AGAIN_SECONDS)
 
 
 async def ask_model(port: Port, ask: Ask) -> Answer:

@@ -39,7 +39,11 @@ def write(
         with explained(home.database), _transaction(db, "BEGIN IMMEDIATE"):
             return [_attempt(Transaction(db, home, config, now), operation) for operation in operations]
     except MemorydError as error:
-        return [Outcome(error=type(error)(error.type, error.message)) for _ in operations]
+        return all_failed(operations, error)
+
+
+def all_failed(operations: Sequence[Operation[Any]], error: MemorydError) -> list[Outcome]:
+    return [Outcome(error=type(error)(error.type, error.message)) for _ in operations]
 
 
 @contextmanager

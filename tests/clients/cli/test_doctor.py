@@ -67,10 +67,11 @@ def test_a_daemon_running_frozen_killed_and_stopped(memoryd, daemon, write, endp
     }
     assert endpoint.requests == []
 
-    home.events_socket.unlink()
-    assert "events.sock" in faults(home)["sockets"]
     daemon.freeze()
-    assert f"(pid {daemon.process.pid}) and does not answer" in faults(home)["daemon"]
+    home.events_socket.unlink()
+    found = faults(home)
+    assert "events.sock" in found["sockets"]
+    assert f"(pid {daemon.process.pid}) and does not answer" in found["daemon"]
 
     daemon.kill()
     for _ in ("with a WAL", "without"):

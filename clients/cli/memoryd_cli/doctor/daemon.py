@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from memoryd_cli import autostart, process, versions
 from memoryd_cli.doctor.finding import Finding, Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import ANSWER_SECONDS, Patient
-from memoryd_protocol import __version__
+from memoryd_protocol import __version__, obstacles
 from memoryd_protocol.errors import OfflineError
 from memoryd_protocol.home import Home
 from memoryd_protocol.switch import may_autostart
 
 _RESTART = "Run `memoryd stop` and `memoryd start`."
-_LONGEST_SOCKET_PATH = 103 if sys.platform == "darwin" else 107
+_SOCKET_FIX = "A deleted one is back within seconds. If not, run `memoryd stop` and `memoryd start`."
 
 
 def state(patient: Patient) -> Iterator[Verdict]:
@@ -61,15 +61,12 @@ def version(patient: Patient) -> Iterator[Verdict]:
 def sockets(patient: Patient) -> Iterator[Verdict]:
     home = patient.home
     paths = (home.rpc_socket, home.events_socket, home.notices_socket)
-    if (excess := max(len(bytes(path)) for path in paths) - _LONGEST_SOCKET_PATH) > 0:
-        yield fault(
-            f"The home's path is {excess} bytes too long for a socket, so no daemon can start.",
-            "Set MEMORYD_HOME to a shorter path, and run `memoryd setup` again.",
-        )
+    if obstacle := obstacles.too_long(home):
+        yield fault(f"No daemon can start: {obstacle}.", "Move the home, and run `memoryd setup` again.")
     elif not patient.pid:
         yield ok("None is open while the daemon is not running.")
     elif deaf := [path.name for path in paths if not _accepts(str(path))]:
-        yield fault(f"Nothing listens at {', '.join(deaf)} in {home.run}.", _RESTART)
+        yield fault(f"Nothing listens at {', '.join(deaf)} in {home.run}.", _SOCKET_FIX)
     else:
         yield ok(f"All three listen in {home.run}.")
 

@@ -11,6 +11,7 @@ import sys
 from memoryd_cli.hooks import injecting, recording
 from memoryd_cli.hooks.event import Event
 from memoryd_cli.hooks.hosts import HOSTS
+from memoryd_protocol import obstacles
 from memoryd_protocol.home import find_root
 from memoryd_protocol.switch import process_is_off
 
@@ -35,6 +36,6 @@ def _answer(event: Event) -> dict[str, object]:
     try:
         recording.record(home, event)
     except OSError as error:
-        failure["systemMessage"] = f"memoryd could not keep this turn: {error}"
+        failure["systemMessage"] = f"memoryd could not keep this turn in {home}: {obstacles.cause(error)}"
     prompting = event.name in ("SessionStart", "UserPromptSubmit")
     return (injecting.reply(home, event) if prompting else {}) | failure

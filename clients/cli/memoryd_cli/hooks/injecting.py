@@ -15,7 +15,7 @@ import zlib
 from memoryd_cli.hooks.event import Event
 from memoryd_cli.hooks.link import Link
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import RUN, create_folders
+from memoryd_protocol.home import RUN, create_folders, open_privately
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def _save(home: str, event: Event, state: dict[str, Any]) -> None:
     """Not durably: it holds no text, and without it things are only said again."""
     with contextlib.suppress(OSError):
         create_folders(home, _STATES)
-        with open(_path(home, event), "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        with open(_path(home, event), "w", opener=open_privately) as file:
             file.write(json.dumps(state))
 
 

@@ -9,7 +9,7 @@ import json
 import os
 import time
 
-from memoryd_protocol import framing, spool
+from memoryd_protocol import framing, obstacles, spool
 from memoryd_protocol.errors import MemorydError, OfflineError
 from memoryd_protocol.home import EVENTS_SOCKET, RPC_SOCKET, RUN
 from memoryd_protocol.switch import may_autostart
@@ -45,9 +45,8 @@ class Link:
                 )
             raise OfflineError("timeout", _SILENT) from None
         except OSError as error:
-            raise OfflineError(
-                "offline", f"the daemon is not reachable ({error.strerror or error})"
-            ) from None
+            unreachable = f"the daemon is not reachable ({error.strerror or error})"
+            raise OfflineError("offline", obstacles.to_starting(self._home) or unreachable) from None
         reply = json.loads(message[len(framing.REQUEST_ID) :])
         if refusal := reply.get("error"):
             raise MemorydError(refusal["data"]["type"], refusal["message"])
@@ -123,7 +122,7 @@ def _modified(path: str) -> float:
 
 def _start_daemon(home: str) -> bool:
     """Without waiting for it."""
-    if not may_autostart():
+    if not may_autostart() or obstacles.to_starting(home):
         return False
     if os.fork() == 0:
         try:

@@ -32,18 +32,24 @@ def on_port(ports: list[int], open_browser: bool) -> None:
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(link + tokens.for_one_use(),), daemon=True).start()
 
-    trio.run(_serve, listener, tokens, announce, trio.sleep_forever)
+    trio.run(_serve, listener, tokens, announce)
 
 
 def for_dsh(path: Path, token: str) -> None:
     """Prints the token once it listens. Its input closes however dsh ends, and then it ends too."""
+
+    async def deleted() -> None:
+        """dsh starts another at the next request."""
+        while await trio.Path(path).exists():  # noqa: ASYNC110
+            await trio.sleep(1)
+
     listener = socket.socket(socket.AF_UNIX)
     path.unlink(missing_ok=True)
     listener.bind(str(path))
     try:
         path.chmod(0o600)
         listener.listen()
-        trio.run(_serve, listener, Tokens(token), lambda: output.say(token), _end_of_input)
+        trio.run(_serve, listener, Tokens(token), lambda: output.say(token), _end_of_input, deleted)
     finally:
         path.unlink(missing_ok=True)
 
@@ -63,7 +69,7 @@ async def _serve(
     listener: socket.socket,
     tokens: Tokens,
     announce: Callable[[], None],
-    finished: Callable[[], Awaitable[object]],
+    *endings: Callable[[], Awaitable[object]],
 ) -> None:
     async def stop_after(event: Callable[[], Awaitable[object]]) -> None:
         await event()
@@ -72,8 +78,8 @@ async def _serve(
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(connections.serve, application(tokens), listener)
-            nursery.start_soon(stop_after, finished)
-            nursery.start_soon(stop_after, signals.__anext__)
+            for ending in (*endings, signals.__anext__):
+                nursery.start_soon(stop_after, ending)
             announce()
 
 

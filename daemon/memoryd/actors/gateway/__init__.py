@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-import sys
 from collections.abc import AsyncIterator
-from pathlib import Path
 from typing import Any
 
 import trio
@@ -15,6 +13,7 @@ from memoryd import systemd
 from memoryd.actors.gateway import tools
 from memoryd.actors.gateway.held_sections import HeldSections
 from memoryd.actors.gateway.intake import Intake
+from memoryd.actors.gateway.listening import Listeners
 from memoryd.bus.actor import Actor, Surroundings, logged, replying, serve
 from memoryd.bus.nng import Packet, Socket
 from memoryd.bus.port import CALL_SECONDS, Port
@@ -33,7 +32,6 @@ from memoryd_protocol.status import Status
 
 _CHANGE_TOPICS = {"memory.changed", "draft.changed", "settings.changed", "run.finished"}
 _PUBLIC_TOPICS = {*_CHANGE_TOPICS, "session.changed"}
-_LONGEST_SOCKET_PATH = 103 if sys.platform == "darwin" else 107
 # A use of memory, which sets off the roll-up of finished periods. One notice in so many seconds is enough.
 _USES = {"recall", "prompt.sections", "prompt.context", "tools.call", "timeline.browse", "stats.get"}
 _USE_SECONDS = 2.0
@@ -64,13 +62,14 @@ class Gateway(Actor):
 
     @contextlib.asynccontextmanager
     async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
-        stop = trio.Event()
+        stop, listeners = trio.Event(), Listeners()
         with (
-            _listening(Socket.publisher(), self.home.notices_socket) as self._notices,
-            _listening(Socket.subscriber(), self.home.events_socket) as events,
-            _listening(Socket.replier(), self.home.rpc_socket) as self._rpc,
+            listeners.at(self.home.notices_socket, Socket.publisher()) as self._notices,
+            listeners.at(self.home.events_socket, Socket.subscriber()) as events,
+            listeners.at(self.home.rpc_socket, Socket.replier()) as self._rpc,
         ):
             nursery.start_soon(self._feed_watchdog)
+            nursery.start_soon(listeners.keep)
             try:
                 async with trio.open_nursery() as serving:
                     serving.start_soon(self._intake.run, events, stop)
@@ -214,12 +213,3 @@ def _html(text: str) -> str:
 
 def _patience(method: Method[Any, Any]) -> float:
     return MAX_WAIT_SECONDS if method.result in (Erased, Undone, Backup, Replaced) else CALL_SECONDS
-
-
-def _listening(socket: Socket, path: Path) -> Socket:
-    if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH:
-        socket.close()
-        raise OSError(
-            f"{path} is over {_LONGEST_SOCKET_PATH} bytes, too long for a socket; set a shorter MEMORYD_HOME"
-        )
-    return socket.listen(f"ipc://{path}")

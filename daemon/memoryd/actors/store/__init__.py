@@ -32,7 +32,7 @@ from memoryd.storage import (
 )
 from memoryd.storage.operations import Operation
 from memoryd.storage.transfer import undoing
-from memoryd_protocol import methods
+from memoryd_protocol import methods, obstacles
 from memoryd_protocol.common import MAX_BATCH, Change, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.recall import Hits, Recall
@@ -83,7 +83,14 @@ class Store(Actor):
             self._backlog_grew.set()
 
     async def _health(self, params: Params) -> list[str]:
+        self.problems.pop("disk", None)
+        if self._threads.disk_refused:
+            obstacle = await trio.to_thread.run_sync(obstacles.unwritable, self.home)
+            self._threads.disk_refused = bool(obstacle)
+            if obstacle:
+                self.problems["disk"] = f"Changes are refused: {obstacle}."
         try:
+            self._threads.check_in_place()
             await trio.to_thread.run_sync(database.probe, self.home.database)
             broken = await self._threads.read(lambda tx: projects.broken_files(tx, params))
         except MemorydError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 from memoryd.storage import database
 from memoryd.storage.backups import checking, rescuing
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.home import Home, open_privately
 
 is_needed = rescuing.is_needed
 
@@ -25,7 +25,7 @@ def check(home: Home, source: Path) -> None:
 
 
 def rescue(home: Home, source: Path) -> Path:
-    with home.lock.open("a") as lock:
+    with open(home.lock, "a", opener=open_privately) as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

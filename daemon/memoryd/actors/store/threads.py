@@ -16,6 +16,7 @@ from memoryd.storage import database, execution
 from memoryd.storage.backups import making
 from memoryd.storage.database import Connection
 from memoryd.storage.execution import Operation, Outcome, T
+from memoryd_protocol.errors import MemorydError
 
 _READERS = 3
 _GIVE_WAY_SECONDS = 0.05
@@ -33,6 +34,9 @@ class Threads:
     def __init__(self, actor: Actor, writer: Connection, readers: list[Connection]) -> None:
         self._actor = actor
         self._writer = writer
+        self._inodes = database.inodes(actor.home.database)
+        # Whether the disk has refused a write, and nobody has found it well since.
+        self.disk_refused = False
         self._readers = readers
         self._reader_free = trio.Semaphore(len(readers))
         # Unbounded here, because the bus bounds how many requests can be in flight.
@@ -78,6 +82,9 @@ class Threads:
         except database.UnusableError as error:
             self._actor.problems["database"] = f"{error}."
             raise
+        except MemorydError as error:
+            self.disk_refused |= error.type == "storage"
+            raise
 
     @asynccontextmanager
     async def _taking_turn(self, background: bool) -> AsyncIterator[None]:
@@ -96,6 +103,17 @@ class Threads:
             if not self._requests:
                 self._quiet.unpark_all()
 
+    def check_in_place(self) -> None:
+        database.check_in_place(self._actor.home.database, self._inodes)
+
+    def _commit(self, operations: list[Operation[Any]]) -> list[Outcome]:
+        actor = self._actor
+        try:
+            self.check_in_place()
+        except MemorydError as error:
+            return execution.all_failed(operations, error)
+        return execution.write(self._writer, actor.home, actor.config, actor.now(), operations)
+
     async def keep_writing(self) -> None:
         actor = self._actor
         async for first in self._submitted:
@@ -103,9 +121,7 @@ class Threads:
                 waiting = self._submitted.statistics().current_buffer_used
                 jobs = [first, *(self._submitted.receive_nowait() for _ in range(waiting))]
                 operations = [job.operation for job in jobs]
-                outcomes = await trio.to_thread.run_sync(
-                    execution.write, self._writer, actor.home, actor.config, actor.now(), operations
-                )
+                outcomes = await trio.to_thread.run_sync(self._commit, operations)
             notices: defaultdict[str, list[str]] = defaultdict(list)
             for job, outcome in zip(jobs, outcomes, strict=True):
                 for topic, ids in outcome.notices.items():
