@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -130,6 +131,14 @@ def test_a_project_that_is_off_gets_nothing_and_leaves_nothing(host, client, dae
     daemon.thaw()
     assert host.start() + host.ask("zebra4711") == ""
     assert daemon.files_holding("zebra4711") == []
+
+
+def test_changing_to_a_subfolder_does_not_change_the_project(client, folder):
+    started = {"CLAUDE_PROJECT_DIR": folder("notes")}
+    client.call("memory.write", text="Always use pnpm", pin="core", cwd=folder("notes"))
+    Path(folder("notes/clone/.git"), "HEAD").touch()
+    for place, stays in (("notes/drafts", True), ("notes/clone", False), ("notes2", False)):
+        assert ("pnpm" in HookHost("claude-code", folder(place), place).ask("Go on", env=started)) is stays
 
 
 def test_erasing_a_session_reaches_the_turn_in_progress(host, client, daemon):

@@ -18,6 +18,18 @@ def humans_words(text: str) -> str:
     return re.sub(_INJECTED, "", text) if "</" in text or text.startswith("[") else text
 
 
+def project_directory(cwd: str, started_in: str | None) -> str:
+    """Claude Code's `cwd` follows the agent's `cd`, and outside a repository each folder is another project."""
+    if not started_in or not cwd.startswith(os.path.join(started_in, "")):
+        return cwd
+    folder = cwd
+    while folder:
+        if os.path.exists(f"{folder}/.git"):
+            return cwd
+        folder = folder.rpartition("/")[0]
+    return started_in
+
+
 class Event:
     def __init__(self, agent: str, payload: object) -> None:
         if not isinstance(payload, dict):
@@ -30,7 +42,8 @@ class Event:
         self.of_sub_agent = bool(payload.get("agent_id"))
         self.prompt = humans_words(self.text("prompt")).strip()
         self.cwd = os.path.abspath(self.text("cwd"))
-        self.caller = {"session": f"{agent}:{id}", "cwd": self.cwd, "agent": agent}
+        project = project_directory(self.cwd, self.host.started_in())
+        self.caller = {"session": f"{agent}:{id}", "cwd": project, "agent": agent}
         self.file_name = f"{agent}-{id.encode(errors='replace').hex()[:200]}"
 
     def text(self, field: str) -> str:

@@ -1,11 +1,20 @@
 """How the hosts differ."""
 
+import os
+
 
 class Host:
-    def __init__(self, events: tuple[str, ...], limit_name: str, limit: int) -> None:
+    def __init__(
+        self, events: tuple[str, ...], limit_name: str, limit: int, start_variable: str = ""
+    ) -> None:
         self.events = events
+        self._start_variable = start_variable
         # Past this, the host puts the context in a file and shows the model only a preview.
         self.limit = {limit_name: limit}
+
+    def started_in(self) -> str | None:
+        """The directory in which the conversation began, if the host says."""
+        return os.environ.get(self._start_variable)
 
     def fits(self, text: str) -> bool:
         sizes = {"max_chars": len(text.encode("utf-16-le")) // 2, "max_bytes": len(text.encode())}
@@ -14,7 +23,7 @@ class Host:
 
 _SHARED = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 HOSTS = {
-    "claude-code": Host((*_SHARED, "PostCompact"), "max_chars", 10_000),
+    "claude-code": Host((*_SHARED, "PostCompact"), "max_chars", 10_000, "CLAUDE_PROJECT_DIR"),
     # Its limit is 2,500 tokens, which it takes to be four bytes each. Its PostCompact carries no summary.
     "codex": Host(_SHARED, "max_bytes", 10_000),
 }

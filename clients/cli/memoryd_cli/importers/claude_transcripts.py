@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memoryd_cli.hooks.event import humans_words
+from memoryd_cli.hooks.event import humans_words, project_directory
 from memoryd_cli.importers import logs
 from memoryd_cli.importers.source import Skipped
 from memoryd_protocol.events import Role
@@ -43,7 +43,7 @@ def records(path: Path) -> Iterator[Record | Skipped]:
     if (_first_message(path) or {}).get("isSidechain") and not _UUID.fullmatch(path.stem):
         yield Skipped("it is a sub-agent's log")
         return
-    transcript = _Transcript(path.stem)
+    transcript = _Transcript(path.stem, directory_of(path))
     for entry in logs.entries(path):
         try:
             yield from transcript.hear(entry)
@@ -62,8 +62,9 @@ def _own_summary(entry: dict[str, Any]) -> str:
 
 
 class _Transcript:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, started_in: str | None) -> None:
         self._name = name
+        self._started_in = started_in
         self._turn: EventRecord | None = None
         self._is_command = False
         self._calls: dict[str, str] = {}
@@ -79,7 +80,7 @@ class _Transcript:
             # Of the turn's start, which stays the same while the transcript grows.
             "seq": round(at.timestamp() * 1000),
             "at": at,
-            "cwd": entry.get("cwd"),
+            "cwd": (cwd := entry.get("cwd")) and project_directory(cwd, self._started_in),
         }
         if entry.get("isCompactSummary"):
             yield from logs.checkpoint(_own_summary(entry), **identity)
