@@ -41,6 +41,7 @@ from memoryd_cli.commands import (
     runs,
     serve,
     service,
+    sessions,
     setup,
     show,
     start,
@@ -55,11 +56,75 @@ from memoryd_cli.commands import (
     usage,
 )
 from memoryd_cli.errors import CommandError, explain_refusal
-from memoryd_cli.framework import HELP_FLAGS
+from memoryd_cli.framework import HELP_FLAGS, Sections, in_sections
 from memoryd_protocol import __version__
 from memoryd_protocol.errors import MemorydError, OfflineError
 
-app = typer.Typer(
+_SECTIONS: Sections = {
+    "Getting started": {
+        "setup": setup.setup,
+        "doctor": doctor.doctor,
+        "panel": panel.panel,
+        "config": config.app,
+        "completion": completion.completion,
+        "uninstall": uninstall.uninstall,
+    },
+    "Memories": {
+        "remember": remember.remember,
+        "recall": recall.recall,
+        "list": listing.list_memories,
+        "show": show.show,
+        "edit": edit.edit,
+        "hide": hide.hide,
+        "unhide": hide.unhide,
+        "drafts": drafts.app,
+        "tags": tags.tags,
+        "group": groups.app,
+        "project": project.app,
+        "stats": stats.stats,
+    },
+    "Prompts and conversations": {
+        "prompt": prompt.prompt,
+        "identity": identity.app,
+        "sessions": sessions.sessions,
+        "apply": apply.apply,
+        "summarize": summarize.summarize,
+        "timeline": timeline.timeline,
+    },
+    "Forgetting and undoing": {
+        "forget": forget.forget,
+        "delete": delete.delete,
+        "erase": erase.erase,
+        "history": history.history,
+        "restore": restore.restore,
+        "runs": runs.runs,
+        "undo": undo.undo,
+    },
+    "Models": {
+        "refine": refine.refine,
+        "curate": curate.curate,
+        "models": models.models,
+        "usage": usage.usage,
+    },
+    "The store": {
+        "import": importing.import_data,
+        "export": export.export,
+        "backup": backup.backup,
+        "reset": reset.reset,
+        "reindex": reindex.reindex,
+    },
+    "The daemon": {
+        "status": status.status,
+        "start": start.start,
+        "stop": stop.stop,
+        "serve": serve.serve,
+        "service": service.app,
+    },
+    "Run by agents": {"mcp": mcp.mcp, "hook": hook.hook},
+}
+
+app = in_sections(
+    _SECTIONS,
     no_args_is_help=True,
     add_completion=False,
     # Plain help: a frame around an error would garble it in a log, and cut option names when narrow.
@@ -67,52 +132,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": HELP_FLAGS, "max_content_width": 110},
 )
-app.command("remember")(remember.remember)
-app.command("recall")(recall.recall)
-app.command("list")(listing.list_memories)
-app.command("show")(show.show)
-app.command("edit")(edit.edit)
-app.command("forget")(forget.forget)
-app.command("delete")(delete.delete)
-app.command("restore")(restore.restore)
-app.command("history")(history.history)
-app.command("runs")(runs.runs)
-app.command("undo")(undo.undo)
-app.command("erase")(erase.erase)
-app.command("hide")(hide.hide)
-app.command("unhide")(hide.unhide)
-app.command("tags")(tags.tags)
-app.command("apply")(apply.apply)
-app.command("prompt")(prompt.prompt)
-app.command("summarize")(summarize.summarize)
-app.command("refine")(refine.refine)
-app.command("curate")(curate.curate)
-app.command("timeline")(timeline.timeline)
-app.command("stats")(stats.stats)
-app.command("usage")(usage.usage)
-app.command("models")(models.models)
-app.command("reindex")(reindex.reindex)
-app.command("backup")(backup.backup)
-app.command("reset")(reset.reset)
-app.command("export")(export.export)
-app.command("import")(importing.import_data)
-app.command("panel")(panel.panel)
-app.command("mcp")(mcp.mcp)
-app.command("setup")(setup.setup)
-app.command("uninstall")(uninstall.uninstall)
-app.command("doctor")(doctor.doctor)
-app.command("hook")(hook.hook)
-app.command("status")(status.status)
-app.command("start")(start.start)
-app.command("stop")(stop.stop)
-app.command("serve")(serve.serve)
-app.command("completion")(completion.completion)
-app.add_typer(drafts.app, name="drafts")
-app.add_typer(groups.app, name="group")
-app.add_typer(identity.app, name="identity")
-app.add_typer(project.app, name="project")
-app.add_typer(config.app, name="config")
-app.add_typer(service.app, name="service")
 
 
 def _print_version(asked: bool) -> None:

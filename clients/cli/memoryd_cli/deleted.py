@@ -4,13 +4,13 @@ import typer
 
 from memoryd_cli import output, searching, tables
 from memoryd_cli.connection import call
-from memoryd_cli.options import Filters
+from memoryd_cli.options import Filters, Projects
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Snapshots
 from memoryd_protocol.memories import Memory
 
-_FILTERS = {"all_projects", "session", "limit", "offset"}
+_FILTERS = {"all_projects", "project", "session", "limit", "offset"}
 
 
 def last_seen(id: str) -> Memory | None:
@@ -36,13 +36,11 @@ def find_even_if_deleted(id: str) -> tuple[Memory, bool]:
 
 def show_deleted(filters: Filters, limit: int, as_json: bool) -> None:
     if {name for name, value in filters.given().items() if value is not False} - _FILTERS:
-        raise typer.BadParameter("--deleted can be combined only with --all, --session, --limit and --offset")
+        raise typer.BadParameter("--deleted can be combined only with --all, --project, --session and paging")
 
     def page(limit: int, offset: int | None) -> Snapshots:
-        scope = "all" if filters.all_projects else None
-        return call(
-            methods.MEMORY_LIST_DELETED, scope=scope, session=filters.session, limit=limit, offset=offset
-        )
+        where = Projects(filters.all_projects, filters.project).given()
+        return call(methods.MEMORY_LIST_DELETED, **where, session=filters.session, limit=limit, offset=offset)
 
     found = page(limit, filters.offset)
     if as_json:

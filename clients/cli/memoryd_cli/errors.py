@@ -35,7 +35,7 @@ def explain_refusal(error: MemorydError, arguments: Sequence[str]) -> str:
         and arguments[0] == "erase"
         and any(each.startswith("--session") for each in arguments)
     ):
-        return f"{error}; `memoryd show` gives the whole session id of a message or memory"
+        return f"{error}; `memoryd sessions --all` gives whole ids"
     # For a deleted memory, the daemon has already said what to do.
     if error.type == "not_found" and at_fault in _ID_FIELDS and "`memoryd " not in error.message:
         of_draft = arguments[0] == "drafts" and error.field == "id"

@@ -1,4 +1,4 @@
-"""What Typer lacks: options shared as a set, repeatable choices and a default subcommand."""
+"""What Typer lacks: options shared as a set, repeatable choices, a default subcommand, help in sections."""
 
 import dataclasses
 import functools
@@ -10,6 +10,8 @@ import typer
 from typer.core import TyperGroup
 
 HELP_FLAGS = ["-h", "--help"]
+
+Sections = dict[str, dict[str, Callable[..., None] | typer.Typer]]
 
 
 def with_option_sets(command: Callable[..., None]) -> Callable[..., None]:
@@ -60,3 +62,28 @@ def group(help: str, default: str) -> typer.Typer:
             return super().parse_args(ctx, [default, *args] if unnamed else args)
 
     return typer.Typer(cls=WithDefault, help=help)
+
+
+def in_sections(sections: Sections, **settings: Any) -> typer.Typer:
+    """Subcommands under headings, which Typer draws only in its framed help."""
+
+    class WithSections(TyperGroup):
+        def format_commands(self, ctx: Any, formatter: Any) -> None:
+            width = max(map(len, self.commands))
+            for heading, names in sections.items():
+                with formatter.section(heading):
+                    formatter.write_dl([(name.ljust(width), _summary(self.commands[name])) for name in names])
+
+    app = typer.Typer(cls=WithSections, **settings)
+    for commands in sections.values():
+        for name, command in commands.items():
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name)
+            else:
+                app.command(name)(command)
+    return app
+
+
+def _summary(command: Any) -> str:
+    """Wrapped by the formatter, where Typer would cut it short."""
+    return str(command.help).partition("\n\n")[0]

@@ -108,20 +108,6 @@ class TagChanges(OptionSet):
 
 
 @dataclass(frozen=True)
-class Reach(OptionSet):
-    """Which memories a listing counts."""
-
-    all_projects: All = False
-    session: Session = None
-    scope: Annotated[Scope | None, Option(help="Only this scope.")] = None
-
-    def given(self) -> dict[str, object]:
-        if self.all_projects and self.scope:
-            raise BadParameter("--all cannot be combined with --scope")
-        return {"session": self.session, "scope": "all" if self.all_projects else self.scope}
-
-
-@dataclass(frozen=True)
 class Projects(OptionSet):
     """This project, another, or all."""
 
@@ -132,6 +118,19 @@ class Projects(OptionSet):
         if self.all_projects and self.project:
             raise BadParameter("--all cannot be combined with --project")
         return {"project": self.project, "scope": "all" if self.all_projects else None}
+
+
+@dataclass(frozen=True)
+class Reach(Projects):
+    """Which memories a listing counts."""
+
+    session: Session = None
+    scope: Annotated[Scope | None, Option(help="Only this scope.")] = None
+
+    def given(self) -> dict[str, object]:
+        if self.all_projects and self.scope:
+            raise BadParameter("--all cannot be combined with --scope")
+        return super().given() | {"session": self.session} | ({"scope": self.scope} if self.scope else {})
 
 
 @dataclass(frozen=True)

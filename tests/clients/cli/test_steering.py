@@ -1,5 +1,7 @@
 """Drafts, the prompt, projects and settings."""
 
+import re
+
 from support.daemon import eventually
 
 
@@ -67,3 +69,23 @@ def test_config_reads_values_by_their_type(memoryd, client, daemon):
     assert memoryd("config", "get", "recall.limit") == "20\n"
     assert "Did you mean recall.limit?" in memoryd.fails("config", "get", "recall.limt")
     assert memoryd("config", "path") == f"{daemon.home.config}\n"
+
+
+def test_conversations_are_listed_and_another_project_is_reached_by_name(memoryd, client, folder):
+    for session, text in (("dsh-1", "Hello"), ("dsh-2", "记住以后都用 pnpm")):
+        turn = {
+            "session": session,
+            "seq": 1,
+            "cwd": folder("api"),
+            "messages": [{"role": "user", "text": text}],
+        }
+        client.call("turn.record", turns=[turn])
+    assert "--all" in memoryd.run("sessions").stderr
+    page = memoryd.run("sessions", "--project", "api", "--limit", "1")
+    assert re.search(r"\ndsh-2 .* api .*pnpm\n$", page.stdout)
+    assert "--offset 1" in page.stderr
+    eventually(lambda: client.call("draft.list", cwd=folder("api"))["total"])
+    assert "pnpm" in memoryd("drafts", "--project", "api")
+    memoryd("remember", "The API is frozen", "--tag", "release", "--project", "api")
+    assert "release" in memoryd("tags", "--project", "api")
+    assert client.call("recall", query="frozen", cwd=memoryd.cwd)["hits"] == []

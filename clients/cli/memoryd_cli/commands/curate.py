@@ -9,7 +9,9 @@ from memoryd_protocol import methods
 
 def curate(
     ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Only these memories.")] = None,
-    group: Annotated[str | None, Option(metavar="NAME", help="Only memories of this group.")] = None,
+    group: Annotated[
+        str | None, Option("--group", "-g", metavar="NAME", help="Only memories of this group.")
+    ] = None,
     limit: options.Limit = None,
     apply: Annotated[str | None, Option(metavar="RUN", help="Carry out the verdicts of that review.")] = None,
     raise_priority: Annotated[

@@ -12,21 +12,24 @@ app = group("Review what conversations suggested keeping.", default="list")
 
 
 @app.command("list")
+@with_option_sets
 def list_drafts(
-    all_projects: options.All = False,
+    projects: options.Projects,
     state: Annotated[DraftState, Option(help="Which drafts to list.")] = "pending",
     limit: options.Limit = None,
     offset: options.Offset = None,
     as_json: options.Json = False,
 ) -> None:
     """List this project's drafts, newest first (the default)."""
-    scope = "all" if all_projects else "project"
-    found = call(methods.DRAFT_LIST, scope=scope, state=state, limit=limit, offset=offset)
+    where = projects.given() | {"scope": "all" if projects.all_projects else "project"}
+    found = call(methods.DRAFT_LIST, **where, state=state, limit=limit, offset=offset)
     if as_json:
         output.say_json(found)
         return
     if not found.drafts:
-        output.note(f"No {state} drafts." + ("" if all_projects else " --all looks in every project."))
+        output.note(
+            f"No {state} drafts." + ("" if projects.all_projects else " --all looks in every project.")
+        )
         return
     names = searching.project_names()
     rows = [

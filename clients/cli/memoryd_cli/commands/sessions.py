@@ -1,0 +1,36 @@
+from memoryd_cli import options, output, searching, tables
+from memoryd_cli.connection import call
+from memoryd_cli.framework import with_option_sets
+from memoryd_protocol import methods
+
+_PAGE = 20
+
+
+@with_option_sets
+def sessions(
+    projects: options.Projects,
+    limit: options.Limit = None,
+    offset: options.Offset = None,
+    as_json: options.Json = False,
+) -> None:
+    """List conversations, the latest first, with the ids that --session takes."""
+    limit = _PAGE if limit is None else limit
+    found = call(methods.SESSION_LIST, **projects.given(), limit=limit, offset=offset)
+    if as_json:
+        output.say_json(found)
+        return
+    if not found.sessions:
+        output.note("No conversations." + ("" if projects.all_projects else " --all looks in every project."))
+        return
+    names = searching.project_names()
+    rows = [
+        [each.id, output.minute(each.seen_at), names.get(each.project, ""), each.title]
+        for each in found.sessions
+    ]
+    tables.table(["session", "last seen", "project", "title"], rows)
+    following = (offset or 0) + limit
+    if (
+        len(rows) == limit
+        and call(methods.SESSION_LIST, **projects.given(), limit=1, offset=following).sessions
+    ):
+        output.note(f"There are more: --offset {following} shows the next page.")
