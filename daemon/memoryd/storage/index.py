@@ -20,6 +20,8 @@ from memoryd_protocol.memories import Memory
 VERSION = f"3 {analysis.VERSION}"
 LENGTH_BITS = 5
 BACKLOG_GREW = "index.backlog"
+_MERGING = "index_merging"
+_PAGES_AT_ONCE = 200
 
 _TABLES = f"""
 CREATE TABLE index_shelves (
@@ -125,8 +127,12 @@ def defer(tx: Transaction, documents: Iterable[int]) -> None:
 def merge_some(tx: Transaction) -> bool:
     """FTS5 records a deletion as an addition, until the two meet in a merge. True if it found work to do."""
     before = tx.db.total_changes()
-    tx.run("INSERT INTO index_postings (index_postings, rank) VALUES ('merge', -200)")
-    return tx.db.total_changes() - before >= 2
+    # A negative count begins to merge everything, anew after each write, so under steady writes it would never end.
+    pages = _PAGES_AT_ONCE if tx.meta(_MERGING) else -_PAGES_AT_ONCE
+    tx.run("INSERT INTO index_postings (index_postings, rank) VALUES ('merge', ?)", pages)
+    worked = tx.db.total_changes() - before >= 2
+    tx.set_meta(_MERGING, int(worked))
+    return worked
 
 
 def purge(tx: Transaction) -> None:

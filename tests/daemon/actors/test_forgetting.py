@@ -1,7 +1,9 @@
+import itertools
 from datetime import timedelta
 
 import pytest
 
+from memoryd.storage import index
 from support.in_process import Clock, running_daemon, until
 from support.talk import exchange, found, refusal, sections, tool
 
@@ -232,3 +234,18 @@ async def test_retention():
         expired = {"messages": 4, "events": 2, "drafts": 1, "sessions": 1, "revisions": 1, "runs": 1}
         assert counts == {f"expired_{name}": count for name, count in expired.items()}
         assert [hit.text for hit in (await client.recall()).hits] == ["A fact"]
+
+
+async def test_a_pass_ends_though_writes_never_pause(monkeypatch):
+    async with running_daemon() as client:
+        await client.write("green tea")
+        notes = itertools.count()
+
+        def after_a_write(tx):
+            index.put_message(tx, next(notes), "p", "s", 0, "user", None, "more words")
+            tx.run("SAVEPOINT flushed; RELEASE flushed")
+            return real(tx)
+
+        real = index.merge_some
+        monkeypatch.setattr(index, "merge_some", after_a_write)
+        assert (await client.call("forget.run", wait=20))["state"] == "done"
