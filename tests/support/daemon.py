@@ -31,11 +31,15 @@ class Daemon:
         self.process = None
 
     def start(self, **env):
+        self.spawn(**env)
+        eventually(self._answers)
+        return self
+
+    def spawn(self, **env):
+        """`start`, without waiting for it to answer."""
         with self.log_file.open("ab") as log:
             environment = os.environ | {"MEMORYD_HOME": str(self.home.root)} | env
             self.process = subprocess.Popen([MEMORYD, "serve"], env=environment, stdout=log, stderr=log)
-        eventually(self._answers)
-        return self
 
     def stop(self, signum=signal.SIGTERM):
         """Returns the exit code."""

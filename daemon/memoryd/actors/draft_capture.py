@@ -10,7 +10,7 @@ import trio
 
 from memoryd.bus.actor import Actor, Surroundings, Wakeup, logged
 from memoryd.bus.port import Port
-from memoryd.messages import capture
+from memoryd.messages import capture, control
 from memoryd.rules.signals import find_signals
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params
@@ -39,7 +39,7 @@ class DraftCapture(Actor):
         yield
 
     def on_notice(self, topic: str, body: Any) -> None:
-        if topic == "event.stored":
+        if topic in ("event.stored", control.RESTARTED):
             self._turn_arrived.set()
 
     def on_reconfigured(self) -> None:

@@ -46,7 +46,7 @@ class HeatForget(Actor):
         yield
 
     def on_notice(self, topic: str, body: object) -> None:
-        if topic == "clock.changed":
+        if topic in ("clock.changed", control.RESTARTED):
             self._look.set()
 
     def on_reconfigured(self) -> None:

@@ -15,7 +15,7 @@ from memoryd import instructions
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
 from memoryd.bus.runner import HeldError, Progress, Runner, ask_model
-from memoryd.messages import models, refining
+from memoryd.messages import control, models, refining
 from memoryd.messages.refining import Findings, Stage, Task, Work
 from memoryd.rules import lessons, refine_prompts, refine_replies
 from memoryd.rules.model_json import UnusableError
@@ -63,7 +63,7 @@ class Refine(Actor):
 
     def on_notice(self, topic: str, body: Any) -> None:
         settings = self.config.settings.refine
-        if topic in (refining.EPISODE_CHANGED, models.ROUTES_CHANGED):
+        if topic in (refining.EPISODE_CHANGED, models.ROUTES_CHANGED, control.RESTARTED):
             self._want_in(settings.after_seconds, _PROMPT_STAGES)
         elif topic == refining.LESSON_DRAFTED and settings.lessons_at_once:
             self._want_in(0, ["lessons"])

@@ -15,7 +15,7 @@ from memoryd import instructions
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
 from memoryd.bus.runner import HeldError, Progress, Runner, ask_model
-from memoryd.messages import models, summarising
+from memoryd.messages import control, models, summarising
 from memoryd.messages.summarising import Mode, Task, Want
 from memoryd.rules import summarising as rules
 from memoryd_protocol import codec, methods
@@ -68,7 +68,7 @@ class Summarizer(Actor):
         if topic == summarising.USED:
             self._using.add(msgspec.convert(body, Params))
             self._used.set()
-        elif topic in ("event.stored", models.ROUTES_CHANGED):
+        elif topic in ("event.stored", models.ROUTES_CHANGED, control.RESTARTED):
             self._look.set()
 
     def on_reconfigured(self) -> None:

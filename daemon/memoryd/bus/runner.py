@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 
 import msgspec
 import trio
 
-from memoryd.bus.actor import Actor, logged
+from memoryd.bus.actor import Actor, Wakeup, logged
 from memoryd.bus.port import Port
 from memoryd.messages import runs
 from memoryd.messages.models import ASK, Answer, Ask
@@ -20,6 +21,7 @@ from memoryd_protocol.runs import GetRun, Run, RunState, StartRun
 # A call may wait its turn behind another.
 _QUEUE_SECONDS = 600.0
 _CLOSE_AGAIN_SECONDS = 2.0
+_RETRY_SECONDS = 10.0
 
 
 class HeldError(Exception):
@@ -44,24 +46,27 @@ class Runner:
         self._kind = kind
         self._nursery = nursery
         self.turn = trio.Lock()
+        # Once for each request, since a retry names the same run.
+        self._live: list[str] = []
+        self._opening = trio.Lock()
+        self._store_failed = Wakeup()
+        nursery.start_soon(self._keep_recovering)
 
     async def recover(self) -> None:
-        await self._port.call(runs.RECOVER_RUNS, runs.OfKind(self._kind))
+        async with self._opening:
+            await self._port.call(runs.RECOVER_RUNS, runs.Recover(self._kind, self._live))
 
     async def on_request(self, params: StartRun, work: Work) -> Run:
-        opening = runs.OpenRun(kind=self._kind, request_id=params.request_id)
-        run = await self._port.call(runs.OPEN_RUN, opening)
+        run = await self._open(runs.OpenRun(kind=self._kind, request_id=params.request_id))
         done = trio.Event()
 
         async def perform() -> None:
-            try:
+            # If the store is away, the request below is told so too.
+            with contextlib.suppress(MemorydError), self._attending(run):
                 async with self.turn:
                     # A retried request names a run that has been performed.
                     if (await self._get(run.run)).state == "running":
                         await self._perform(run, work)
-            except MemorydError:
-                # The store is away, which the request below is told too.
-                pass
             done.set()
 
         self._nursery.start_soon(perform)
@@ -78,9 +83,41 @@ class Runner:
 
     async def scheduled(self, work: Work) -> Run:
         async with self.turn:
-            return await self._perform(
-                await self._port.call(runs.OPEN_RUN, runs.OpenRun(kind=self._kind, scheduled=True)), work
-            )
+            run = await self._open(runs.OpenRun(kind=self._kind, scheduled=True))
+            with self._attending(run):
+                return await self._perform(run, work)
+
+    async def _open(self, opening: runs.OpenRun) -> Run:
+        async with self._opening:
+            try:
+                run = await self._port.call(runs.OPEN_RUN, opening)
+            except MemorydError as error:
+                # The store may have gone down between its commit and its reply.
+                if error.type == "unavailable":
+                    self._store_failed.set()
+                raise
+            self._live.append(run.run)
+            return run
+
+    @contextlib.contextmanager
+    def _attending(self, run: Run) -> Iterator[None]:
+        try:
+            yield
+        except MemorydError:
+            self._store_failed.set()
+            raise
+        finally:
+            self._live.remove(run.run)
+
+    async def _keep_recovering(self) -> None:
+        """A run whose end the store missed, because it crashed, would be `running` for ever."""
+        while True:
+            await self._store_failed.wait()
+            try:
+                await self.recover()
+            except MemorydError:
+                await trio.sleep(_RETRY_SECONDS)
+                self._store_failed.set()
 
     async def _get(self, run: str) -> Run:
         detail = await self._port.call(methods.RUN_GET, GetRun(run, limit=1))

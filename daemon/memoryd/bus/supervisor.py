@@ -49,9 +49,10 @@ async def supervise(
         async with trio.open_nursery() as nursery:
             for port in ports.values():
                 port.start(nursery)
-            nursery.start_soon(_report, ports[control.LIST_ACTORS.actor], children)
+            own_port = ports[control.LIST_ACTORS.actor]
+            nursery.start_soon(_report, own_port, children)
             for child in children:
-                await nursery.start(_keep_running, child, ports[child.actor.name], surroundings)
+                await nursery.start(_keep_running, child, ports[child.actor.name], own_port, surroundings)
             task_status.started()
             await stop.wait()
             for child in reversed(children):
@@ -71,7 +72,7 @@ def _peers(actors: Sequence[type[Actor]]) -> dict[str, set[str]]:
 
 
 async def _keep_running(
-    child: _Child, port: Port, surroundings: Surroundings, task_status: trio.TaskStatus[None]
+    child: _Child, port: Port, own_port: Port, surroundings: Surroundings, task_status: trio.TaskStatus[None]
 ) -> None:
     crashes: list[float] = []
     with child.scope:
@@ -81,6 +82,8 @@ async def _keep_running(
                     await nursery.start(child.actor(port, surroundings).run, child.stop)
                     if child.state == "starting":
                         task_status.started()
+                    else:
+                        own_port.publish(control.RESTARTED, {})
                     child.state = "running"
             except Exception as error:
                 if child.state == "starting":

@@ -33,6 +33,9 @@ class Config(Struct, frozen=True, kw_only=True):
         return ZoneInfo(self.timezone)
 
 
+# The supervisor's notice that an actor is back after a crash, so that work which failed with it is tried again.
+RESTARTED = "actor.restarted"
+
 GET_CONFIG = Method("config.get", "settings", Params, Config)
 # Looks at the files now, and returns once every actor has been told of a change.
 REFRESH_CONFIG = Method("config.refresh", "settings", Params, Done)

@@ -27,6 +27,11 @@ class OfKind(Struct, frozen=True):
     kind: str
 
 
+class Recover(OfKind, frozen=True):
+    # These are under way.
+    live: list[str] = field(default_factory=list)
+
+
 class Baseline(Struct, frozen=True):
     at: datetime
 
@@ -34,6 +39,6 @@ class Baseline(Struct, frozen=True):
 OPEN_RUN = Method("run.open", "store", OpenRun, Run)
 CLOSE_RUN = Method("run.close", "store", CloseRun, Run)
 # Marks those that a crash left running.
-RECOVER_RUNS = Method("run.recover", "store", OfKind, Done)
+RECOVER_RUNS = Method("run.recover", "store", Recover, Done)
 # When a run of this kind last finished, or else when this was first asked.
 LAST_RUN = Method("run.last", "store", OfKind, Baseline)

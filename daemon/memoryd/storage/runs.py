@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from memoryd.messages.runs import Baseline, CloseRun, OfKind, OpenRun
+from memoryd.messages.runs import Baseline, CloseRun, OfKind, OpenRun, Recover
 from memoryd.rules.containers import one_line
 from memoryd.storage import reindexing
 from memoryd.storage.transaction import Transaction, moment, new_id, unpacked
@@ -56,9 +56,10 @@ def close(tx: Transaction, params: CloseRun) -> Run:
     return run
 
 
-def recover(tx: Transaction, params: OfKind) -> Done:
+def recover(tx: Transaction, params: Recover) -> Done:
     for run in tx.column("SELECT id FROM runs WHERE state = 'running' AND kind = ?", params.kind):
-        close(tx, CloseRun(run=run, state="interrupted"))
+        if run not in params.live:
+            close(tx, CloseRun(run=run, state="interrupted"))
     return Done()
 
 

@@ -15,7 +15,7 @@ from memoryd.actors.store.threads import Threads, open_threads
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
 from memoryd.messages import forgetting
-from memoryd.messages.runs import OfKind
+from memoryd.messages.runs import Recover
 from memoryd.rules.admission import admitted
 from memoryd.rules.masking import masked
 from memoryd.storage import (
@@ -70,7 +70,7 @@ class Store(Actor):
         async with open_threads(self) as self._threads:
             await self._threads.write(reindexing.rebuild_if_outdated)
             for kind in ("undo", "import"):
-                await self._threads.write(partial(runs.recover, params=OfKind(kind)))
+                await self._threads.write(partial(runs.recover, params=Recover(kind)))
             self._backups = BackupDesk(self, self._threads, self._warm)
             nursery.start_soon(self._backups.keep_daily)
             nursery.start_soon(self._keep_warming)
