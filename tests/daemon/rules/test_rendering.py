@@ -33,6 +33,12 @@ def test_tables_tasks_and_strikethrough():
     assert [("checked" in each, "disabled" in each) for each in boxes] == [(True, True), (False, True)]
 
 
+def test_a_footnote_needs_its_note_and_keeps_its_place():
+    text = "Frozen[^1], unlike [^a-z].\n\n[^1]: Since *May*\n[^<b>]: Unused"
+    assert tags(text) == ["p", "sup", "aside", "sup", "p", "em", "aside", "sup", "p"]
+    assert words(text).split() == ["Frozen1,", "unlike", "[^a-z].", "1Since", "May", "<b>Unused"]
+
+
 def test_links_open_apart_and_images_become_links():
     text = "![plot](https://example.invalid/a.png) https://example.invalid/b [![ci](https://example.invalid/c.svg)](https://example.invalid/d) setup.py"  # noqa: E501
     assert [each for tag, each in elements(text) if tag != "p"] == [

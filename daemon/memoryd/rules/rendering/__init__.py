@@ -13,11 +13,12 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.tasklists import tasklists_plugin
 
-from memoryd.rules.rendering import code, maths
+from memoryd.rules.rendering import code, footnotes, maths
 
 _TAGS = {
     *("p", "br", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "ul", "ol", "li", "input"),
     *("a", "em", "strong", "s", "code", "pre", "span", "table", "thead", "tbody", "tr", "th", "td"),
+    *("sup", "aside"),
 }
 _ATTRIBUTES = {
     **{tag: {"class"} for tag in ("pre", "code", "span", "ul", "li")},
@@ -99,6 +100,15 @@ class _Renderer(RendererHTML):
 
     td_open = th_open
 
+    def footnote_mark(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return f"<sup>{escape(tokens[idx].meta['label'])}</sup>"
+
+    def footnote_reference_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return f"<aside>{self.footnote_mark(tokens, idx, options, env)}"
+
+    def footnote_reference_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return "</aside>\n"
+
     def math_inline(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         tex, dollars = tokens[idx].content, tokens[idx].markup
         return maths.mathml(tex, block=dollars == "$$") or f"<code>{escape(dollars + tex + dollars)}</code>"
@@ -117,6 +127,7 @@ class _Markdown(MarkdownIt):
 _MARKDOWN = (
     _Markdown("gfm-like", {"html": False}, renderer_cls=_Renderer).use(tasklists_plugin).use(maths.plugin)
 )
+_MARKDOWN.use(footnotes.plugin)
 _MARKDOWN.core.ruler.before("block", "bound_tokens", _bound_tokens)
 # `setup.py` and `README.md` are files, though they could be hosts.
 _MARKDOWN.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]
