@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field, structs
 
-from memoryd_protocol.common import Change, Name, Result
+from memoryd_protocol.common import MAX_TEXT_CHARS, Change, Name, Result
 
 Chars = Annotated[int, Meta(ge=0, le=100_000)]
 Count = Annotated[int, Meta(ge=0, le=1_000)]
@@ -164,6 +164,13 @@ class PromptSettings(_Table, frozen=True):
     )] = 2_400
 
 
+class MemorySettings(_Table, frozen=True):
+    max_chars: Annotated[int, Meta(ge=100, le=MAX_TEXT_CHARS), _doc(
+        "Longest text", "Most characters in a text that a person or an agent writes. A longer one is refused.",
+        "正文上限", "人或智能体写入的正文最多多少字符，超出即拒绝。",
+    )] = MAX_TEXT_CHARS
+
+
 class CaptureSettings(_Table, frozen=True):
     drafts: Annotated[bool, _doc(
         "Capture drafts", "Make drafts from finished turns.",
@@ -200,6 +207,10 @@ class RecallSettings(_Table, frozen=True):
         "同义词", "你自己的同义词组，例如 billing 与 计费。",
         examples=[[["billing", "计费"]]],
     )] = ()
+    epistemic_weighting: Annotated[bool, _doc(
+        "Prefer what was observed", "Rank `observed` memories a little above `inferred` and `subjective` ones.",
+        "优先亲见的事实", "`observed` 的记忆排得比 `inferred` 和 `subjective` 的略靠前。",
+    )] = True
     auto: Annotated[bool, _doc(
         "Automatic recall", "Add memories that are relevant to the user's message, unasked.",
         "自动召回", "无需请求，自动附上与用户消息相关的记忆。",
@@ -535,6 +546,7 @@ class Settings(_Table, frozen=True):
         format="timezone",
     )] = "auto"
     prompt: PromptSettings = field(default_factory=PromptSettings)
+    memory: MemorySettings = field(default_factory=MemorySettings)
     capture: CaptureSettings = field(default_factory=CaptureSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
     time: TimeSettings = field(default_factory=TimeSettings)
@@ -555,6 +567,8 @@ SECTIONS = (
             "提示词", "会话会得到哪些内容，以及各部分的预算。"),
     Section("recall", "Recall", "Searching, on request and unasked.",
             "检索", "按需检索与自动召回。"),
+    Section("memory", "Memories", "What may be written.",
+            "记忆", "可以写入什么。"),
     Section("capture", "Capture", "Drafts and messages from finished turns.",
             "捕获", "来自已结束回合的草稿和消息。"),
     Section("model", "Models", "Which model does the background work, and what it may cost.",

@@ -106,7 +106,8 @@ def bm25(document: list[str], sought: Mapping[str, Sought], average_length: floa
     return matches
 
 
-def nudge(memory: Memory, heat: float, global_first: bool = False) -> float:
-    """A factor near 1, from a memory's heat, importance, epistemic status and, if asked, scope."""
+def nudge(memory: Memory, heat: float, *, epistemic: bool, global_first: bool = False) -> float:
+    """A factor near 1, from a memory's heat, importance and, if asked, epistemic status and scope."""
     use = (1 + 0.02 * min(heat, 3)) * (1 + 0.02 * (memory.importance - 3))
-    return use * _EPISTEMIC[memory.epistemic] * (1.1 if global_first and memory.scope == "global" else 1)
+    certainty = _EPISTEMIC[memory.epistemic] if epistemic else 1
+    return use * certainty * (1.1 if global_first and memory.scope == "global" else 1)

@@ -9,6 +9,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from memoryd.rules import times, writing
+from memoryd.rules.redaction import MASK
 from memoryd.storage import callers, corrections, groups, memories
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction
@@ -65,10 +66,19 @@ def edit(tx: Transaction, memory: Memory, params: MemoryEdits) -> Memory:
         changes |= moved(tx, memory, changes["scope"], params)
     after = writing.edited(memory, changes, origin.by)
     if after.text != memory.text:
+        refuse_if_long(tx, after.text, origin)
         after = writing.recalled(after, tx.now, tx.settings.forget, times=0)
     after = memories.save(tx, memory, after, "updated", origin)
     corrections.note(tx, memory, after, origin)
     return after
+
+
+def refuse_if_long(tx: Transaction, text: str, origin: Origin) -> None:
+    """Background work is spared, since nobody would be there to shorten its text."""
+    most = tx.settings.memory.max_chars
+    # A mask can be longer than the secret that it replaced.
+    if origin.by in ("person", "agent") and len(text.replace(MASK, "")) > most:
+        raise invalid("text", f"is longer than the {most:,} characters that memory.max_chars allows")
 
 
 def forget(tx: Transaction, params: ChangeMemory) -> Memory:

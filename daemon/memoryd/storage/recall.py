@@ -89,11 +89,12 @@ def _best(tx: Transaction, caller: Caller, ranked: dict[int, float], wanted: int
     least = _WITHIN_A_NUDGE * first[wanted - 1][1] if len(first) > wanted else 0.0
     scores = {document: score for document, score in first if score >= least}
     condition = "n IN (SELECT value / 2 FROM json_each(?) WHERE value % 2 = ?)"
+    epistemic, global_first = tx.settings.recall.epistemic_weighting, caller.file.scope == "global-first"
     hits = [
         memory_hit(
             memory,
             scores[index.memory_document(n)]
-            * ranking.nudge(memory, memory.heat, caller.file.scope == "global-first"),
+            * ranking.nudge(memory, memory.heat, epistemic=epistemic, global_first=global_first),
         )
         for n, memory in memories.numbered(tx, condition, list(scores), 0).items()
     ]

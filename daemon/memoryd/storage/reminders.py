@@ -40,7 +40,12 @@ def relevant(tx: Transaction, caller: Caller, text: str, most: int, agent: str |
     # Heat is left out: what is shown must not change from one step to the next as memories cool.
     ranked = sorted(
         best,
-        key=lambda n: (scores[index.memory_document(n)] * ranking.nudge(best[n], 0), best[n].at, n),
+        key=lambda n: (
+            scores[index.memory_document(n)]
+            * ranking.nudge(best[n], 0, epistemic=tx.settings.recall.epistemic_weighting),
+            best[n].at,
+            n,
+        ),
         reverse=True,
     )
     return relevance.newer_first([best[n] for n in ranked], message, most)

@@ -78,6 +78,7 @@ def write(
     confirmed: bool = False,
 ) -> tuple[Memory, Written]:
     """With `in_project`, the write belongs to the caller's project even though it has no `cwd`."""
+    edits.refuse_if_long(tx, params.text, origin)
     stated = {name: value for name in _FIELDS if (value := getattr(params, name)) is not None}
     if params.at:
         stated["at"] = times.instant(params.at, tx.config.zone)

@@ -1,5 +1,6 @@
 import pytest
 
+from memoryd_protocol.errors import MemorydError
 from support.daemon import eventually
 from support.talk import refusal, sections
 
@@ -72,3 +73,18 @@ def test_every_setting_has_a_section_and_words_in_both_languages(client):
         for example in setting["schema"].get("examples", ()):
             assert client.set_settings({setting["key"]: example})[setting["key"]] == example
             client.set_settings({setting["key"]: None})
+
+
+def test_the_longest_text_and_the_epistemic_weighting_are_settings(client):
+    def scores():
+        return {hit["id"]: hit["score"] for hit in client.call("recall", query="cache", touch=False)["hits"]}
+
+    seen = client.write("The cache is red", epistemic="observed").id
+    felt = client.write("The cache is big", epistemic="subjective").id
+    assert scores()[seen] > 1.03 * scores()[felt]
+    client.set_settings({"recall.epistemic_weighting": False, "memory.max_chars": 100})
+    assert scores()[seen] == pytest.approx(scores()[felt], rel=0.001)
+    for method, more in (("memory.write", {}), ("memory.update", {"id": seen})):
+        with pytest.raises(MemorydError, match=r"100 characters that memory\.max_chars allows"):
+            client.call(method, text="x" * 101, **more)
+        client.call(method, text=method.ljust(100, "x"), **more)

@@ -71,8 +71,7 @@ def test_one_command_moves_all_three_with_their_settings(memoryd, client, scratc
     before, defaults = files(dsh), client.call("settings.get")
 
     offer = " ".join(memoryd.run("import", "--dry-run").stderr.split())
-    assert "no counterpart: maxEntryChars, searchLimit (memoryd does not allow its value)" in offer
-    assert "no counterpart: epistemicWeighting" in offer
+    assert "no counterpart: searchLimit (memoryd does not allow its value)" in offer
     assert client.call("settings.get") == defaults
 
     memoryd("import", "--yes")
@@ -86,6 +85,8 @@ def test_one_command_moves_all_three_with_their_settings(memoryd, client, scratc
         "prompt.core_chars": 1200,
         "prompt.custom_enabled": True,
         "prompt.custom": "先给结论。\n",
+        "recall.epistemic_weighting": False,
+        "memory.max_chars": 9000,
         "forget.enabled": False,
         "forget.days.note": 1,
         "forget.days.env": 400,
