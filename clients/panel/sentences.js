@@ -26,7 +26,7 @@ const CHINESE = {
 
   "No model is available, so summaries are made by rules and other model work is off. A running dsh lends its own; or set model.base_url and model.name.":
     "没有可用的模型：总结改用规则生成，其他需要模型的工作已停止。运行中的 dsh 会借出它的模型；也可以在设置中填写接口地址和接口模型。",
-  "no model may see this text; a running dsh lends one for its own, or set model.base_url and model.name":
+  "there is no model for this text; a running dsh lends one for its own, or set model.base_url and model.name":
     "没有模型可以处理这些内容。运行中的 dsh 会为它自己的内容借出模型；也可以在设置中填写接口地址和接口模型",
   "Scheduled model work is waiting: {}.": "定时的模型工作正在等待：{}。",
   "Summaries are off (summary.mode).": "总结已关闭（summary.mode）。",

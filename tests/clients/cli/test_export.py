@@ -37,7 +37,7 @@ def test_another_machine_imports_an_export_as_people_save_it(memoryd, exported, 
         "发版前先跑 ruff" in memoryd("recall", "发版", **there),
         elsewhere.home.soul.read_text().strip(),
     ) == (True, "Be brief.")
-    assert "Skipped 2, memory: it is already here." in memoryd("import", str(exported), **there)
+    assert "Skipped 2 (memory: it is already here)." in memoryd("import", str(exported), **there)
     memoryd("undo", result["run"], **there)
     assert found(elsewhere.client, scope="all") == []
 

@@ -158,7 +158,7 @@ def test_the_mcp_memory_servers_file(client, memoryd):
         {"type": "entity"},
     ]
     save(Path(memoryd.cwd, "MEMORY.JSON"), "\r\n\r\n".join(map(json.dumps, lines)), "utf-8-sig")
-    assert "Skipped 1, a line is cut short or damaged" in memoryd("import", "MEMORY.JSON")
+    assert "Skipped 1 (a line is cut short or damaged" in memoryd("import", "MEMORY.JSON")
     memories = stored(client)
     assert {text: (hit["title"], *hit["tags"]) for text, hit in memories.items()} == {
         "api: Uses Go": ("api", "service"),

@@ -10,7 +10,7 @@ from memoryd_protocol import methods
 
 def backup(
     file: Annotated[
-        str | None, Argument(metavar="[FILE]", help="A new file, or a folder. Default: the home's backups/.")
+        str | None, Argument(metavar="FILE", help="A new file, or a folder. Default: the home's backups/.")
     ] = None,
     listing: Annotated[bool, Option("--list", help="List the backups in the home, newest first.")] = False,
     as_json: options.Json = False,

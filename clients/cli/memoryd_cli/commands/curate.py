@@ -8,7 +8,7 @@ from memoryd_protocol import methods
 
 
 def curate(
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Only these memories.")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="Only these memories.")] = None,
     group: Annotated[
         str | None, Option("--group", "-g", metavar="NAME", help="Only memories of this group.")
     ] = None,

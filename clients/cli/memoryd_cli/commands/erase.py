@@ -11,7 +11,7 @@ from memoryd_protocol.forgetting import Erased, Trace
 
 
 def erase(
-    id: Annotated[str | None, Argument(metavar="[ID]", help="A memory, even a deleted one.")] = None,
+    id: Annotated[str | None, Argument(metavar="ID", help="A memory, even a deleted one.")] = None,
     session: Annotated[
         str | None, Option("--session", metavar="ID", help="A conversation, and the memories that it wrote.")
     ] = None,

@@ -8,7 +8,7 @@ from memoryd_protocol import methods
 
 
 def forget(
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="The memories to archive.")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="The memories to archive.")] = None,
     forecast: Annotated[
         int | None,
         Option(

@@ -17,7 +17,7 @@ _OUTCOMES = ("created", "merged", "skipped")
 def import_data(
     path: Annotated[
         Path | None,
-        Argument(metavar="[PATH]", help="A file or folder. Left out: the three dsh plugins' data."),
+        Argument(metavar="PATH", help="A file or folder. Left out: the three dsh plugins' data."),
     ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Count what would happen, and change nothing.")
@@ -93,7 +93,7 @@ def _import(source: Source, run: str | None, *, with_settings: bool, quiet: bool
         if rows:
             tables.table(["", *_OUTCOMES], rows)
         for line in (
-            *(f"Skipped {count:,}, {reason}." for reason, count in tally.reasons.most_common()),
+            *(f"Skipped {count:,} ({reason})." for reason, count in tally.reasons.most_common()),
             *remarks,
         ):
             output.say(line)

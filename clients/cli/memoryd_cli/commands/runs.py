@@ -12,7 +12,7 @@ _DECISIONS_PER_PAGE = 200
 
 
 def runs(
-    run: Annotated[str | None, Argument(metavar="[RUN]", help="Show this run and its decisions.")] = None,
+    run: Annotated[str | None, Argument(metavar="RUN", help="Show this run and its decisions.")] = None,
     kind: Annotated[
         str | None, Option("--kind", "-k", metavar="KIND", help="Only runs of this kind, such as forget.")
     ] = None,

@@ -33,7 +33,7 @@ _NAME_HELP = (
 
 
 def setup(
-    name: Annotated[Name | None, Argument(metavar="[AGENT]", help=_NAME_HELP)] = None,
+    name: Annotated[Name | None, Argument(metavar="AGENT", help=_NAME_HELP)] = None,
     remove: Annotated[bool, Option("--remove", help="Disconnect it. The memories stay.")] = False,
     no_service: Annotated[bool, Option("--no-service", help="Do not install the systemd service.")] = False,
     no_import: Annotated[bool, Option("--no-import", help="Do not offer to import anything.")] = False,

@@ -18,7 +18,7 @@ _MARKUP = re.compile(r"^(?:- |#+ )|^\*\*(.*)\*\*$", re.MULTILINE)
 @with_option_sets
 def timeline(
     projects: options.Projects,
-    id: Annotated[str | None, Argument(metavar="[ID]", help="List what this episode was made from.")] = None,
+    id: Annotated[str | None, Argument(metavar="ID", help="List what this episode was made from.")] = None,
     level: Annotated[Level | None, Option(help="Only episodes of this level.")] = None,
     period: Annotated[
         str | None, Option("--period", metavar="PERIOD", help="2026, 2026-03, 2026-W10 or 2026-03-02.")

@@ -81,7 +81,11 @@ def database(patient: Patient) -> Iterator[Verdict]:
         problem, _, way_out = error.message.partition("; it was left as it is. ")
         yield fault(f"{problem}.", f"{way_out}." if way_out else "Mend that, then run `memoryd start`.")
     else:
-        yield ok(f"{path} is intact ({path.stat().st_size / 1e6:,.1f} MB).")
+        # A young store is almost all in its WAL.
+        size = sum(
+            each.stat().st_size for each in (path, path.with_name(f"{path.name}-wal")) if each.exists()
+        )
+        yield ok(f"{path} is intact ({size / 1e6:,.1f} MB).")
 
 
 def backlog(patient: Patient) -> Iterator[Verdict]:
