@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import signal
@@ -86,6 +87,13 @@ def test_a_section_that_was_rebuilt_is_sent_again_alone(host, client):
     assert "Restart with systemctl" in context
     assert "<memory-protocol>" not in context
     assert host.ask("ok") == ""
+
+
+def test_a_memory_that_was_hidden_is_retracted_though_its_section_is_rebuilt(host, client):
+    id = client.call("memory.write", text="Never deploy on Fridays", pin="core")["id"]
+    assert "Fridays" in host.start()
+    client.call("memory.update", id=id, hidden=True)
+    assert f"disregard: [{id[:8]}]" in host.ask("ok")
 
 
 @pytest.mark.parametrize(("name", "filler"), [("claude-code", "word "), ("codex", "长句。")])
@@ -193,6 +201,17 @@ def test_a_silent_daemon_is_waited_for_once_and_misses_nothing(host, stopped_dae
     client = stopped_daemon.start().client
     assert "<memory-protocol>" in host.ask("Second")
     assert said(client, 2) == ["First", "One."]
+
+
+def test_a_slow_start_is_called_a_start(host, stopped_daemon):
+    (home := stopped_daemon.home).create()
+    # Another client is at it, so the hook's own starter waits its turn.
+    with (home.run / "start.lock").open("a") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        reply = host.fire("SessionStart", source="startup", env={"MEMORYD_AUTOSTART": "1"})
+        stopped_daemon.start()
+    assert "still starting" in reply["systemMessage"]
+    assert "<memory-protocol>" in host.ask("Hello")
 
 
 def test_twenty_hooks_at_once_start_one_daemon(stopped_daemon, folder):

@@ -23,6 +23,7 @@ _WAKE_SECONDS = 0.05
 _REST_SECONDS = 30
 _RESTING = f"{RUN}/hooks.resting"
 _SILENT = "the daemon did not answer in time"
+_STARTING = "the daemon is still starting, and a later prompt will bring what it remembers"
 _ABSENT = (FileNotFoundError, ConnectionRefusedError)
 
 
@@ -32,6 +33,7 @@ class Link:
         self._deadline = time.monotonic() + _DEADLINE_SECONDS
         self._deframer = framing.Deframer(framing.REQ)
         self._socket: _socket.socket | None = None
+        self._starting = False
 
     def call(self, method: str, params: dict[str, object]) -> Any:
         request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
@@ -43,7 +45,7 @@ class Link:
                 os.close(
                     os.open(os.path.join(self._home, _RESTING), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
                 )
-            raise OfflineError("timeout", _SILENT) from None
+            raise OfflineError("timeout", _STARTING if self._starting else _SILENT) from None
         except OSError as error:
             unreachable = f"the daemon is not reachable ({error.strerror or error})"
             raise OfflineError("offline", obstacles.to_starting(self._home) or unreachable) from None
@@ -65,12 +67,12 @@ class Link:
     def _connect(self) -> _socket.socket:
         if _is_resting(self._home):
             raise OfflineError("timeout", _SILENT)
-        starting = False
         while True:
             try:
                 return _dial(os.path.join(self._home, RPC_SOCKET), self._left())
             except _ABSENT:
-                if not (starting := starting or _start_daemon(self._home)):
+                self._starting = self._starting or _start_daemon(self._home)
+                if not self._starting:
                     raise
             time.sleep(0.02)
 
