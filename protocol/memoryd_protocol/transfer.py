@@ -25,6 +25,7 @@ from memoryd_protocol.common import (
     check_not_blank,
 )
 from memoryd_protocol.drafts import DraftState
+from memoryd_protocol.errors import invalid
 from memoryd_protocol.events import Int64, Message, Role, Route, Topic
 from memoryd_protocol.groups import Description
 from memoryd_protocol.memories import (
@@ -47,6 +48,13 @@ RecordId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
 Moment = Annotated[datetime, Meta(tz=True)]
 
 
+def check_moments(holder: Struct) -> None:
+    """A time near the calendar's ends can be stored, but not read back in every zone."""
+    for name in holder.__struct_fields__:
+        if isinstance(value := getattr(holder, name), datetime) and not 999 <= value.year <= 9000:
+            raise invalid(name, "the year must be from 999 to 9000")
+
+
 class _Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
     pass
 
@@ -67,6 +75,7 @@ class _Placed(_Record, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         check_directory(self.cwd)
+        check_moments(self)
 
 
 class GroupRecord(_Placed, frozen=True, tag="group"):
@@ -90,6 +99,9 @@ class PastChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # The old values of the memory's fields that it changed.
     before: dict[str, Any] | None = None
 
+    def __post_init__(self) -> None:
+        check_moments(self)
+
 
 class Making(Struct, frozen=True, kw_only=True):
     """How the summarizer made an episode, so that it may go on rewriting it."""
@@ -97,6 +109,9 @@ class Making(Struct, frozen=True, kw_only=True):
     mode: Literal["llm", "rules"]
     mark: str
     first_at: Moment
+
+    def __post_init__(self) -> None:
+        check_moments(self)
 
 
 class MemoryRecord(_Placed, frozen=True, tag="memory"):

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
+from memoryd.messages.refining import REVIEW, Ruling
 from memoryd.messages.runs import CloseRun, OpenRun
 from memoryd.rules.sameness import fingerprint
 from memoryd.storage import callers, events, groups, runs
@@ -179,10 +180,10 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
     _refuse_if_erased(tx, record.id, record.memory, f"session:{record.session}", *record.about)
     if tx.value("SELECT 1 FROM drafts WHERE id = ?", record.id):
         raise SkipError(_HERE)
-    if (record.signal == "review" and not record.proposal) or (
-        record.state == "awaiting" and not record.about
-    ):
+    if (record.signal == REVIEW and not record.proposal) or (record.state == "awaiting" and not record.about):
         raise SkipError("it does not say what it is about")
+    if record.signal == REVIEW:
+        codec.convert(record.proposal, tuple[str, Ruling])
     row = asdict(
         replace(record, project=None if record.everywhere else places.project(record.project, record.cwd))
     )

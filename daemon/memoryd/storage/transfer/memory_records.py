@@ -14,8 +14,9 @@ from memoryd.storage import callers, deletion, edits, groups, memories, restorin
 from memoryd.storage.transaction import Transaction
 from memoryd.storage.transfer.places import Places, SkipError
 from memoryd_protocol import codec
+from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory, Origin
-from memoryd_protocol.transfer import MemoryRecord, PastChange
+from memoryd_protocol.transfer import MemoryRecord, PastChange, check_moments
 
 _BY_IMPORT = Origin(by="import")
 _HERE = "it is already here"
@@ -97,8 +98,8 @@ def _add_history(tx: Transaction, memory: Memory, history: list[PastChange]) -> 
     state = codec.loads(codec.dumps(memory)) if history else {}
     for change in history:
         try:
-            msgspec.convert(state | (change.before or {}), Memory, strict=False)
-        except msgspec.ValidationError:
+            check_moments(msgspec.convert(state | (change.before or {}), Memory, strict=False))
+        except (msgspec.ValidationError, MemorydError):
             raise SkipError("its history is damaged") from None
         row = {"memory": memory.id, "action": change.action, "at": change.at, "before": change.before}
         tx.insert("revisions", row | {"origin": change.origin or _BY_IMPORT})
