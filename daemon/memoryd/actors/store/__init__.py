@@ -72,11 +72,14 @@ class Store(Actor):
             for kind in ("undo", "import"):
                 await self._threads.write(partial(runs.recover, params=Recover(kind)))
             self._backups = BackupDesk(self, self._threads, self._warm)
-            nursery.start_soon(self._backups.keep_daily)
-            nursery.start_soon(self._keep_warming)
-            nursery.start_soon(self._keep_indexing)
-            yield
-            await self._warm()
+            # These use the connections, so they must end before those close.
+            async with trio.open_nursery() as chores:
+                chores.start_soon(self._backups.keep_daily)
+                chores.start_soon(self._keep_warming)
+                chores.start_soon(self._keep_indexing)
+                yield
+                await self._warm()
+                chores.cancel_scope.cancel()
 
     def on_notice(self, topic: str, body: object) -> None:
         if topic == index.BACKLOG_GREW:
