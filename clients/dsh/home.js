@@ -13,6 +13,7 @@ export class Home {
     this.root = path.resolve(root.replace(/^~(?=\/|$)/, os.homedir));
     this.offList = path.join(this.root, "off.json");
     this.spool = path.join(this.root, "spool");
+    this.spoolTally = path.join(this.root, "run", "spool.tally");
     this.rpcSocket = path.join(this.root, "run", "rpc.sock");
     this.eventsSocket = path.join(this.root, "run", "events.sock");
     this.toolCache = path.join(this.root, "run", "dsh-tools.json");

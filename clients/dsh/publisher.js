@@ -1,9 +1,7 @@
 // Events go to the spool, where they are safe whatever the daemon is doing.
 
-import { randomBytes } from "node:crypto";
-import path from "node:path";
-import { writeAtomically } from "./home.js";
 import { isOff } from "./places.js";
+import { spool } from "./spool.js";
 import { Pipe, PUB } from "./wire.js";
 
 export class Publisher {
@@ -22,10 +20,7 @@ export class Publisher {
    */
   publish(topic, event) {
     if (isOff(this.#home, event.cwd)) return;
-    const nanoseconds = `${Date.now()}000000`.padStart(20, "0");
-    const file = path.join(this.#home.spool, `${nanoseconds}-${randomBytes(6).toString("hex")}.event`);
-    this.#home.create();
-    writeAtomically(file, `${topic} ${JSON.stringify({ agent: "dsh", ...event })}`);
+    spool(this.#home, `${topic} ${JSON.stringify({ agent: "dsh", ...event })}`);
     this.#doorbell ??= new Pipe(
       this.#home.eventsSocket,
       PUB,

@@ -39,6 +39,10 @@ const CHINESE = {
   "so long has passed that a pass would drop every message": "间隔太久，一轮遗忘将清除全部消息",
   "The time is in doubt: {}. Check the system's date and time.": "时间存疑：{}。请检查系统的日期和时间。",
   "The daily backup failed: {}.": "每日备份失败：{}。",
+  "New events are refused: {}.": "新事件被拒收：{}。",
+  "the spool is full until the daemon stores what waits there": "暂存区已满，须等守护进程保存其中的事件",
+  "At least {} events published on events.sock were not kept (the last: {}). Send them again through the spool or with event.record.":
+    "发布到 events.sock 的事件至少有 {} 个未能保存（最近一次：{}）。请通过暂存区或 event.record 重新发送。",
   "Events wait in the spool: {}": "有事件在暂存区等待：{}",
   "{} events could not be stored and were set aside in {}; each name ends in the reason. Mend one and move it back to {}, or delete it.":
     "有 {} 个事件无法保存，已移至 {}，文件名末尾是原因。可修正后移回 {}，或将其删除。",

@@ -2,6 +2,10 @@
 
 A turn that has only begun waits in `spool/open/`, under a name of its publisher's choosing. The publisher
 completes it and releases it into the spool; if the publisher never does, the daemon releases it as it is.
+
+Publishers keep the spool's bound without listing it each time. Each adds a byte to the tally for every block that
+it spools, so the tally's length is never less than the blocks in use; only when that reaches the bound are the
+files counted, and the tally set to the truth. `clients/dsh/spool.js` does the same.
 """
 
 from __future__ import annotations
@@ -10,7 +14,7 @@ import contextlib
 import os
 import time
 
-from memoryd_protocol.home import SPOOL, create_folders, write_atomically
+from memoryd_protocol.home import RUN, SPOOL, create_folders, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,12 +23,17 @@ if TYPE_CHECKING:
 SUFFIX = ".event"
 # Published on `events.sock` after spooling, so that the daemon sweeps now and not in a few seconds.
 WAKE = b"spool.wake {}"
+BLOCK_BYTES = 16 * 1024
+MAX_BLOCKS = 65_536
+FULL = "the spool is full until the daemon stores what waits there"
 _OPEN = f"{SPOOL}/open"
+_TALLY = f"{RUN}/spool.tally"
 
 
 def put(home: StrPath, message: bytes) -> None:
-    """Keep a `<topic> <JSON>` message on disk. Raises `OSError` if it cannot."""
+    """Keep a `<topic> <JSON>` message on disk. Raises `OSError` if it cannot, or if the spool is full."""
     create_folders(home)
+    _reserve(home, len(message))
     write_atomically(_new_path(home), message)
 
 
@@ -33,8 +42,13 @@ def waiting(home: StrPath) -> list[str]:
     return _files(os.path.join(home, SPOOL))
 
 
+def is_full(home: StrPath) -> bool:
+    return _blocks_in_use(home) >= MAX_BLOCKS
+
+
 def hold(home: StrPath, name: str, message: bytes) -> None:
     create_folders(home, _OPEN)
+    _reserve(home, len(message))
     write_atomically(os.path.join(home, _OPEN, name), message)
 
 
@@ -56,6 +70,32 @@ def release_older_than(home: StrPath, seconds: float) -> None:
             with contextlib.suppress(FileNotFoundError):
                 if not seconds or time.time() - os.stat(path).st_mtime >= seconds:
                     release(home, os.path.basename(path))
+
+
+def _reserve(home: StrPath, size: int) -> None:
+    tally = os.open(os.path.join(home, _TALLY), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    try:
+        if not 0 < os.fstat(tally).st_size < MAX_BLOCKS:
+            os.ftruncate(tally, used := _blocks_in_use(home))
+            if used >= MAX_BLOCKS:
+                raise OSError(f"{FULL}; see `memoryd status`")
+        os.write(tally, bytes(_blocks(size)))
+    finally:
+        os.close(tally)
+
+
+def _blocks_in_use(home: StrPath) -> int:
+    used = 0
+    for folder in (SPOOL, _OPEN):
+        with contextlib.suppress(OSError):
+            for path in _files(os.path.join(home, folder)):
+                with contextlib.suppress(FileNotFoundError):
+                    used += _blocks(os.stat(path).st_size)
+    return used
+
+
+def _blocks(size: int) -> int:
+    return size // BLOCK_BYTES + 1
 
 
 def _new_path(home: StrPath) -> str:

@@ -11,6 +11,7 @@ from memoryd.rules import setting_keys
 from memoryd_protocol.common import Change
 from memoryd_protocol.methods import METHODS
 from memoryd_protocol.settings import Settings
+from support import limits_page
 from support.commands import choices_of, subcommands
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -112,6 +113,7 @@ def pages():
         DOCS / "settings.md": f"{NOTE}\n{SETTINGS}{''.join(settings)}",
         DOCS / "subcommands.md": f"{NOTE}\n{subcommands_page()}",
         DOCS / "tools.md": f"{NOTE}\n{tools_page()}",
+        DOCS / "limits.md": f"{NOTE}\n{limits_page.page()}",
         DOCS / "methods.md": f"{NOTE}\n{METHODS_INTRO}{''.join(methods)}",
     }
 

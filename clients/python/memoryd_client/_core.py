@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from memoryd_protocol import codec, framing, obstacles, spool
+from memoryd_protocol import codec, cutting, framing, obstacles, spool
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, OfflineError
 from memoryd_protocol.events import Message, parse_event
@@ -67,8 +67,7 @@ class ClientCore:
         if method in METHODS and issubclass(METHODS[method].params, Change):
             # A change may be sent again after a lost connection; this makes it apply once.
             defaults["request_id"] = os.urandom(12).hex()
-        request = codec.encode_request(method, defaults | params)
-        codec.check_size(request)
+        request = cutting.fitted_request(codec.encode_request(method, defaults | params))
         return framing.frame(framing.REQUEST_ID + request)
 
     def _decode(self, reply: bytes) -> Any:

@@ -17,7 +17,7 @@ from pynng.options import _setopt_int
 
 _QUEUE_MESSAGES = 8_192
 # Over this, nng hangs up without a word. It is far above the gateway's limit, which answers with an error.
-_HANG_UP_BYTES = 64 * 1024 * 1024
+HANG_UP_BYTES = 64 * 1024 * 1024
 
 # nng starts threads by the core; a single-threaded daemon has no use for them.
 lib.nng_init_set_parameter(lib.NNG_INIT_NUM_TASK_THREADS, 2)
@@ -29,12 +29,14 @@ class Packet(NamedTuple):
     # Routes a reply back to its request.
     header: bytes
     body: bytes
+    # The connection that it came on.
+    peer: int
 
 
 class Socket:
     def __init__(self, socket: Any) -> None:
         self._socket = socket
-        socket.recv_max_size = _HANG_UP_BYTES
+        socket.recv_max_size = HANG_UP_BYTES
         self._readable: int | None = None
 
     @classmethod
@@ -105,6 +107,7 @@ class Socket:
             return Packet(
                 ffi.buffer(lib.nng_msg_header(message), lib.nng_msg_header_len(message))[:],
                 ffi.buffer(lib.nng_msg_body(message), lib.nng_msg_len(message))[:],
+                lib.nng_msg_get_pipe(message).id,
             )
         finally:
             lib.nng_msg_free(message)

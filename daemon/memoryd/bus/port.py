@@ -44,7 +44,7 @@ class _Link:
 
     async def deliver_replies(self) -> None:
         while True:
-            id, body = await self._socket.receive()
+            id, body, _ = await self._socket.receive()
             if waiter := self._waiting.get(id):
                 waiter.send_nowait(body)
 

@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from memoryd.rules.containers import strip_injected
 from memoryd.rules.masking import masked
 from memoryd_protocol.common import Change
+from memoryd_protocol.cutting import cut
 from memoryd_protocol.events import Compaction, Event, RecordEvent, RecordTurns, Topic, Turn, parse_event
 from memoryd_protocol.transfer import ImportRecords
-
-MAX_MESSAGE_CHARS = 100_000
 
 
 class Events(Change, frozen=True):
@@ -53,11 +52,4 @@ def _trimmed_record(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _kept(text: str) -> str:
-    text = strip_injected(text).strip()
-    if len(text) <= MAX_MESSAGE_CHARS:
-        return text
-    # Lines that the cut passes through go too, since the end of a secret cannot be recognised alone.
-    half = MAX_MESSAGE_CHARS // 2
-    head, tail = text[:half], text[-half:]
-    head, tail = head[:-200] + head[-200:].rpartition("\n")[0], tail[:200].partition("\n")[2] + tail[200:]
-    return f"{head}\n[… {len(text) - len(head) - len(tail):,} characters cut …]\n{tail}"
+    return cut(strip_injected(text).strip())

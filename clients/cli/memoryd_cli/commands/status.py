@@ -6,7 +6,7 @@ import typer
 from memoryd_cli import autostart, options, output, process, tables
 from memoryd_cli.errors import CommandError
 from memoryd_client import Client, OfflineError
-from memoryd_protocol import __version__, methods, obstacles
+from memoryd_protocol import __version__, methods, obstacles, spool
 from memoryd_protocol.clock import Clock
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
@@ -35,6 +35,8 @@ def status(as_json: options.Json = False) -> None:
         obstacle = obstacles.too_long(home)
         advice = f"It cannot start: {obstacle}." if obstacle else "Start it with `memoryd start`."
         output.note(f"memoryd is not running for {home.root}. {advice}")
+        if spool.is_full(home):
+            output.note(f"New events are refused: {spool.FULL}.")
         raise typer.Exit(_EXIT_NOT_RUNNING) from None
     if as_json:
         output.say_json({"running": True} | msgspec.structs.asdict(report) | {"clock": clock})

@@ -10,7 +10,7 @@ import msgspec
 from memoryd_cli import progress
 from memoryd_cli.connection import call_patiently
 from memoryd_cli.importers.source import Skipped, Source
-from memoryd_protocol import codec, methods
+from memoryd_protocol import codec, cutting, methods
 
 # Small, since the daemon's one writer is busy with a batch until its end.
 _BATCH_RECORDS, _BATCH_BYTES = 200, 1_000_000
@@ -43,6 +43,8 @@ def _batches(source: Source, tally: Tally) -> Iterator[list[dict[str, Any]]]:
     batch, size = list[dict[str, Any]](), 0
     for record in source.records:
         encoded = b"" if isinstance(record, Skipped) else codec.dumps(msgspec.to_builtins(record))
+        if len(encoded) > _LARGEST_RECORD_BYTES:
+            encoded = _fitted(encoded)
         if isinstance(record, Skipped) or len(encoded) > _LARGEST_RECORD_BYTES:
             tally.counts["entry"]["skipped"] += 1
             tally.reasons[record.reason if isinstance(record, Skipped) else "it is too large to send"] += 1
@@ -53,3 +55,8 @@ def _batches(source: Source, tally: Tally) -> Iterator[list[dict[str, Any]]]:
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _fitted(encoded: bytes) -> bytes:
+    record = codec.loads(encoded)
+    return codec.dumps(cutting.fitted_event(record)) if record.get("type") == "event" else encoded

@@ -14,12 +14,13 @@ from memoryd.actors.gateway import tools
 from memoryd.actors.gateway.held_sections import HeldSections
 from memoryd.actors.gateway.intake import Intake
 from memoryd.actors.gateway.listening import Listeners
-from memoryd.bus.actor import Actor, Surroundings, logged, replying, serve
+from memoryd.actors.gateway.shares import REQUESTS, Shares
+from memoryd.bus.actor import Actor, Surroundings, logged, replying
 from memoryd.bus.nng import Packet, Socket
 from memoryd.bus.port import CALL_SECONDS, Port
 from memoryd.messages import control, models, summarising
 from memoryd.rules import notes
-from memoryd_protocol import __version__, codec, methods
+from memoryd_protocol import __version__, codec, cutting, methods
 from memoryd_protocol.backups import Backup, Replaced
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError
@@ -36,6 +37,8 @@ _PUBLIC_TOPICS = {*_CHANGE_TOPICS, "session.changed"}
 _USES = {"recall", "prompt.sections", "prompt.context", "tools.call", "timeline.browse", "stats.get"}
 _USE_SECONDS = 2.0
 _HEALTH_SECONDS = 2.0
+# A refused request that is larger is not parsed for its id.
+_SMALL_REQUEST_BYTES = 64 * 1024
 # nng drops what it has not written yet when a socket closes, and does not say when it has.
 _LINGER_SECONDS = 0.1
 
@@ -53,6 +56,7 @@ class Gateway(Actor):
         self._users: set[Params] = set()
         self._users_expire = 0.0
         self._intake = Intake(port, self.home)
+        self._shares = Shares(REQUESTS)
         self._sections = HeldSections(self.home)
         self._renderer = trio.CapacityLimiter(1)
         self.handle(methods.MEMORY_RENDER, self._render)
@@ -73,7 +77,9 @@ class Gateway(Actor):
             try:
                 async with trio.open_nursery() as serving:
                     serving.start_soon(self._intake.run, events, stop)
-                    serving.start_soon(serve, self._rpc.receive, self._answer_client, stop)
+                    serving.start_soon(
+                        self._shares.serve, self._rpc.receive, self._answer_client, self._refuse, stop
+                    )
                     yield
                     stop.set()
                     for waiting in self._waiting:
@@ -99,8 +105,10 @@ class Gateway(Actor):
             replying(self.name, lambda error: self._rpc.send(codec.encode_error(id, error), packet.header)),
             logged("request", method=None) as line,
         ):
-            codec.check_size(packet.body)
-            envelope = codec.loads(packet.body)
+            request_bytes = packet.body
+            if len(request_bytes) > codec.MAX_REQUEST_BYTES:
+                request_bytes = await trio.to_thread.run_sync(cutting.fitted_request, request_bytes)
+            envelope = codec.loads(request_bytes)
             id = codec.request_id(envelope)
             codec.check_depth(envelope)
             request = codec.parse_request(envelope)
@@ -117,7 +125,18 @@ class Gateway(Actor):
             if method.result is Erased:
                 # What waits in the spool must be in the store to be found.
                 await self._intake.sweep(open_for_seconds=0)
-            self._rpc.send(codec.encode_result(id, await self._route(method, params)), packet.header)
+            waits = getattr(params, "wait", 0)
+            async with self._shares.waiting(packet, method.actor) if waits else self._shares.turn(packet):
+                result = await self._route(method, params)
+            self._rpc.send(codec.encode_result(id, result), packet.header)
+
+    def _refuse(self, packet: Packet, reason: str) -> None:
+        id: codec.RequestId = None
+        if len(packet.body) <= _SMALL_REQUEST_BYTES:
+            with contextlib.suppress(MemorydError):
+                id = codec.request_id(codec.loads(packet.body))
+        error = MemorydError("unavailable", f"{reason}; wait for replies, then try again")
+        self._rpc.send(codec.encode_error(id, error), packet.header)
 
     async def _route(self, method: Method[Any, Any], params: Params) -> Any:
         if isinstance(params, GetSections) and self.config.settings.prompt.refresh == "stable":
@@ -159,7 +178,7 @@ class Gateway(Actor):
 
     async def _status(self, params: Params) -> Status:
         actors = await self.port.call(control.LIST_ACTORS, Params())
-        problems = self._intake.problems()
+        problems = await self._intake.problems()
         for name, actor in actors.items():
             if name != self.name and actor.state == "running":
                 try:

@@ -5,24 +5,30 @@ from __future__ import annotations
 import contextlib
 import os
 from pathlib import Path
+from typing import Any
 
 import trio
 
-from memoryd.bus.actor import Wakeup, logged, serve
+from memoryd.actors.gateway import large_files
+from memoryd.actors.gateway.shares import EVENTS, Shares
+from memoryd.bus.actor import Wakeup, logged
 from memoryd.bus.nng import Packet, Socket
 from memoryd.bus.port import Port
 from memoryd.rules.masking import masked
 from memoryd.rules.redaction import redact
-from memoryd_protocol import codec, methods, spool
+from memoryd_protocol import codec, cutting, methods, spool
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.events import RecordEvent
+from memoryd_protocol.events import EVENT_TYPES, RecordEvent
 from memoryd_protocol.home import Home, write_atomically
 from memoryd_protocol.places import is_off
 
 _SWEEP_SECONDS = 2.0
 # Enough to share a commit, and few enough to leave the store room for requests.
 _AT_ONCE = 24
-_LARGEST_FILE_BYTES = 64 * 1024 * 1024
+# Past this, a bad event from the socket is only counted.
+MAX_SET_ASIDE = 1_000
+_TOPICS = tuple(f"{topic} ".encode() for topic in EVENT_TYPES)
+_LOSS_SHOWN_SECONDS = 86_400.0
 # After this, a turn that was begun is stored as far as it got. Its answer may still follow by itself.
 _LONGEST_TURN_SECONDS = 3_600.0
 _ABANDONED_SECONDS = 600.0
@@ -37,12 +43,16 @@ class Intake:
         self._sweep_now = Wakeup()
         self._sweeping = trio.Lock()
         self._slots = trio.Semaphore(_AT_ONCE)
+        self._shares = Shares(EVENTS)
+        self._one_large = trio.CapacityLimiter(1)
         self._trouble: str | None = None
+        self._lost = 0
+        self._last_loss = "", 0.0
 
     async def run(self, events: Socket, stop: trio.Event) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._keep_sweeping)
-            await serve(events.receive, self._hear, stop)
+            await self._shares.serve(events.receive, self._hear, self._lose, stop)
             nursery.cancel_scope.cancel()
 
     def waiting(self) -> list[Path]:
@@ -51,9 +61,17 @@ class Intake:
         except OSError:
             return []
 
-    def problems(self) -> list[str]:
+    async def problems(self) -> list[str]:
         problems = [f"Events wait in the spool: {self._trouble}"] if self._trouble else []
-        if rejected := len(list(self._home.rejected.glob("*"))):
+        if await trio.to_thread.run_sync(spool.is_full, self._home):
+            problems.append(f"New events are refused: {spool.FULL}.")
+        reason, lost_at = self._last_loss
+        if self._lost and trio.current_time() - lost_at < _LOSS_SHOWN_SECONDS:
+            problems.append(
+                f"At least {self._lost:,} events published on events.sock were not kept (the last: {reason}). "
+                "Send them again through the spool or with event.record."
+            )
+        if rejected := self._count_rejected():
             problems.append(
                 f"{rejected} events could not be stored and were set aside in {self._home.rejected}; each name ends "
                 f"in the reason. Mend one and move it back to {self._home.spool}, or delete it."
@@ -64,18 +82,33 @@ class Intake:
         if packet.body == spool.WAKE:
             self._sweep_now.set()
             return
-        async with self._slots:
+        async with self._shares.turn(packet), self._slots:
             try:
                 await self._store(packet.body)
             except MemorydError as error:
                 # The publisher cannot be told, so what may be a real turn is kept.
-                with contextlib.suppress(OSError):
-                    if error.type in _PASSING_TROUBLE:
-                        await trio.to_thread.run_sync(spool.put, self._home, packet.body)
-                    elif error.type == "conflict":
-                        await trio.to_thread.run_sync(
-                            self._set_aside, os.urandom(8).hex(), packet.body, error
-                        )
+                try:
+                    if not await trio.to_thread.run_sync(self._keep, packet.body, error):
+                        self._lose(packet, f"it was refused as {error.type}")
+                except OSError as failure:
+                    self._lose(packet, str(failure))
+
+    def _keep(self, message: bytes, error: MemorydError) -> bool:
+        if error.type in _PASSING_TROUBLE:
+            spool.put(self._home, message)
+        elif message.startswith(_TOPICS) and self._count_rejected() < MAX_SET_ASIDE:
+            self._set_aside(os.urandom(8).hex(), message, error)
+        else:
+            return False
+        return True
+
+    def _lose(self, packet: Packet, reason: str) -> None:
+        if packet.body != spool.WAKE:
+            self._lost += 1
+            self._last_loss = reason, trio.current_time()
+
+    def _count_rejected(self) -> int:
+        return len(list(self._home.rejected.glob("*")))
 
     async def sweep(self, open_for_seconds: float = _LONGEST_TURN_SECONDS) -> None:
         async with self._sweeping:
@@ -99,7 +132,7 @@ class Intake:
 
     async def _take(self, path: Path) -> None:
         try:
-            if (message := await trio.to_thread.run_sync(self._read, path)) is None:
+            if (message := await self._read(path)) is None:
                 return
             try:
                 await self._store(message)
@@ -114,17 +147,22 @@ class Intake:
         except OSError as error:
             self._trouble = str(error)
 
-    def _read(self, path: Path) -> bytes | None:
-        if path.stat().st_size <= _LARGEST_FILE_BYTES:
-            return path.read_bytes()
-        self._home.rejected.mkdir(exist_ok=True)
-        path.rename(self._home.rejected / f"{path.name}.too_large")
-        return None
+    async def _read(self, path: Path) -> bytes | None:
+        """None if it had to be set aside unread."""
+        if (await trio.Path(path).stat()).st_size <= codec.MAX_REQUEST_BYTES:
+            return await trio.to_thread.run_sync(path.read_bytes)
+        try:
+            return await trio.to_thread.run_sync(_read_large, path, limiter=self._one_large)
+        except MemorydError as error:
+            self._home.rejected.mkdir(mode=0o700, exist_ok=True)
+            await trio.Path(path).rename(self._home.rejected / f"{path.name[:200]}.{error.type}")
+            return None
 
     async def _store(self, message: bytes) -> None:
         with logged("event") as line:
-            topic, event = codec.decode_topic(message)
-            codec.check_depth(event)
+            if len(message) > codec.MAX_REQUEST_BYTES:
+                message = await trio.to_thread.run_sync(_fitted, message, limiter=self._one_large)
+            topic, event = _decoded(message)
             params = codec.convert({"topic": topic, "event": event}, RecordEvent)
             line["topic"] = topic
             line |= await self._port.relay(methods.EVENT_RECORD, params)
@@ -149,3 +187,22 @@ class Intake:
             for partial in self._home.spool.glob(".*.tmp"):
                 if self._home.spool.stat().st_mtime - partial.stat().st_mtime > _ABANDONED_SECONDS:
                     partial.unlink()
+
+
+def _decoded(message: bytes) -> tuple[str, Any]:
+    topic, event = codec.decode_topic(message)
+    codec.check_depth(event)
+    return topic, event
+
+
+def _fitted(message: bytes) -> bytes:
+    topic, event = _decoded(message)
+    return codec.encode_topic(topic, cutting.fitted_event(event))
+
+
+def _read_large(path: Path) -> bytes:
+    message = large_files.read(path)
+    # A broken one is masked and set aside like any other.
+    with contextlib.suppress(MemorydError):
+        return _fitted(message)
+    return message

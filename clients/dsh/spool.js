@@ -1,0 +1,59 @@
+// Writing to the spool within its bound. `memoryd_protocol/spool.py` explains the tally.
+
+/** @import {Home} from "./home.js" */
+
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { writeAtomically } from "./home.js";
+
+const BLOCK_BYTES = 16 * 1024;
+const MAX_BLOCKS = 65_536;
+
+/**
+ * Throws if the spool is full.
+ * @param {Home} home
+ * @param {string} message
+ */
+export function spool(home, message) {
+  home.create();
+  reserve(home, Buffer.byteLength(message));
+  const nanoseconds = `${Date.now()}000000`.padStart(20, "0");
+  writeAtomically(path.join(home.spool, `${nanoseconds}-${randomBytes(6).toString("hex")}.event`), message);
+}
+
+/**
+ * @param {Home} home
+ * @param {number} size
+ */
+function reserve(home, size) {
+  fs.mkdirSync(path.dirname(home.spoolTally), { recursive: true, mode: 0o700 });
+  const tally = fs.openSync(home.spoolTally, "a", 0o600);
+  try {
+    const atMost = fs.fstatSync(tally).size;
+    if (atMost === 0 || atMost >= MAX_BLOCKS) {
+      const used = blocksIn(home.spool) + blocksIn(path.join(home.spool, "open"));
+      fs.ftruncateSync(tally, used);
+      if (used >= MAX_BLOCKS)
+        throw new Error("this turn is not kept: the spool is full; see `memoryd status`");
+    }
+    fs.writeSync(tally, Buffer.alloc(blocks(size)));
+  } finally {
+    fs.closeSync(tally);
+  }
+}
+
+/** @param {string} folder */
+function blocksIn(folder) {
+  let used = 0;
+  for (const name of fs.existsSync(folder) ? fs.readdirSync(folder) : []) {
+    const status = fs.statSync(path.join(folder, name), { throwIfNoEntry: false });
+    if (status?.isFile() && !name.startsWith(".")) used += blocks(status.size);
+  }
+  return used;
+}
+
+/** @param {number} size */
+function blocks(size) {
+  return Math.floor(size / BLOCK_BYTES) + 1;
+}

@@ -1,0 +1,174 @@
+"""Clients that misbehave stall nobody, every queue has a bound, and an oversized turn is cut and marked."""
+
+import json
+import re
+import socket
+import subprocess
+import uuid
+from pathlib import Path
+
+import pytest
+
+from memoryd.actors.gateway import large_files
+from memoryd.actors.gateway.shares import EVENTS, MAX_WAITS_EACH, REQUESTS
+from memoryd_client import Client
+from memoryd_protocol import codec, cutting, framing, spool
+from support.arbitrary import Arbitrary
+from support.daemon import MEMORYD, eventually
+from support.hooks import HookHost
+from support.soak import LONG, sized
+from support.talk import exchange
+from support.wire import Wire, framed, request
+
+PLUGIN = (Path(__file__).parents[2] / "clients" / "dsh").as_uri()
+PUBLISH_FROM_NODE = f"""
+import {{ readFileSync }} from "node:fs";
+import {{ Home }} from "{PLUGIN}/home.js";
+import {{ Publisher }} from "{PLUGIN}/publisher.js";
+new Publisher(new Home()).publish("turn.end", JSON.parse(readFileSync(0, "utf8")));
+"""
+
+
+def turn(session, text="hello", seq=1):
+    return {"session": session, "seq": seq, "messages": [{"role": "user", "text": text}]}
+
+
+def publish_from_node(event):
+    command = ["node", "--input-type=module", "-e", PUBLISH_FROM_NODE]
+    return subprocess.run(command, input=json.dumps(event), capture_output=True, text=True, timeout=60)
+
+
+def assert_serves(client):
+    id = client.write("Staging uses port 6380").id
+    assert client.recall("staging port").hits[0].id == id
+    assert {actor.restarts for actor in client.status().actors.values()} == {0}
+
+
+def test_a_client_that_stops_reading_hangs_up_or_sends_garbage_stalls_nobody(daemon, client):
+    address, noise = daemon.home.rpc_socket, Arbitrary(0).random
+    large = framed(request("memory.get", {"id": client.write("word " * 4_000).id}))
+    with Wire(address) as deaf, Wire(address) as halting, Wire(daemon.home.notices_socket, framing.SUB):
+        deaf.socket.sendall(large * sized(300, 20_000))
+        halting.socket.sendall(large[:-5])
+        for _ in range(sized(10, 500)):
+            junk = noise.randbytes(noise.randrange(1, 200))
+            for bad in (large[:-5], large, junk, framed(junk), framing.frame(junk), b"\1" + b"\xff" * 8):
+                with Wire(address) as leaving:
+                    leaving.socket.sendall(bad)
+            with Wire(daemon.home.events_socket, framing.PUB) as publisher:
+                publisher.socket.sendall(framing.frame(junk) + junk)
+        with socket.socket(socket.AF_UNIX) as mute, socket.socket(socket.AF_UNIX) as foreign:
+            mute.connect(str(address))
+            foreign.connect(str(address))
+            foreign.sendall(b"GET / HTTP/1.1\r\n\r\n")
+            with Wire(address) as newcomer:
+                assert "result" in newcomer.call("status", {})
+            assert_serves(client)
+
+
+def test_a_flood_is_refused_past_its_share_and_others_are_served(daemon, client):
+    def flood(wire, method, params, count):
+        wire.socket.sendall(b"".join(framed(request(method, params(n), id=n)) for n in range(count)))
+        reply = next(reply for _ in range(count) if "error" in (reply := wire.reply()))
+        assert reply["error"]["data"]["type"] == "unavailable"
+        return reply["id"], reply["error"]["message"]
+
+    def poll(n):
+        return {"lender": uuid.uuid4().hex, "agent": "test", "wait": 60}
+
+    with Wire(daemon.home.rpc_socket) as flooder:
+        id, message = flood(flooder, "memory.render", lambda n: {"text": "*a* " * 100}, 2 * REQUESTS.each)
+        assert id >= REQUESTS.each
+        assert "one connection may have 64 requests" in message
+    # Each of these would hold a place on the way to the models actor, which `status` also asks.
+    for _ in range(8):
+        with Wire(daemon.home.rpc_socket) as flooder:
+            assert (
+                "too many requests are waiting" in flood(flooder, "model.poll", poll, MAX_WAITS_EACH + 1)[1]
+            )
+    with Client(daemon.home.root, timeout=30) as impatient:
+        assert_serves(impatient)
+
+    sent = sized(EVENTS.each + 2_500, 100_000)
+    events = (codec.encode_topic("session.end", {"session": "flood", "seq": n}) for n in range(sent))
+    with Wire(daemon.home.events_socket, framing.PUB) as flooder:
+        flooder.socket.sendall(b"".join(map(framing.frame, events)))
+        [problem] = eventually(lambda: client.status().problems)
+    assert "events published on events.sock were not kept (the last: one connection may have" in problem
+    assert_serves(client)
+    if LONG:
+        print(f"\nof {sent:,} events in one burst: {client.status().problems[0]}")
+
+
+def test_a_full_spool_refuses_every_publisher_and_evicts_nothing(stopped_daemon, folder):
+    daemon, client, home = stopped_daemon, stopped_daemon.client, stopped_daemon.home
+    home.create()
+    # Sparse, and held open so that the daemon leaves it alone.
+    (home.spool / "open").mkdir()
+    with (ballast := home.spool / "open" / "ballast").open("wb") as file:
+        file.truncate((spool.MAX_BLOCKS - 3) * spool.BLOCK_BYTES)
+    client.publish_turn(**turn("python"))
+    assert publish_from_node(turn("node")).returncode == 0
+    kept = spool.waiting(home)
+
+    with pytest.raises(OSError, match="the spool is full"):
+        client.publish_turn(**turn("late"))
+    assert "the spool is full" in publish_from_node(turn("late")).stderr
+    reply = HookHost("claude-code", folder("app")).fire("UserPromptSubmit", prompt="late")
+    assert "the spool is full" in reply["systemMessage"]
+    assert "the spool is full" in subprocess.run([MEMORYD, "status"], capture_output=True, text=True).stderr
+    assert spool.waiting(home) == kept
+
+    daemon.start()
+    eventually(lambda: client.status().spooled == 0)
+    client.publish_turn(**turn("room again"))
+    eventually(lambda: client.status().counts.messages == 3)
+    with ballast.open("wb") as file:
+        file.truncate(spool.MAX_BLOCKS * spool.BLOCK_BYTES)
+    assert client.status().problems == [f"New events are refused: {spool.FULL}."]
+
+
+def test_an_oversized_turn_is_cut_and_marked_by_every_path(daemon, client, folder, scratch):
+    def said(size):
+        return "opening " + ('filler 填充 "😀"\n' * (size // 20)) + " closing"
+
+    text, huge = said(codec.MAX_REQUEST_BYTES), said(sized(codec.MAX_REQUEST_BYTES, 300_000_000))
+    client.record_turns([turn("library", text)])
+    client.publish_turn(**turn("spool", huge))
+    assert publish_from_node(turn("node", text)).returncode == 0
+    (host := HookHost("claude-code", folder("app"))).stop(text)
+    with Wire(daemon.home.rpc_socket) as wire:
+        assert "result" in wire.call("event.record", {"topic": "turn.end", "event": turn("wire", text)})
+    record = turn("import", text) | {"type": "event", "at": "2026-03-14T09:30:00Z"}
+    lines = [{"type": "header", "format": "memoryd", "version": 1}, record, {"type": "end", "records": 1}]
+    (export := scratch / "export.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    subprocess.run([MEMORYD, "import", export, "--yes"], check=True, capture_output=True)
+    with Wire(daemon.home.events_socket, framing.PUB) as wire:
+        wire.socket.sendall(framing.frame(codec.encode_topic("turn.end", turn("socket", text))))
+        eventually(lambda: client.status().counts.messages == 7, seconds=120)
+
+    for session in ("library", "spool", "node", host.session, "wire", "import", "socket"):
+        [hit] = client.recall(from_session=session, scope="all", sources=["messages"], whole=True).hits
+        head, gone, tail = re.split(r"\n\[… ([\d,]+) characters cut …\]\n", hit.text)
+        whole = huge if session == "spool" else text
+        assert (whole[: len(head)], whole[-len(tail) :]) == (head, tail)
+        assert len(head) + int(gone.replace(",", "")) + len(tail) == len(whole)
+    assert client.record_turns([turn("node", text)]).duplicates == 1
+    assert client.status().problems == []
+
+
+def test_a_turn_of_very_many_messages_keeps_its_ends():
+    messages = [message for n in range(10_000) for message in exchange(f"{n} " + "word " * 300)]
+    fitted = cutting.fitted_event({"messages": messages})
+    assert len(codec.dumps(fitted)) <= cutting.MAX_EVENT_BYTES
+    kept = fitted["messages"]
+    assert (kept[0]["text"][:2], kept[-2]["text"][:5]) == ("0 ", "9999 ")
+    assert kept[len(kept) // 2]["text"] == f"[… {len(messages) - len(kept) + 1:,} messages cut …]"
+
+
+def test_a_file_is_cut_as_it_is_read_and_need_not_fit_the_limit(scratch, monkeypatch):
+    monkeypatch.setattr(large_files, "MAX_READ_BYTES", 600_000)
+    text = 'a"\\😀填\n' * 120_000
+    for escaped in (True, False):
+        (file := scratch / "event").write_text(json.dumps(turn("s", text), ensure_ascii=escaped))
+        assert json.loads(large_files.read(file)) == turn("s", cutting.cut(text))
