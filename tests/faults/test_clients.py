@@ -20,6 +20,8 @@ from support.soak import LONG, sized
 from support.talk import exchange
 from support.wire import Wire, framed, request
 
+pytestmark = pytest.mark.timeout(sized(180, 900))
+
 PLUGIN = (Path(__file__).parents[2] / "clients" / "dsh").as_uri()
 PUBLISH_FROM_NODE = f"""
 import {{ readFileSync }} from "node:fs";
