@@ -1,0 +1,183 @@
+"""SIGKILL at any moment loses nothing that was acknowledged, and does nothing twice."""
+
+import json
+import random
+import time
+from collections import Counter
+from contextlib import closing
+
+import apsw
+
+from support import load
+from support.daemon import eventually
+from support.refining import only
+from support.soak import LONG, sized
+
+KILLS = sized(5, 200)
+PATIENCE = sized(60, 600)
+MIX = {
+    "write": 10,
+    "write_many": 2,
+    "correct": 3,
+    "publish": 8,
+    "record": 2,
+    "recall": 8,
+    "prompt": 2,
+    "summarise": 0.5,
+    "refine": 0.3,
+    "forget": 1,
+}
+_LIVE = "state = 'active' AND NOT hidden"
+# What triggers keep, and the same from the rows.
+COUNTS = {
+    "SELECT owner, group_n, about_user, episodes, memories FROM group_counts WHERE memories": (
+        f"SELECT owner, group_n, about_user, kind = 'episode', count(*) FROM memories WHERE {_LIVE} GROUP BY 1, 2, 3, 4"
+    ),
+    "SELECT owner, tag, memories FROM tag_counts": (
+        "SELECT owner, value, count(*)"
+        " FROM memories, json_each(json_insert(tags, '$[#]', 'origin:' || (origin ->> 'by')))"
+        f" WHERE {_LIVE} GROUP BY 1, 2"
+    ),
+}
+
+
+def opened(daemon):
+    return closing(apsw.Connection(str(daemon.home.database), flags=apsw.SQLITE_OPEN_READONLY))
+
+
+def kill_at_random(daemon, check):
+    """Every fifth kill falls while the daemon starts, and recovers from the one before."""
+    moments = random.Random(0)
+    starting = 0.0
+    for kill in range(KILLS):
+        if kill % 5 == 2:
+            daemon.spawn()
+            time.sleep(moments.uniform(0.5, 1) * starting)
+        else:
+            began = time.monotonic()
+            daemon.start()
+            starting = time.monotonic() - began
+            time.sleep(moments.uniform(0.1, 1))
+        assert daemon.process.poll() is None, "it died by itself"
+        daemon.kill()
+        check()
+
+
+def come_to_rest(daemon):
+    """Nothing is asked to resume: the spool and the turns that wait for draft capture must drain by themselves."""
+    client = daemon.client
+    eventually(lambda: not client.status().spooled, PATIENCE)
+    with opened(daemon) as db:
+        behind = "SELECT max(n) - (SELECT value FROM meta WHERE key = 'cursor.draft-capture') FROM events"
+        eventually(lambda: not db.execute(behind).get, PATIENCE)
+        # Or the runs that were asked for would go on through every memory.
+        client.set_settings(only())
+        client.call("summary.run", wait=0)
+        eventually(lambda: not db.execute("SELECT count(*) FROM messages WHERE NOT summarised").get, PATIENCE)
+        client.set_settings({"enabled": False})
+        eventually(lambda: not db.execute("SELECT count(*) FROM runs WHERE state = 'running'").get, PATIENCE)
+    eventually(lambda: not client.call("index.status")["waiting"], PATIENCE)
+    assert client.status().problems == []
+
+
+def check_memories(db, agents):
+    """Each with every text that it was given, in order."""
+    stored = {}
+    for id, text in db.execute("SELECT id, text FROM memories WHERE origin ->> 'by' = 'agent'").fetchall():
+        earlier = (
+            "SELECT before ->> 'text' AS text FROM revisions WHERE memory = ? AND text NOT NULL ORDER BY n"
+        )
+        stored[id] = [*(each for [each] in db.execute(earlier, (id,))), text]
+    assert stored == {id: texts for agent in agents for id, texts in agent.memories.items()}
+
+
+def check_turns(db, agents):
+    stored = {}
+    for session, seq, text in db.execute("SELECT session, seq, text FROM messages ORDER BY n"):
+        stored.setdefault((session, seq), []).append(text)
+    assert stored == {turn: texts for agent in agents for turn, texts in agent.turns.items()}
+
+
+def check_summaries(db):
+    """Each message is a source of exactly one episode."""
+    episodes = db.execute("SELECT sources FROM memories WHERE level = 'session'")
+    sources = Counter(id for [each] in episodes for id in json.loads(each))
+    assert sources == Counter(id for [id] in db.execute("SELECT id FROM messages"))
+
+
+def check_file(db):
+    assert db.execute("PRAGMA integrity_check").get == "ok"
+    assert db.execute("PRAGMA foreign_key_check").fetchall() == []
+    for kept, counted in COUNTS.items():
+        assert sorted(db.execute(kept)) == sorted(db.execute(counted)) != []
+
+
+def index_of(daemon):
+    """With each shelf by its name, since a rebuild numbers them anew."""
+    with opened(daemon) as db:
+        db.execute("CREATE VIRTUAL TABLE temp.postings USING fts5vocab (main, index_postings, instance)")
+        shelves = {
+            str(n): tuple(name)
+            for n, *name in db.execute(
+                "SELECT n, owner, project, source, archived, hidden FROM index_shelves"
+            )
+        }
+
+        def named(sql):
+            return Counter((shelves[str(shelf)], *rest) for shelf, *rest in db.execute(sql))
+
+        return {
+            "shelves": named("SELECT n, documents, length FROM index_shelves WHERE documents OR length"),
+            "documents": named(
+                "SELECT shelf, n, terms, at, thread, role, speaker, asks FROM index_documents"
+            ),
+            "terms": named("SELECT shelf, term, holders FROM index_terms"),
+            "postings": named("SELECT CAST(term AS INTEGER), ltrim(term, '0123456789'), doc FROM postings"),
+        }
+
+
+def check_index(daemon):
+    kept = index_of(daemon)
+    daemon.client.call("index.rebuild")
+    eventually(lambda: not daemon.client.call("index.status")["waiting"], PATIENCE)
+    for part, rebuilt in index_of(daemon).items():
+        differing = (kept[part] - rebuilt) + (rebuilt - kept[part])
+        assert rebuilt
+        assert list(differing)[:5] == [], part
+    return {part: len(rows) for part, rows in kept.items()}
+
+
+def test_kills_at_random_moments_lose_nothing(daemon, endpoint, folder):
+    # Slow enough for kills to fall within calls.
+    endpoint.default = load.Model(seconds=0.02)
+    daemon.client.set_settings(endpoint.settings() | load.SETTINGS)
+    daemon.stop()
+    agents = [load.Agent(number, daemon.home, folder(f"project-{number % 3}"), MIX) for number in range(8)]
+
+    def all_have_worked():
+        check()
+        work = load.background_work(daemon.client)
+        return load.all_kinds_worked(work) and work
+
+    with load.working(agents, 0.2) as check:
+        try:
+            kill_at_random(daemon, check)
+        finally:
+            daemon.start()
+        work = eventually(all_have_worked)
+    come_to_rest(daemon)
+
+    with opened(daemon) as db:
+        check_memories(db, agents)
+        check_turns(db, agents)
+        check_summaries(db)
+        check_file(db)
+    index = check_index(daemon)
+    assert not [line for line in daemon.log() if line["event"] == "actor crashed"]
+    assert sum(agent.retries for agent in agents)
+    if LONG:
+        assert all(counts["interrupted"] for counts in work.values())
+        print(f"\n{KILLS} kills; acknowledged: {dict(sum((agent.requests for agent in agents), Counter()))}")
+        print(f"memories: {sum(len(agent.memories) for agent in agents)}")
+        print(f"turns: {sum(len(agent.turns) for agent in agents)}")
+        print(*(f"{kind} runs: {dict(counts)}" for kind, counts in work.items()), f"index: {index}", sep="\n")
