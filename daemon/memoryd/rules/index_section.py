@@ -24,7 +24,7 @@ _HOW = Phrase(
     "用 {recall}（group 或 id）查看；用 {apply} 接入本会话。",
 )
 _MORE = Phrase("{count} more: see {group}.", "另有 {count} 组，见 {group}。")
-# For a set of tools that has none for groups.
+# For a model that has no tool for applying or listing groups.
 _HOW_BY_SEARCH = Phrase("Search them with {recall}.", "用 {recall} 检索其中的内容。")
 _MORE_UNLISTED = Phrase("{count} more.", "另有 {count} 组。")
 _APPLIED = Phrase("applied", "已应用")
@@ -32,12 +32,13 @@ _BOUND = Phrase("bound", "已绑定")
 
 
 def render(
-    listings: Sequence[Listing], shown: Collection[Memory], config: Config
+    listings: Sequence[Listing], shown: Collection[Memory], config: Config, agent: str | None
 ) -> tuple[str, list[Memory]]:
     """The section, and the memories whose titles it lists. Titles are dropped first, then the last groups."""
     settings, language = config.settings.prompt, config.language
     blocks = [[_group_line(listing.group, language)] for listing in listings[: settings.index_groups]]
-    how, rest = (_HOW, _MORE) if tool_names.in_force(config).group else (_HOW_BY_SEARCH, _MORE_UNLISTED)
+    how = _HOW if tool_names.can_apply(config, agent) else _HOW_BY_SEARCH
+    rest = _MORE if tool_names.in_force(config).group else _MORE_UNLISTED
 
     def text() -> str:
         more = (

@@ -93,7 +93,7 @@ def render(material: Material, config: Config, clock: Clock | None) -> tuple[Rec
             lines.append(Line(id=last.episode.id, place="last_time", included=True, why="latest_episode"))
         else:
             marks[f"session:{last.session}"] = "shown"
-    texts["index"], titled = index_section.render(material.listings, shown, config)
+    texts["index"], titled = index_section.render(material.listings, shown, config, grounds.agent)
     lines += [Line(id=memory.id, place="index", included=True, why="indexed") for memory in titled]
     marks |= {f"memory:{memory.id}": entries.mark(memory) for memory in shown}
     marks |= {f"title:{memory.id}": entries.mark(memory) for memory in titled}

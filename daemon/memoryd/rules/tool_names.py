@@ -71,6 +71,11 @@ def in_force(config: Config) -> ToolNames:
     return SETS[config.settings.tools.set]
 
 
+def can_apply(config: Config, agent: str | None) -> bool:
+    """Claude Code's tool calls name no session, so it is not offered the tools that need one."""
+    return bool(in_force(config).apply) and agent != "claude-code"
+
+
 def say(phrase: Phrase, config: Config, **values: object) -> str:
     """The phrase may use any field of `ToolNames` as a placeholder."""
     return phrase(config.language, **(in_force(config)._asdict() | values))

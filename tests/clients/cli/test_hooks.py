@@ -47,6 +47,7 @@ def test_a_conversation_from_start_to_end(name, daemon, client, folder):
     first = host.start()
     assert "<memory-protocol>" in first
     assert "Always use pnpm" in first
+    assert ("memory_apply" in first) is (name == "codex")
 
     context = host.ask("Which port does the staging cache use?")
     assert "6380" in context
