@@ -117,15 +117,17 @@ def _of_message(role: Role, speaker: str, text: str, among_people: bool) -> Iter
 
 
 def _of_user(speaker: str, rest: list[str], among_people: bool) -> list[Line]:
+    # "Can you fix it?" needs what came before it.
+    context: list[str] = []
     for index, sentence in enumerate(rest):
         # Between people, a question mostly just keeps the talk going; its answer is what tells.
         if any(cue.search(sentence) for cue in ((_FAVOUR,) if among_people else (_REQUEST, QUESTION))):
-            # "Can you fix it?" needs what came before it.
-            context = [each for each in rest[:index] if substance(each) >= 2][:2]
             more = [each for each in rest[index + 1 : index + 3] if substance(each) >= _LEAST_SUBSTANCE]
             request = _joined([*context, sentence, *more], sentence)
             if substance(request) >= 2:
                 return [Line(speaker, "asked", request)]
+        if len(context) < 2 and substance(sentence) >= 2:
+            context.append(sentence)
     return _telling(speaker, rest, least=_LEAST_WORTH if among_people else 1)
 
 

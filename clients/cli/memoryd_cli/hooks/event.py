@@ -6,16 +6,26 @@ import re
 from memoryd_cli.hooks.hosts import HOSTS
 
 # What the host writes in the human's name.
-_INJECTED = (
-    r"(?sm)^[ \t]*<(system-reminder|task-notification|teammate-message|command-message|local-command-[a-z]+"
-    r"|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z-]+-hook)\b[^>]*>.*?</\1>"
-    r"|\A\[Request interrupted by user[^\]]*\]"
+_OPENING = (
+    r"(?m)^[ \t]*<(system-reminder|task-notification|teammate-message|command-message|local-command-[a-z]+"
+    r"|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z-]+-hook)\b[^>]{0,2000}+>"
 )
+_INTERRUPTED = "[Request interrupted by user"
 
 
 def humans_words(text: str) -> str:
-    # Compiling the pattern takes longer than all else that a hook does.
-    return re.sub(_INJECTED, "", text) if "</" in text or text.startswith("[") else text
+    done = text.find("]") + 1 if text.startswith(_INTERRUPTED) else 0
+    # Compiling a pattern takes longer than all else that a hook does.
+    if "</" not in text:
+        return text[done:]
+    # Known beforehand, so that a tag that is never closed costs no search.
+    last_closed = {each[1]: each.start() for each in re.finditer(r"</([a-z_-]+)>", text)}
+    kept = []
+    for tag in re.finditer(_OPENING, text):
+        if tag.start() >= done and last_closed.get(tag[1], -1) >= tag.end():
+            kept.append(text[done : tag.start()])
+            done = text.index(closing := f"</{tag[1]}>", tag.end()) + len(closing)
+    return "".join([*kept, text[done:]])
 
 
 def project_directory(cwd: str, started_in: str | None) -> str:
