@@ -6,7 +6,17 @@ from importlib import import_module
 
 from support.talk import RECALL_DATA
 
-BENCHMARKS = ("quality", "speed", "listing", "importing", "hooks", "forgetting", "long_use", "million")
+BENCHMARKS = (
+    "quality",
+    "speed",
+    "listing",
+    "importing",
+    "hooks",
+    "forgetting",
+    "long_use",
+    "scaling",
+    "million",
+)
 
 names = sys.argv[1:] or BENCHMARKS[:-1]
 if unknown := [name for name in names if name not in BENCHMARKS]:

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -179,10 +177,3 @@ def test_any_input_stays_in_size(previous, messages):
     assert len(text) <= 1_400
     assert bool(title) == bool(text)
     assert len(combine([(name or "", said) for _, name, said in messages])) <= 2_000
-
-
-@pytest.mark.parametrize("unit", ["We moved job_7 to the queue. ", "我们把任务迁移了，", " ", "`", "a."])
-def test_the_largest_input_is_quick(unit):
-    started = time.process_time()
-    digest("", talk(*[(unit * 2_000)[:2_000]] * 400))
-    assert time.process_time() - started < 10
