@@ -1,0 +1,211 @@
+"""No JSON, sent to any method or tool, is an internal error or restarts an actor."""
+
+import os
+import typing
+from collections import Counter
+from functools import cache
+
+import msgspec
+import pytest
+
+from memoryd.rules import setting_keys
+from memoryd_protocol.events import EVENT_TYPES
+from memoryd_protocol.methods import METHODS
+from memoryd_protocol.settings import Settings
+from memoryd_protocol.transfer import Record
+from support.arbitrary import Arbitrary
+from support.soak import LONG, sized
+from support.talk import exchange
+from support.time_server import TimeServer
+from support.wire import Wire
+
+ROUNDS = sized(3, 60)
+SEED = int(os.environ.get("SOAK_SEED", 0))
+SETTINGS = {each.key: each for each in setting_keys.describe(Settings())}
+DEFAULTS = {key: each.default for key, each in SETTINGS.items()}
+LEARNT = {"id", "run", "project", "group", "cursor", "bucket", "key", "path", "job"}
+TOOL_SETS = ("memoryd", "agent-memory", "dsh-memory", "vault")
+# Slow, or they leave the other methods nothing to work on.
+SWEEPING = {"store.reset", "backup.restore", "backup.create", "project.erase", "session.erase", "trace.erase"}
+FREE_TEXT = {"text", "query", "content", "title", "description", "soul", "user"}
+schema_of = cache(msgspec.json.schema)
+
+
+def confined(value, root, name=""):
+    """No string but free text can name a place outside `root`, which is also the daemon's working directory."""
+    if isinstance(value, dict):
+        return {key: confined(item, root, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [confined(item, root, name) for item in value]
+    if not isinstance(value, str) or name in FREE_TEXT:
+        return value
+    value = value.replace("..", "_").replace(":/", "_").replace("~", "_")
+    leaves = value.lstrip().startswith("/") and not value.startswith(f"{root}/")
+    return f"{root}/{value}" if leaves else value
+
+
+def pinned(values, pins):
+    """A table or a null could also reach a pinned setting, so only other leaves and unknown keys are kept."""
+    tables = {key.partition(".")[0] for key in DEFAULTS if "." in key}
+    return {
+        key: value for key, value in values.items() if key in DEFAULTS or key.partition(".")[0] not in tables
+    } | pins
+
+
+class Prober:
+    def __init__(self, daemon, root, pins, environment):
+        self.daemon, self.root, self.pins = daemon.start(**environment), root, pins
+        self.environment = environment
+        self.values = Arbitrary(SEED)
+        self.outcomes, self.accepted, self.faults = Counter(), set(), []
+        self.wire = Wire(daemon.home.rpc_socket)
+        places = [f"{root}/work/{name}" for name in ("app", "app/sub", "项目 b", "x" * 300)]
+        os.makedirs(places[1])
+        self.values.known["cwd"] += places
+        self.values.known["session"] += ["s1", "s2", "会话\0"]
+        self.values.known["path"] += [f"{root}/work", f"{root}/copy.db", places[3], f"{root}/no/such"]
+
+    def send(self, method, params, label=None):
+        params = confined(params, self.root)
+        if isinstance(params, dict):
+            if method == "settings.set" and isinstance(params.get("values"), dict):
+                params["values"] = pinned(params["values"], self.pins)
+            if method in METHODS and "wait" in METHODS[method].params.__struct_fields__:
+                params["wait"] = self.values.random.choice([0, 0, 5e-324, 0.02])
+        reply = self.wire.call(method, params)
+        result = reply.get("result")
+        outcome = reply["error"]["data"]["type"] if "error" in reply else "ok"
+        if method == "tools.call" and result and result["is_error"]:
+            outcome = result["text"].partition("(")[2].partition(")")[0]
+        self.outcomes[outcome] += 1
+        if outcome in ("internal", "storage"):
+            self.faults.append(f"{label or method} {ascii(params)[:1500]}: {ascii(reply)[:300]}")
+        if outcome == "internal":
+            assert len(self.faults) < 6
+            # So that one run finds several faults.
+            self.wire.socket.close()
+            self.daemon.stop()
+            self.daemon.start(**self.environment)
+            self.wire = Wire(self.daemon.home.rpc_socket)
+        if outcome == "ok":
+            self.accepted.add(label or method)
+            self._learn(result)
+        return result
+
+    def stock(self, number):
+        """Real things for the next round to name."""
+        here = {"cwd": f"{self.root}/work/app", "session": "s1"}
+        self.send("settings.set", {"values": DEFAULTS})
+        self.send("project.update", here | {"off": False, "isolated": False})
+        said = exchange(f"Remember that queue {number} is drained on Fridays.")
+        self.send("turn.record", {"turns": [here | {"seq": number, "messages": said}]})
+        self.send("project.list", {})
+        self.send("run.list", {"limit": 4})
+        self.send("import.begin", {})
+        self.send("group.create", here | {"group": f"g{number % 3}"})
+        for kind in ("fact", "lesson", "episode"):
+            self.send("memory.write", here | {"text": f"Staging port {number} {kind}", "kind": kind})
+
+    def params_for(self, method):
+        values, choice = self.values, self.values.random.choice
+        if method in ("draft.promote", "draft.discard"):
+            self.send("draft.list", {"scope": "all", "limit": 6})
+        params = values.shaped(schema_of(METHODS[method].params))
+        if not isinstance(params, dict) or values.chance(0.1):
+            return params
+        if method == "event.record":
+            params["topic"] = choice(list(EVENT_TYPES))
+            params["event"] = values.shaped(schema_of(EVENT_TYPES[params["topic"]]))
+        if method == "import.add":
+            params["records"] = [self._record(choice(typing.get_args(Record))) for _ in range(12)]
+            params["run"] = (self.send("import.begin", {}) or {}).get("run")
+        if method == "settings.set":
+            params["values"] = self._setting(choice(list(DEFAULTS)))
+        return params
+
+    def _record(self, kind):
+        record = self.values.shaped(schema_of(kind))
+        return record | {"type": kind.__struct_config__.tag} if isinstance(record, dict) else record
+
+    def _setting(self, key):
+        return {key: self.values.shaped(SETTINGS[key].schema, key)}
+
+    def _learn(self, result, within=""):
+        if isinstance(result, list):
+            for item in result[:6]:
+                self._learn(item, within)
+        for name, value in result.items() if isinstance(result, dict) else ():
+            if name == "id" and within in ("projects", "runs"):
+                name = within[:-1]
+            if name in LEARNT and isinstance(value, str) and value not in self.values.known[name]:
+                self.values.known[name].append(value)
+            self._learn(value, name)
+
+
+@pytest.fixture
+def prober(stopped_daemon, scratch, endpoint, monkeypatch):
+    monkeypatch.chdir(scratch)
+    endpoint.default = "{}"
+    with TimeServer() as clock:
+        pins = {
+            "model.base_url": endpoint.url,
+            "model.name": "scripted",
+            "model.key_env": "MEMORYD_API_KEY",
+            "model.key_file": "",
+            "time.urls": [clock.url],
+        }
+        # Should a pin ever slip, the request still ends at this test's own server.
+        proxies = dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), clock.url) | {
+            "no_proxy": "127.0.0.1"
+        }
+        proxies |= {name.upper(): url for name, url in proxies.items()}
+        yield (prober := Prober(stopped_daemon, scratch, pins, proxies))
+        prober.wire.socket.close()
+        stopped_daemon.close()
+        crashes = [(line["error"], line["frames"][-3:]) for line in stopped_daemon.log() if "frames" in line]
+        assert not prober.faults + crashes, "\n".join(map(str, prober.faults + crashes))
+        assert set(clock.requests) <= {"/"}
+
+
+def test_the_probe_cannot_aim_the_daemon_elsewhere():
+    stray = {"path": "/srv/x", "turns": [{"cwd": "/scratch/../x"}], "project": "~/x", "to": "/scratch2"}
+    assert confined(stray, "/scratch") == {
+        "path": "/scratch//srv/x",
+        "turns": [{"cwd": "/scratch/_/x"}],
+        "project": "_/x",
+        "to": "/scratch//scratch2",
+    }
+    values = {"time": None, "model": {"base_url": "x"}, "time.urls": None, "time.urls.0": "x", "enabled": 1}
+    assert pinned(values, {"time.urls": ["ours"]}) == {"time.urls": ["ours"], "enabled": 1}
+
+
+@pytest.mark.timeout(sized(180, 1_800))
+def test_no_json_is_an_internal_error(prober):
+    values, tools = prober.values, set()
+    for number in range(ROUNDS):
+        prober.stock(number)
+        for _ in range(6):
+            prober.send("settings.set", prober.params_for("settings.set"))
+        prober.send("settings.set", {"values": {"enabled": True}})
+        for method in sorted(values.random.sample(list(METHODS), len(METHODS)), key=SWEEPING.__contains__):
+            prober.send(method, values.anything())
+            for _ in range(3 if method not in SWEEPING else number % 3 == 2):
+                prober.send(method, prober.params_for(method))
+            if method not in SWEEPING and values.chance(0.05):
+                prober.stock(number)
+        prober.stock(number)
+        for tool_set in TOOL_SETS:
+            prober.send("settings.set", {"values": {"tools.set": tool_set}})
+            for tool in prober.send("tools.list", {})["tools"]:
+                tools.add(label := f"{tool_set}/{tool['name']}")
+                for arguments in (values.anything(), *(values.shaped(tool["parameters"]) for _ in range(4))):
+                    caller = {name: values.random.choice(values.known[name]) for name in ("cwd", "session")}
+                    prober.send("tools.call", caller | {"name": tool["name"], "arguments": arguments}, label)
+        assert prober.send("settings.get", {}).items() >= prober.pins.items()
+    never = sorted({*METHODS, *tools} - prober.accepted)
+    if LONG:
+        print(f"\n{prober.outcomes.total():,} requests to {len(METHODS)} methods and {len(tools)} tools")
+        print(f"outcomes: {dict(prober.outcomes.most_common())}\nnever accepted: {never}")
+    assert {actor["restarts"] for actor in prober.send("status", {})["actors"].values()} == {0}
+    # Or validation alone was tested.
+    assert len(never) < len(METHODS) // 5
