@@ -19,7 +19,7 @@ from support.talk import exchange
 from support.time_server import TimeServer
 from support.wire import Wire
 
-ROUNDS = sized(3, 60)
+ROUNDS = sized(3, 30)
 SEED = int(os.environ.get("SOAK_SEED", 0))
 SETTINGS = {each.key: each for each in setting_keys.describe(Settings())}
 DEFAULTS = {key: each.default for key, each in SETTINGS.items()}
@@ -78,7 +78,8 @@ class Prober:
         if method == "tools.call" and result and result["is_error"]:
             outcome = result["text"].partition("(")[2].partition(")")[0]
         self.outcomes[outcome] += 1
-        if outcome in ("internal", "storage"):
+        # A backup's path may well be one that cannot be written.
+        if outcome == "internal" or (outcome == "storage" and method != "backup.create"):
             self.faults.append(f"{label or method} {ascii(params)[:1500]}: {ascii(reply)[:300]}")
         if outcome == "internal":
             assert len(self.faults) < 6

@@ -104,6 +104,8 @@ def placed(caller: Caller, scope: Scope) -> dict[str, Any]:
         raise MemorydError("refused", "this project is isolated, so nothing of it can become global", "scope")
     if scope == "session" and not caller.session:
         raise invalid("session", 'is required for the scope "session"')
+    if scope != "global" and caller.project is None:
+        raise invalid("scope", "this belongs to no project, so it can only be global")
     return {
         "scope": scope,
         "project": None if scope == "global" else caller.project,

@@ -142,7 +142,8 @@ def _agents(tx: Transaction, session: str) -> list[str | None]:
 def _is_same_stretch(tx: Transaction, first: datetime, last: datetime, at: datetime) -> bool:
     """A stretch ends at a long pause, and at midnight, so that it belongs to one day."""
     idle, zone = timedelta(minutes=tx.settings.summary.idle_minutes), tx.config.zone
-    return first - idle < at < last + idle and times.local_date(at, zone) == times.local_date(last, zone)
+    near = at == last or first - idle < at < last + idle
+    return near and times.local_date(at, zone) == times.local_date(last, zone)
 
 
 def _one_stretch(tx: Transaction, said: list[Source]) -> Iterator[Source]:
