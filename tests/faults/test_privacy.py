@@ -104,8 +104,10 @@ def test_every_writer_keeps_the_home_private_with_no_umask(no_umask, folder, scr
     with contextlib.ExitStack() as stack:
         stack.callback(process.stop, home)
         command("start")
-        for arguments in (["mcp"], ["panel", "--dsh-socket", home.run / "p.sock"]):
-            stack.enter_context(subprocess.Popen([MEMORYD, *arguments], **pipes))
+        stack.enter_context(subprocess.Popen([MEMORYD, "mcp"], **pipes))
+        panel = stack.enter_context(
+            subprocess.Popen([MEMORYD, "panel", "--dsh-socket", home.run / "p.sock"], **pipes)
+        )
         client = stack.enter_context(Client(timeout=60))
         HookHost("claude-code", folder("app")).ask("hello")
         spool.put(home, b"unreadable")
@@ -118,8 +120,10 @@ def test_every_writer_keeps_the_home_private_with_no_umask(no_umask, folder, scr
         process.stop(home)
         assert not_private(home.root) == {}
 
-        # The one time that the command, and not the daemon, writes the database.
         shutil.rmtree(home.run)
+        # Without its socket it ends, so that dsh starts another.
+        assert panel.wait(30) == 0
+        # The one time that the command, and not the daemon, writes the database.
         home.database.write_text("This is no database. " * 100)
         command("restore", backup, "--yes")
         assert not_private(home.root) == {}
