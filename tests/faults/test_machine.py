@@ -125,7 +125,8 @@ def test_a_full_disk_refuses_clearly_loses_nothing_and_recovers(request, scratch
             process.stop(home)
         with disk.full():
             assert disk.files_say in run("recall", "port", code=1, **AUTOSTART)
-        assert "6380" in run("recall", "cache port", **AUTOSTART)
+        autostart.start(home)
+        assert found(client, "cache port")[0] == first
     assert rows(home, "PRAGMA integrity_check") == ["ok"]
     assert rows(home, "SELECT text FROM memories WHERE text LIKE 'note %' AND kind != 'episode'") == written
     assert sorted(rows(home, "SELECT text FROM messages WHERE session = 's'")) == sorted(published)
@@ -155,8 +156,8 @@ def test_a_read_only_home_is_named_and_left_as_it_is(home, folder):
         set_writable(False)
         said = f"cannot write to {home.root}: Permission denied"
         try:
-            assert said in run("start", code=1, prefix=AS_A_USER)
-            assert said in run("serve", code=1, prefix=AS_A_USER)
+            for command in sized(["start"], ["start", "serve"]):
+                assert said in run(command, code=1, prefix=AS_A_USER)
             payload = host.payload("SessionStart", source="startup").decode()
             assert said in run("hook", "codex", prefix=AS_A_USER, stdin=payload, **AUTOSTART)
             assert home.root.stat().st_mode & 0o777 == 0o500
@@ -175,7 +176,7 @@ def test_deleted_sockets_and_run_folder_come_back_and_no_second_daemon_starts(ho
 
     with Client(timeout=60) as older:
         older.write("apples")
-        for path in sockets * sized(1, 5):
+        for path in sized(sockets[:1], sockets * 5):
             path.unlink()
             eventually(is_whole)
         # Frozen, so that the second daemon is sure to find no lock file.
@@ -212,17 +213,15 @@ def test_nothing_is_acknowledged_into_a_deleted_file(daemon, client):
     assert daemon.process.wait(30) == 0
 
 
-@pytest.mark.parametrize("excess", [1, 40])
+@pytest.mark.parametrize("excess", sized([1], [1, 40]))
 def test_every_client_says_that_the_home_is_too_long(scratch, monkeypatch, folder, excess):
     """With one byte too many, only the longest of the three sockets does not fit."""
     root = scratch / ("x" * (107 + excess - len(f"{scratch}//run/notices.sock")))
     monkeypatch.setenv("MEMORYD_HOME", str(root))
     said = f"too long for a socket, by {excess} bytes; set a shorter MEMORYD_HOME"
-    if excess == 1:
-        assert said in run("recall", "port", code=1, **AUTOSTART)
-        assert said in run("status", code=3)
-    else:
-        assert said in run("recall", "port", code=1)
+    assert said in run("recall", "port", code=1, **AUTOSTART)
+    for arguments, code in sized([], [(["status"], 3), (["recall", "port"], 1)]):
+        assert said in run(*arguments, code=code)
     assert said in HookHost("claude-code", folder("app")).fire("SessionStart", AUTOSTART)["systemMessage"]
     with Client() as client, pytest.raises(OfflineError, match=said):
         client.status()
@@ -235,7 +234,7 @@ def test_damage_to_any_page_is_named_and_crashes_nothing(daemon, client):
         record(client, "s", seq, f"which port does service {seq} use?")
     daemon.stop()
     sound, outcomes = home.database.read_bytes(), Counter()
-    for page in chance.sample(range(len(sound) // 4096), sized(2, 60)):
+    for page in chance.sample(range(len(sound) // 4096), sized(1, 60)):
         for suffix in ("-wal", "-shm"):
             home.database.with_name(home.database.name + suffix).unlink(missing_ok=True)
         home.database.write_bytes(sound[: page * 4096] + chance.randbytes(4096) + sound[(page + 1) * 4096 :])

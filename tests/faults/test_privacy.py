@@ -21,6 +21,7 @@ from support import endpoint as scripted
 from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost
 from support.refining import Refiner
+from support.soak import sized
 from support.talk import exchange, record
 from support.time_server import TimeServer
 
@@ -81,7 +82,7 @@ def no_umask():
     os.umask(before)
 
 
-@pytest.mark.parametrize("by_hand", [False, True])
+@pytest.mark.parametrize("by_hand", sized([True], [False, True]))
 @pytest.mark.parametrize("writer", ["library", "hook", "dsh"])
 def test_whoever_comes_first_makes_the_home_private(no_umask, folder, writer, by_hand):
     home = Home()
