@@ -201,6 +201,22 @@ async def test_a_summary_that_the_store_dropped_is_made_when_it_is_back(monkeypa
         assert await until(summarised) == 1
 
 
+async def test_work_that_always_crashes_the_store_does_not_end_the_daemon(monkeypatch):
+    monkeypatch.setattr(supervisor, "MOST_RESTARTS", 3)
+    async with running_daemon() as client:
+        await client.set_settings({"summary.after_messages": 2})
+        monkeypatch.setattr(runs, "enter", bug)
+        await client.publish_turn(session="s", seq=1, messages=exchange("Why is the login page slow?"))
+
+        async def tried_again():
+            return (await restarts(client))["store"] > 1
+
+        await until(tried_again)
+        # Time for more retries, of which there must be none to speak of.
+        await trio.sleep(2)
+        assert await client.write("green tea")
+
+
 async def test_background_work_resumes_after_a_crash(monkeypatch):
     async with running_daemon() as client:
         once(monkeypatch, draft_capture, "find_signals")

@@ -82,7 +82,8 @@ async def _keep_running(
                     await nursery.start(child.actor(port, surroundings).run, child.stop)
                     if child.state == "starting":
                         task_status.started()
-                    else:
+                    elif len(crashes) == 1:
+                        # Only once, or work that always meets a bug would be retried until the process gave up.
                         own_port.publish(control.RESTARTED, {})
                     child.state = "running"
             except Exception as error:
