@@ -15,7 +15,7 @@ from memoryd_protocol.settings import Settings
 from memoryd_protocol.transfer import Record
 from support.arbitrary import Arbitrary
 from support.soak import LONG, sized
-from support.talk import exchange
+from support.talk import exchange, record, refusal
 from support.time_server import TimeServer
 from support.wire import Wire
 
@@ -210,3 +210,24 @@ def test_no_json_is_an_internal_error(prober):
     assert {actor["restarts"] for actor in prober.send("status", {})["actors"].values()} == {0}
     # Or validation alone was tested.
     assert len(never) < len(METHODS) // 5
+
+
+def test_what_the_long_form_found_stays_mended(client, folder):
+    draft = {
+        "type": "draft",
+        "text": "x",
+        "signal": "lesson",
+        "at": "2026-03-14T09:30:00Z",
+        "everywhere": True,
+    }
+    records = [
+        draft | {"id": "a" * 16},
+        draft | {"id": "b" * 16, "at": "0001-01-01T00:00:00+14:00"},
+        draft | {"id": "c" * 16, "signal": "review", "proposal": 1},
+    ]
+    imported = client.call("import.add", records=records, run=client.call("import.begin")["run"])
+    assert [draft.id for draft in client.list_drafts().drafts] == ["a" * 16], imported
+    assert refusal(client, "draft.promote", id="a" * 16, scope="project") == ("invalid_params", "scope")
+    client.set_settings({"summary.idle_minutes": 1e-9, "summary.mode": "rules"})
+    record(client, "s", 1, "Please move the invoices job to the queue.", cwd=folder("app"))
+    assert client.call("summary.run")["state"] == "done"

@@ -91,7 +91,7 @@ def test_a_flood_is_refused_past_its_share_and_others_are_served(daemon, client)
     with Client(daemon.home.root, timeout=30) as impatient:
         assert_serves(impatient)
 
-    sent = sized(EVENTS.each + 2_500, 100_000)
+    sent = sized(2 * EVENTS.each, 100_000)
     events = (codec.encode_topic("session.end", {"session": "flood", "seq": n}) for n in range(sent))
     with Wire(daemon.home.events_socket, framing.PUB) as flooder:
         flooder.socket.sendall(b"".join(map(framing.frame, events)))

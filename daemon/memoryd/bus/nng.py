@@ -16,6 +16,7 @@ from pynng.exceptions import check_err
 from pynng.options import _setopt_int
 
 _QUEUE_MESSAGES = 8_192
+_MOST_IN_A_ROW = 128
 # Over this, nng hangs up without a word. It is far above the gateway's limit, which answers with an error.
 HANG_UP_BYTES = 64 * 1024 * 1024
 
@@ -38,6 +39,7 @@ class Socket:
         self._socket = socket
         socket.recv_max_size = HANG_UP_BYTES
         self._readable: int | None = None
+        self._in_a_row = 0
 
     @classmethod
     def replier(cls) -> Self:
@@ -95,12 +97,21 @@ class Socket:
     async def receive(self) -> Packet:
         if self._readable is None:
             self._readable = self._socket.recv_fd
-        out = ffi.new("nng_msg **")
         while True:
             await trio.lowlevel.wait_readable(self._readable)
-            outcome = lib.nng_recvmsg(self._socket.socket, out, lib.NNG_FLAG_NONBLOCK)
-            if outcome != lib.NNG_EAGAIN:
-                break
+            if packet := self._receive_now():
+                return packet
+
+    async def receive_eagerly(self) -> Packet:
+        """Lets other tasks run only now and then, so that a backlog leaves nng's queue, which drops unseen."""
+        self._in_a_row = (self._in_a_row + 1) % _MOST_IN_A_ROW
+        return (self._receive_now() if self._in_a_row else None) or await self.receive()
+
+    def _receive_now(self) -> Packet | None:
+        out = ffi.new("nng_msg **")
+        outcome = lib.nng_recvmsg(self._socket.socket, out, lib.NNG_FLAG_NONBLOCK)
+        if outcome == lib.NNG_EAGAIN:
+            return None
         check_err(outcome)
         message = out[0]
         try:

@@ -52,7 +52,7 @@ class Intake:
     async def run(self, events: Socket, stop: trio.Event) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._keep_sweeping)
-            await self._shares.serve(events.receive, self._hear, self._lose, stop)
+            await self._shares.serve(events.receive_eagerly, self._hear, self._lose, stop)
             nursery.cancel_scope.cancel()
 
     def waiting(self) -> list[Path]:
