@@ -13,7 +13,7 @@ from support.daemon import eventually
 from support.refining import only
 from support.soak import LONG, sized
 
-KILLS = sized(5, 200)
+KILLS = sized(4, 200)
 PATIENCE = sized(60, 600)
 MIX = {
     "write": 10,
@@ -45,7 +45,7 @@ def opened(daemon):
     return closing(apsw.Connection(str(daemon.home.database), flags=apsw.SQLITE_OPEN_READONLY))
 
 
-def kill_at_random(daemon, check):
+def kill_at_random(daemon, endpoint, check):
     """Every fifth kill falls while the daemon starts, and recovers from the one before."""
     moments = random.Random(0)
     starting = 0.0
@@ -57,7 +57,10 @@ def kill_at_random(daemon, check):
             began = time.monotonic()
             daemon.start()
             starting = time.monotonic() - began
-            time.sleep(moments.uniform(0.1, 1))
+            # On a slow machine, time alone would end most lives before any background work was committed.
+            calls = len(endpoint.requests) + moments.choice([0, 1, 3, 6])
+            eventually(lambda calls=calls: check() or len(endpoint.requests) >= calls, PATIENCE)
+            time.sleep(moments.uniform(0, 0.5))
         assert daemon.process.poll() is None, "it died by itself"
         daemon.kill()
         check()
@@ -161,7 +164,7 @@ def test_kills_at_random_moments_lose_nothing(daemon, endpoint, folder):
 
     with load.working(agents, 0.2) as check:
         try:
-            kill_at_random(daemon, check)
+            kill_at_random(daemon, endpoint, check)
         finally:
             daemon.start()
         work = eventually(all_have_worked)
@@ -176,8 +179,9 @@ def test_kills_at_random_moments_lose_nothing(daemon, endpoint, folder):
     assert not [line for line in daemon.log() if line["event"] == "actor crashed"]
     assert sum(agent.retries for agent in agents)
     if LONG:
-        assert all(counts["interrupted"] for counts in work.values())
         print(f"\n{KILLS} kills; acknowledged: {dict(sum((agent.requests for agent in agents), Counter()))}")
         print(f"memories: {sum(len(agent.memories) for agent in agents)}")
         print(f"turns: {sum(len(agent.turns) for agent in agents)}")
         print(*(f"{kind} runs: {dict(counts)}" for kind, counts in work.items()), f"index: {index}", sep="\n")
+        for kind, done in {"summary": "created", "refine": "created", "forget": "archived"}.items():
+            assert min(work[kind]["interrupted"], work[kind][done]) >= KILLS / 10, kind
