@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from memoryd.storage import index, search
 from memoryd.storage.search import Condition, Query
 from memoryd.storage.transaction import Transaction, unpacked
 
+_FIXED_EFFORT_UP_TO = 100_000
 _WITH_NEIGHBOURS = 30
 _MOST_DATED = 5_000
 # What lying in the span is worth to a query that names nothing else, as a share of a full match.
@@ -27,8 +29,12 @@ class Effort(NamedTuple):
     candidates: int = 100
     postings: int = 10_000
 
-    def enough_for(self, hits: int) -> Effort:
-        return Effort(max(self.candidates, 2 * hits), max(self.postings, 10 * hits))
+    def enough_for(self, hits: int, documents: int) -> Effort:
+        """In a huge store even rare terms have many holders, and a fixed effort would miss the answer."""
+        growth = math.sqrt(max(documents / _FIXED_EFFORT_UP_TO, 1))
+        return Effort(
+            max(int(growth * self.candidates), 2 * hits), max(int(growth * self.postings), 10 * hits)
+        )
 
 
 def scores(

@@ -37,7 +37,8 @@ def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits: 
     question = questions.read(params.query or "", tx.now, tx.config.zone)
     query = widening.prepare(tx, _shelves(tx, caller, params, {False, params.include_archived}), question)
     condition = filters.on_documents(tx, params)
-    hits = _best(tx, caller, ranked.scores(tx, question, query, condition, effort.enough_for(end)), end)
+    enough = effort.enough_for(end, query.shelves.documents)
+    hits = _best(tx, caller, ranked.scores(tx, question, query, condition, enough), end)
     archived = 0
     if len(hits) < min(end, _FEW_HITS) and not params.include_archived and not params.state:
         in_archive = search.prepare(tx, _shelves(tx, caller, params, {True}), question.stress)
