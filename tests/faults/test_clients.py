@@ -134,7 +134,7 @@ def test_an_oversized_turn_is_cut_and_marked_by_every_path(daemon, client, folde
     def said(size):
         return "opening " + ('filler 填充 "😀"\n' * (size // 20)) + " closing"
 
-    text, huge = said(codec.MAX_REQUEST_BYTES), said(sized(codec.MAX_REQUEST_BYTES, 300_000_000))
+    text, huge = said(codec.MAX_REQUEST_BYTES), said(sized(codec.MAX_REQUEST_BYTES, 70_000_000))
     client.record_turns([turn("library", text)])
     client.publish_turn(**turn("spool", huge))
     assert publish_from_node(turn("node", text)).returncode == 0
