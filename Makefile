@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NODE_BIN := node_modules/.bin
+# More workers than two cores, since tests spend a third of their time waiting.
+PYTEST := $(BIN)/pytest -n 3
 
 .PHONY: run install test test-all test-tools soak bench lint lint-js format docs surface
 
@@ -10,10 +12,10 @@ run: install
 install: .venv/.runtime
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 -m "not browser and not hosts"
+	$(PYTEST) -m "not browser and not hosts"
 
 test-all: .venv/.dev test-tools
-	$(BIN)/pytest -n 2
+	$(PYTEST)
 
 test-tools: .dsh-test/.installed .hosts-test/.installed
 	tests/support/install-browser.sh

@@ -24,3 +24,5 @@ form.addEventListener("submit", async (event) => {
   others.postMessage(null);
   location.reload();
 });
+// Another frame may have signed in before this one was listening.
+if ((await fetch("./", { method: "HEAD" }).catch(() => undefined))?.ok) location.reload();

@@ -65,7 +65,7 @@ def main():
     with scratch_home() as root, closing(Daemon(root)) as daemon:
         fill(client := daemon.start().client)
         subprocess.run([MEMORYD, "export", sample / "export.jsonl"], check=True)
-        client.call("backup.create", path=str(backup := root.with_name("backup.db")))
+        client.call("backup.create", path=str(backup := root.with_name("backup.db")), request_id=None)
         assert daemon.stop() == 0
         for path in (backup, daemon.home.database):
             (sample / f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes(), mtime=0))

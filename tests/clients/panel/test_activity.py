@@ -118,7 +118,7 @@ def test_trouble_is_explained_in_chinese(visit, client, endpoint):
 
 def test_each_translated_sentence_is_one_that_the_source_still_has():
     said = set()
-    for path in (*ROOT.glob("daemon/**/*.py"), *ROOT.glob("clients/**/*.py")):
+    for path in (path for part in ("protocol", "daemon", "clients") for path in ROOT.glob(f"{part}/**/*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Constant | ast.JoinedStr):
                 parts = getattr(node, "values", [node])

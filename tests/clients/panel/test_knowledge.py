@@ -22,11 +22,11 @@ def test_a_conversations_knowledge_is_chosen_and_explained(client, visit):
     quoted = page.locator(".part", has=page.locator("summary", has_text="Applied knowledge"))
     expect(quoted).to_contain_text("Prices are in cents")
 
-    available.get_by_role("button", name=SCRIPT).drag_to(applied)
+    available.get_by_role("button", name=SCRIPT).drag_to(applied, steps=4)
     expect(quoted).to_contain_text("Restart nginx")
     available.get_by_role("button", name="Spike").press("Enter")
     expect(applied.get_by_role("button", name="Spike")).to_be_focused()
-    applied.get_by_role("button", name="Knowledge").drag_to(available)
+    applied.get_by_role("button", name="Knowledge").drag_to(available, steps=4)
     expect(quoted).not_to_contain_text("Prices")
     page.get_by_role("button", name="Pick single memories").click()
     page.get_by_role("searchbox").fill("invoices")

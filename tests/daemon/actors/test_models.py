@@ -182,7 +182,8 @@ def test_a_server_that_is_not_running_costs_nothing(client, endpoint):
         client.set_settings(endpoint.settings() | {"model.base_url": url, "model.retry_seconds": 600})
         say(client, count=3)
         assert "connection failed" in eventually(lambda: paused(client))[0]
-    assert spent(client) == 0
+    # The pause is announced before the reservation is given back.
+    eventually(lambda: spent(client) == 0)
     client.set_settings({"model.base_url": f"{endpoint.url}/chat/completions"})
     assert eventually(lambda: summaries(client)) == [endpoint.default]
 
