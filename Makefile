@@ -21,7 +21,7 @@ test-tools: .dsh-test/.installed .hosts-test/.installed
 	tests/support/install-browser.sh
 
 soak: .venv/.dev
-	SOAK=1 $(BIN)/pytest -s --timeout=3600 tests/faults
+	SOAK=1 $(BIN)/pytest -s --timeout=3600 tests/faults tests/daemon/actors/test_sections.py
 
 bench: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)

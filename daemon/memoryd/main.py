@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import gc
 import os
 import signal
 import sys
@@ -75,8 +74,6 @@ def serve(home: Home, command: Sequence[str]) -> int:
 
 
 def _keep_memory_small() -> None:
-    # Without this, each full collection would walk every imported module, in the middle of some request.
-    gc.freeze()
     # glibc gives each thread an arena of its own, and each keeps what a large request once needed.
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 1)

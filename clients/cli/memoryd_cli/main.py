@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from memoryd_cli import loading
+
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & {*sys.argv}:
@@ -22,7 +24,8 @@ def main() -> None:
 
         mcp.run(sys.argv[3] if sys.argv[2:] else None)
     else:
-        from memoryd_cli.app import run
+        with loading.for_good():
+            from memoryd_cli.app import run
 
         run()
 

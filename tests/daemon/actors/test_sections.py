@@ -2,6 +2,7 @@ import pytest
 
 from support.daemon import eventually
 from support.in_process import Clock, running_daemon
+from support.soak import sized
 from support.talk import context, record, refusal, section, sections, tool
 from support.time_server import TimeServer
 
@@ -134,9 +135,9 @@ def test_relevant_memories_come_once_dated_and_within_their_budget(client):
 
 
 @pytest.mark.timeout(600)
-def test_default_sections_stay_small_with_100_000_memories(client):
+def test_default_sections_stay_small_in_a_large_store(client):
     kinds = [{"pin": "base"}, {"pin": "core"}, {"about_user": True}, {}, {"kind": "episode"}]
-    for start in range(0, 100_000, 1_000):
+    for start in range(0, sized(10_000, 100_000), 1_000):
         batch = [
             {
                 "text": f"{n}{'.' * (n % 331)}",

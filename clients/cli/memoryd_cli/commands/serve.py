@@ -3,13 +3,14 @@
 import sys
 from types import ModuleType
 
-from memoryd_cli import logfile, process
+from memoryd_cli import loading, logfile, process
 from memoryd_protocol.home import Home
 
 
 def serve() -> None:
     """Run the daemon in the foreground."""
-    from memoryd.main import serve as run_daemon
+    with loading.for_good():
+        from memoryd.main import serve as run_daemon
 
     home = Home()
     logfile.rotate_as_it_grows(home)

@@ -4,7 +4,7 @@ import contextlib
 import signal
 import threading
 
-from memoryd_cli import autostart
+from memoryd_cli import autostart, loading
 from memoryd_cli.errors import CommandError
 from memoryd_protocol.home import Home
 from memoryd_protocol.switch import may_autostart, process_is_off
@@ -22,7 +22,8 @@ def run(agent: str | None) -> None:
 
     import trio
 
-    from memoryd_cli.mcp.server import serve
+    with loading.for_good():
+        from memoryd_cli.mcp.server import serve
 
     trio.run(serve, home, agent, starting.is_alive)
 
