@@ -42,8 +42,9 @@ def scratch(monkeypatch):
 
 
 @pytest.fixture
-def stopped_daemon(scratch):
-    daemon = Daemon(scratch / "home")
+def stopped_daemon(scratch, request):
+    # Where the process itself is under test, it starts as a user's does.
+    daemon = Daemon(scratch / "home", forked=request.path.parent.name in ("actors", "cli", "panel", "dsh"))
     yield daemon
     daemon.close()
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from memoryd_client import Client, OfflineError
 from memoryd_protocol.home import Home
+from support.forked import ForkedServe
 
 MEMORYD = str(Path(sys.executable).with_name("memoryd"))
 
@@ -24,7 +25,8 @@ def eventually(check, seconds=30):
 
 
 class Daemon:
-    def __init__(self, root):
+    def __init__(self, root, forked=False):
+        self.forked = forked
         self.home = Home(root)
         self.log_file = self.home.root.with_suffix(".log")
         self.client = Client(root, timeout=60)
@@ -39,7 +41,10 @@ class Daemon:
         """`start`, without waiting for it to answer."""
         with self.log_file.open("ab") as log:
             environment = os.environ | {"MEMORYD_HOME": str(self.home.root)} | env
-            self.process = subprocess.Popen([MEMORYD, "serve"], env=environment, stdout=log, stderr=log)
+            if self.forked and not env:
+                self.process = ForkedServe(environment, self.log_file)
+            else:
+                self.process = subprocess.Popen([MEMORYD, "serve"], env=environment, stdout=log, stderr=log)
 
     def stop(self, signum=signal.SIGTERM):
         """Returns the exit code."""
