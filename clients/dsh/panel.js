@@ -46,7 +46,8 @@ async function forward(request, response, server, connection) {
 
   const { socketPath, token } = await server.address();
   if (response.destroyed) return;
-  const { connection: _ownHop, ...headers } = request.headers;
+  // If the child closed first, Node's last write could fail before it had read the reply.
+  const headers = { ...request.headers, connection: "keep-alive" };
   // dsh's login stands in for our token.
   if (connection.requestRejection) headers.authorization = `Bearer ${token}`;
   const path = pathname.slice(PREFIX.length) + search;
