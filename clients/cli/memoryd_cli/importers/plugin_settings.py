@@ -10,7 +10,8 @@ import yaml
 
 from memoryd_cli.errors import CommandError
 from memoryd_cli.importers.source import lines
-from memoryd_cli.integrations.dsh_patch import FILE_NAME, PatchError, PatchFile, Row, inserted_rows
+from memoryd_cli.integrations.dsh_patch import FILE_NAME, PatchFile, Row, inserted_rows
+from memoryd_cli.integrations.text_file import LayoutError
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.settings import Settings
 
@@ -149,7 +150,7 @@ class DshFiles:
 def _rows_in(path: Path) -> Iterator[Row]:
     try:
         entries = PatchFile(path.read_bytes()).entries
-    except PatchError as error:
+    except LayoutError as error:
         raise CommandError(f"{path} {error}") from None
     for entry in entries:
         yield from (*inserted_rows(entry), entry)

@@ -6,6 +6,7 @@ from pathlib import Path
 from memoryd_cli import assets
 from memoryd_cli.integrations import dsh_legacy, dsh_patch
 from memoryd_cli.integrations.plan import Change, Plan, UnfitFileError, chosen_folder, content_of
+from memoryd_cli.integrations.text_file import LayoutError
 from memoryd_protocol.home import Home
 
 _LOADER_NAME = "memoryd-loader.mjs"
@@ -24,7 +25,7 @@ def plan(home: Home, remove: bool) -> Plan:
     try:
         patch = dsh_patch.PatchFile(before)
         after = patch.without_row() if remove else patch.with_row(_row(home, loader_path))
-    except dsh_patch.PatchError as error:
+    except LayoutError as error:
         raise UnfitFileError(patch_path, error) from error
 
     row_change = Change(patch_path, before, after, "plugin row", patch.row is None)

@@ -3,8 +3,9 @@
 import json
 from pathlib import Path
 
-from memoryd_cli.integrations.dsh_patch import FILE_NAME, ROW_ID, PatchError, PatchFile, Row, inserted_rows
+from memoryd_cli.integrations.dsh_patch import FILE_NAME, ROW_ID, PatchFile, Row, inserted_rows
 from memoryd_cli.integrations.plan import UnfitFileError, content_of
+from memoryd_cli.integrations.text_file import LayoutError
 
 # Each package, and the id of the row that it adds as a bundle.
 _ROW_IDS = {"dsh-agent-memory": "agent-memory", "dsh-memory": "memory", "dsh-memory-vault": "memory-vault"}
@@ -57,5 +58,5 @@ def _bundles(profile: Path) -> list[str]:
 def _entries(profile: Path) -> list[Row]:
     try:
         return PatchFile(content_of(profile / FILE_NAME)).entries
-    except (UnfitFileError, PatchError):
+    except (UnfitFileError, LayoutError):
         return []

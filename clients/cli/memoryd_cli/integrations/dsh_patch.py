@@ -1,11 +1,12 @@
 """Our row in dsh's patch file. It is spliced into the text, so that every other byte stays as it was."""
 
-import codecs
 import re
 import sys
 from typing import Any
 
 import yaml
+
+from memoryd_cli.integrations.text_file import LayoutError, TextFile
 
 FILE_NAME = "cordis.patch.yml"
 ROW_ID = "memoryd"
@@ -18,32 +19,23 @@ _ADDED_WITH_FILE = "# Added by `memoryd setup dsh`, with this file."
 _ADDED_WITH_LIST = "# Added by `memoryd setup dsh`, with this list."
 
 
-class PatchError(Exception):
-    """Its message follows the file's name in a sentence."""
-
-
 def inserted_rows(entry: Row) -> list[Row]:
     """The rows that an entry adds, those inside groups included."""
     return _flatten(entry.get("insert"))
 
 
-class PatchFile:
+class PatchFile(TextFile):
     """`None` stands for a file that does not exist. In `entries`, every scalar is a string."""
 
     def __init__(self, content: bytes | None) -> None:
         self._content = content
-        self._bom = codecs.BOM_UTF8 if content and content.startswith(codecs.BOM_UTF8) else b""
-        try:
-            self._text = (content or b"").decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise PatchError("is not UTF-8 text.") from None
-        self._newline = "\r\n" if "\r\n" in self._text else "\n"
-        self._list, self.entries = _parse(self._text)
+        super().__init__(content)
+        self._list, self.entries = _parse(self.text)
         rows = [row for entry in self.entries for row in inserted_rows(entry) if row.get("id") == ROW_ID]
         self.row = rows[0] if rows else None
         self._others = [entry for entry in self.entries if not rows or entry != {"insert": rows}]
         if len(rows) > 1 or len(self.entries) - len(self._others) != len(rows):
-            raise PatchError(f"has a row with the id {ROW_ID} that `memoryd setup` did not write.")
+            raise LayoutError(f"has a row with the id {ROW_ID} that `memoryd setup` did not write.")
 
     def with_row(self, row: Row) -> bytes:
         entry = {"insert": [row]}
@@ -54,7 +46,7 @@ class PatchFile:
             indent = " " * self._list_indent()
             first, *rest = _dump([entry], flow=False).splitlines()
             lines = [f"{first}  {self._remark()}", *rest]
-            text = "".join(indent + line + self._newline for line in lines)
+            text = "".join(indent + line + self.newline for line in lines)
         return self._splice(start, end, text, row)
 
     def without_row(self) -> bytes | None:
@@ -62,17 +54,17 @@ class PatchFile:
             return self._content
         start, end = self._span()
         remark = self._remark()
-        if remark == _ADDED_WITH_FILE and (start, end) == (0, len(self._text)):
+        if remark == _ADDED_WITH_FILE and (start, end) == (0, len(self.text)):
             return None
         # dsh does not boot on a file that holds no list.
         needs_list = self._list and not self._list.flow_style and not self._others
-        filler = "[]" + self._newline if needs_list and remark != _ADDED_WITH_LIST else ""
+        filler = "[]" + self.newline if needs_list and remark != _ADDED_WITH_LIST else ""
         return self._splice(start, end, filler, None)
 
     def _remark(self) -> str:
         if self._list is None:
             return _ADDED_WITH_FILE if self._content is None else _ADDED_WITH_LIST
-        return next((text for text in (_ADDED_WITH_FILE, _ADDED_WITH_LIST) if text in self._text), _ADDED)
+        return next((text for text in (_ADDED_WITH_FILE, _ADDED_WITH_LIST) if text in self.text), _ADDED)
 
     def _first_place(self) -> int:
         """The row goes first, because an entry of the user's can only override a row that is above it."""
@@ -91,7 +83,7 @@ class PatchFile:
     def _opening(self) -> tuple[int, bool]:
         """Where the list's `[` or first dash is, and whether a `---`, a tag or an anchor precedes it."""
         openers = (yaml.FlowSequenceStartToken, yaml.BlockSequenceStartToken)
-        tokens = enumerate(yaml.scan(_without_inner_tabs(self._text)))
+        tokens = enumerate(yaml.scan(_without_inner_tabs(self.text)))
         return next((token.start_mark.index, n > 1) for n, token in tokens if isinstance(token, openers))
 
     def _span(self) -> tuple[int, int]:
@@ -100,23 +92,23 @@ class PatchFile:
         node = self._list.value[self.entries.index({"insert": [self.row]})]
         start, end = node.start_mark.index, _end_of(node)
         if self._list.flow_style:
-            comma = re.match(r"\s*, ?", self._text[end:])
+            comma = re.match(r"\s*, ?", self.text[end:])
             return start, end + (comma.end() if comma else 0)
-        line_end = self._text.find("\n", end - 1) + 1 or len(self._text)
-        return self._line_start(self._text.rfind("-", 0, start)), line_end
+        line_end = self.text.find("\n", end - 1) + 1 or len(self.text)
+        return self._line_start(self.text.rfind("-", 0, start)), line_end
 
     def _line_start(self, index: int) -> int:
-        return self._text.rfind("\n", 0, index) + 1
+        return self.text.rfind("\n", 0, index) + 1
 
     def _splice(self, start: int, end: int, text: str, row: Row | None) -> bytes:
         """The result is read back, so that a layout which was not foreseen is refused and not damaged."""
-        content = self._bom + (self._text[:start] + text + self._text[end:]).encode()
+        content = self._bom + (self.text[:start] + text + self.text[end:]).encode()
         try:
             result = PatchFile(content)
-        except PatchError:
+        except LayoutError:
             result = None
         if not result or (result.row, result._others) != (row, self._others):
-            raise PatchError("is laid out in a way that `memoryd setup` cannot edit safely.")
+            raise LayoutError("is laid out in a way that `memoryd setup` cannot edit safely.")
         return content
 
 
@@ -128,11 +120,11 @@ def _parse(text: str) -> tuple[yaml.SequenceNode | None, list[Row]]:
         entries = loader.construct_document(node) if node else []
     except yaml.MarkedYAMLError as error:
         line = f" (line {error.problem_mark.line + 1})" if error.problem_mark else ""
-        raise PatchError(f"is not valid YAML: {error.problem}{line}.") from error
+        raise LayoutError(f"is not valid YAML: {error.problem}{line}.") from error
     except yaml.YAMLError as error:
-        raise PatchError(f"is not valid YAML: {str(error).splitlines()[0]}.") from error
+        raise LayoutError(f"is not valid YAML: {str(error).splitlines()[0]}.") from error
     if not isinstance(node, yaml.SequenceNode | None) or not all(isinstance(each, dict) for each in entries):
-        raise PatchError("is not a list of patch entries.")
+        raise LayoutError("is not a list of patch entries.")
     return node, entries
 
 
