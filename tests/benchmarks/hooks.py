@@ -19,16 +19,27 @@ def main():
             measure(daemon, size)
 
 
+def repository(path):
+    subprocess.run(["git", "init", "-q", path], check=True)
+    subprocess.run(
+        ["git", "-C", path, "remote", "add", "origin", f"git@example.org:team/{path.name}"], check=True
+    )
+    return str(path)
+
+
 def measure(daemon, size):
     installed = ["sh", "-c", hook_line(Installation.this(daemon.home), "claude-code")]
     samples = defaultdict(list)
+    # The dearer case: a repository with a remote, once another project has been switched off.
+    project, other = (repository(daemon.home.root.parent / name) for name in ("project", "other"))
+    daemon.client.call("project.update", cwd=other, off=True)
 
     def run(name, command, payload=b""):
         seconds, _ = timed(lambda: subprocess.run(command, input=payload, capture_output=True, check=True))
         samples[name].append(seconds)
 
     for n, question in enumerate(corpus.questions(ROUNDS)):
-        host = HookHost("claude-code", str(daemon.home.root.parent), f"s{n}")
+        host = HookHost("claude-code", project, f"s{n}")
         for event in ("SessionStart", "UserPromptSubmit", "Stop"):
             run("bare", [sys.executable, "-c", "pass"])
             run(event, installed, host.payload(event, prompt=question, last_assistant_message="OK."))

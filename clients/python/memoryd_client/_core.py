@@ -17,8 +17,7 @@ from memoryd_protocol.errors import MemorydError, OfflineError
 from memoryd_protocol.events import Message, parse_event
 from memoryd_protocol.home import Home
 from memoryd_protocol.methods import METHODS
-from memoryd_protocol.places import is_off
-from memoryd_protocol.switch import process_is_off
+from memoryd_protocol.switch import is_off, process_is_off
 
 PathLike = str | os.PathLike[str]
 Messages = Sequence[Message | Mapping[str, Any]]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from memoryd.messages.prompting import Marks
+from memoryd_protocol import host_limits
 from memoryd_protocol.receipts import Receipt
 
 # What the user wrote or pinned comes before what the model can recall by itself.
@@ -32,8 +33,7 @@ def fitted(
     kept: list[str] = []
     for name in filter(texts.get, _KEPT_FIRST):
         joined = "\n\n".join(texts[each] for each in (*kept, name))
-        sizes = (len(joined.encode("utf-16-le")) // 2, max_chars), (len(joined.encode()), max_bytes)
-        if all(most is None or size <= most for size, most in sizes):
+        if host_limits.fits(joined, max_chars, max_bytes):
             kept.append(name)
     dropped = {name for name, text in texts.items() if text and name not in kept}
     lines = [

@@ -236,6 +236,7 @@ def test_twenty_hooks_at_once_start_one_daemon(stopped_daemon, folder):
     ("arguments", "payload", "complaint"),
     [
         (["codex"], b"", "Expecting value"),
+        (["codex"], b'{"session_id" 1}', "Expecting ':' delimiter"),
         (["codex"], b"[]", "must be a JSON object"),
         (["codex"], b'{"hook_event_name": "Stop"}', "no session_id"),
         (["--bogus"], b"{}", "claude-code or codex"),
@@ -247,7 +248,12 @@ def test_bad_input_is_named_and_blocks_nothing(arguments, payload, complaint):
     assert complaint in done.stderr.decode()
 
 
-def test_it_imports_nothing_slow(host, client):
+def test_it_imports_nothing_slow(host, client, daemon, folder):
+    daemon.home.off_list.write_text('["remote:example.org/team/secret"]')
+    subprocess.run(["git", "init", "-q", folder("api")], check=True)
+    subprocess.run(
+        ["git", "-C", folder("api"), "remote", "add", "origin", "git@example.org:team/api"], check=True
+    )
     program = (
         'import os, sys; os._exit = lambda _: sys.exit(" ".join(sys.modules)); import memoryd_cli.__main__'
     )
@@ -258,7 +264,9 @@ def test_it_imports_nothing_slow(host, client):
         )
         modules = set(done.stderr.decode().split())
         assert "memoryd_cli.hooks" in modules
-        assert modules.isdisjoint({"pathlib", "typing", "socket", "subprocess", "msgspec", "typer"})
+        assert modules.isdisjoint(
+            {"re", "json", "pathlib", "typing", "socket", "subprocess", "msgspec", "typer"}
+        )
 
 
 def test_only_this_turns_successful_calls_count_as_tools_used(scratch):

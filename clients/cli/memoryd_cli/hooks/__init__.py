@@ -1,17 +1,16 @@
 """`memoryd hook`: one event of Claude Code or Codex, from standard input.
 
-It runs at every prompt, so its whole process may take only three times a bare start of Python. `pathlib`,
-`typing`, `socket` and the client library are each too slow to import; a test keeps them out.
+It runs at every prompt, so its whole process may take only three times a bare start of Python. `re`, `json`,
+`pathlib`, `typing`, `socket` and the client library are each too slow to import; a test keeps them out.
 """
 
-import json
 import os
 import sys
 
 from memoryd_cli.hooks import injecting, recording
 from memoryd_cli.hooks.event import Event
 from memoryd_cli.hooks.hosts import HOSTS
-from memoryd_protocol import obstacles
+from memoryd_protocol import light_json, obstacles
 from memoryd_protocol.home import find_root
 from memoryd_protocol.switch import process_is_off
 
@@ -21,10 +20,9 @@ def run(arguments: list[str]) -> None:
     try:
         if len(arguments) != 1 or arguments[0] not in HOSTS or os.isatty(0):
             raise ValueError(f"give {' or '.join(HOSTS)}, and the host's event on standard input")
-        payload = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
-        if not process_is_off() and (reply := _answer(Event(arguments[0], json.loads(payload)))):
-            # ASCII, whatever the encoding of standard output.
-            print(json.dumps(reply), flush=True)
+        payload = sys.stdin.buffer.read()
+        if not process_is_off() and (reply := _answer(Event(arguments[0], light_json.loads(payload)))):
+            print(light_json.dumps(reply).decode(), flush=True)
     except BaseException as error:
         print(f"memoryd hook: {error}", file=sys.stderr)
 

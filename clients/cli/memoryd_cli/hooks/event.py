@@ -1,7 +1,6 @@
 """What a host tells a hook."""
 
 import os
-import re
 
 from memoryd_cli.hooks.hosts import HOSTS
 
@@ -18,6 +17,8 @@ def humans_words(text: str) -> str:
     # Compiling a pattern takes longer than all else that a hook does.
     if "</" not in text:
         return text[done:]
+    import re
+
     # Known beforehand, so that a tag that is never closed costs no search.
     last_closed = {each[1]: each.start() for each in re.finditer(r"</([a-z_-]+)>", text)}
     kept = []

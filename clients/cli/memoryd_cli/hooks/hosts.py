@@ -16,10 +16,6 @@ class Host:
         """The directory in which the conversation began, if the host says."""
         return os.environ.get(self._start_variable)
 
-    def fits(self, text: str) -> bool:
-        sizes = {"max_chars": len(text.encode("utf-16-le")) // 2, "max_bytes": len(text.encode())}
-        return all(sizes[name] <= most for name, most in self.limit.items())
-
 
 _SHARED = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 HOSTS = {

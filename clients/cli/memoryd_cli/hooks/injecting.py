@@ -7,13 +7,13 @@ hold it: at the start, after a compaction, once the daemon is back, or when it h
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import time
 import zlib
 
 from memoryd_cli.hooks.event import Event
 from memoryd_cli.hooks.link import Link
+from memoryd_protocol import host_limits, light_json
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import RUN, create_folders, open_privately
 
@@ -59,7 +59,7 @@ def _context(link: Link, event: Event, state: dict[str, Any], sections: list[str
     text = event.prompt
     ends = f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}" if len(text) > 2 * _END_CHARS else text
     context = link.call("prompt.context", {**event.caller, "text": ends, "cursor": state.get("cursor", 0)})
-    if sections and not event.host.fits("\n\n".join([*sections, context["text"]])):
+    if sections and not host_limits.fits("\n\n".join([*sections, context["text"]]), **event.host.limit):
         # The cursor stays, so it comes again at the next prompt.
         return []
     state["cursor"] = context["cursor"]
@@ -80,7 +80,7 @@ def _at_start(home: str, event: Event, state: dict[str, Any]) -> dict[str, Any]:
 
 def _load(home: str, event: Event) -> dict[str, Any]:
     with contextlib.suppress(OSError, ValueError, TypeError), open(_path(home, event), "rb") as file:
-        return dict(json.load(file))
+        return dict(light_json.loads(file.read()))
     return {}
 
 
@@ -88,8 +88,8 @@ def _save(home: str, event: Event, state: dict[str, Any]) -> None:
     """Not durably: it holds no text, and without it things are only said again."""
     with contextlib.suppress(OSError):
         create_folders(home, _STATES)
-        with open(_path(home, event), "w", opener=open_privately) as file:
-            file.write(json.dumps(state))
+        with open(_path(home, event), "wb", opener=open_privately) as file:
+            file.write(light_json.dumps(state))
 
 
 def _path(home: str, event: Event) -> str:

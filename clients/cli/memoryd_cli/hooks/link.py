@@ -5,11 +5,10 @@ from __future__ import annotations
 # `socket` only adds conveniences, and takes a third as long to import as Python takes to start.
 import _socket
 import contextlib
-import json
 import os
 import time
 
-from memoryd_protocol import framing, obstacles, spool
+from memoryd_protocol import framing, light_json, obstacles, spool
 from memoryd_protocol.errors import MemorydError, OfflineError
 from memoryd_protocol.home import EVENTS_SOCKET, RPC_SOCKET, RUN
 from memoryd_protocol.switch import may_autostart
@@ -36,7 +35,7 @@ class Link:
         self._starting = False
 
     def call(self, method: str, params: dict[str, object]) -> Any:
-        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
+        request = light_json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         try:
             message = self._exchange(framing.frame(framing.REQUEST_ID + request))
         # The second is a daemon whose queue of connections is full.
@@ -49,7 +48,7 @@ class Link:
         except OSError as error:
             unreachable = f"the daemon is not reachable ({error.strerror or error})"
             raise OfflineError("offline", obstacles.to_starting(self._home) or unreachable) from None
-        reply = json.loads(message[len(framing.REQUEST_ID) :])
+        reply = light_json.loads(message[len(framing.REQUEST_ID) :])
         if refusal := reply.get("error"):
             raise MemorydError(refusal["data"]["type"], refusal["message"])
         return reply["result"]

@@ -1,19 +1,17 @@
 """What was said goes to the spool, so that keeping it never depends on the daemon."""
 
-import json
-import os
 import time
 
 from memoryd_cli.hooks import link, transcript
 from memoryd_cli.hooks.event import Event
-from memoryd_protocol import spool
-from memoryd_protocol.home import OFF_LIST
+from memoryd_protocol import light_json, spool
+from memoryd_protocol.switch import is_off
 
 _TURN = b"turn.end "
 
 
 def record(home: str, event: Event) -> None:
-    if event.name == "SessionStart" or _is_off(home, event.cwd):
+    if event.name == "SessionStart" or is_off(home, event.cwd):
         return
     if event.name == "Stop":
         _complete_turn(home, event)
@@ -24,26 +22,17 @@ def record(home: str, event: Event) -> None:
         _begin_turn(home, event)
         return
     if event.name == "SessionEnd":
-        spool.put(home, b"session.end " + _encode(_stamped(event)))
+        spool.put(home, b"session.end " + light_json.dumps(_stamped(event)))
     elif text := _summary(event):
-        spool.put(home, b"compaction.end " + _encode(_stamped(event) | {"text": text}))
+        spool.put(home, b"compaction.end " + light_json.dumps(_stamped(event) | {"text": text}))
     link.wake(home)
-
-
-def _is_off(home: str, cwd: str) -> bool:
-    if not os.path.exists(os.path.join(home, OFF_LIST)):
-        return False
-    from memoryd_protocol.home import Home
-    from memoryd_protocol.places import is_off
-
-    return is_off(Home(home), cwd)
 
 
 def _begin_turn(home: str, event: Event) -> None:
     if event.prompt:
         turn = _stamped(event) | {"messages": [{"role": "user", "text": event.prompt}]}
         turn["transcript_offset"] = transcript.length(event.text("transcript_path"))
-        spool.hold(home, event.file_name, _TURN + _encode(turn))
+        spool.hold(home, event.file_name, _TURN + light_json.dumps(turn))
 
 
 def _complete_turn(home: str, event: Event) -> None:
@@ -51,12 +40,12 @@ def _complete_turn(home: str, event: Event) -> None:
         return
     held = spool.held(home, event.file_name)
     now = _stamped(event)
-    begun = json.loads(held.removeprefix(_TURN)) if held else {}
+    begun = light_json.loads(held.removeprefix(_TURN)) if held else {}
     said = [*begun.get("messages", ()), {"role": "assistant", "text": answer}]
     turn = now | begun | {"at": now["at"], "messages": said}
     if isinstance(offset := turn.pop("transcript_offset", None), int):
         turn["tools"] = transcript.tools_used(event.text("transcript_path"), offset)
-    spool.hold(home, event.file_name, _TURN + _encode(turn))
+    spool.hold(home, event.file_name, _TURN + light_json.dumps(turn))
 
 
 def _summary(event: Event) -> str:
@@ -69,7 +58,3 @@ def _stamped(event: Event) -> dict[str, object]:
     seconds, millis = divmod(seq := time.time_ns() // 1_000_000, 1_000)
     at = time.strftime(f"%Y-%m-%dT%H:%M:%S.{millis:03d}Z", time.gmtime(seconds))
     return {**event.caller, "seq": seq, "at": at}
-
-
-def _encode(body: object) -> bytes:
-    return json.dumps(body).encode()

@@ -4,8 +4,9 @@ The hosts call these files internal, so whatever does not fit is passed over.
 """
 
 import contextlib
-import json
 import os
+
+from memoryd_protocol import light_json
 
 _MOST_BYTES = 8 * 1024 * 1024
 _CLAUDE_PREFIX = "mcp__memoryd__"
@@ -31,7 +32,7 @@ def tools_used(path: str, offset: int) -> list[str]:
 
 
 def _note(calls: dict[str, str], line: bytes) -> None:
-    entry = json.loads(line)
+    entry = light_json.loads(line)
     if entry["type"] == "event_msg":
         item = entry["payload"]["item"]
         if (item["type"], item["server"], item["status"]) == ("McpToolCall", "memoryd", "completed"):

@@ -10,8 +10,7 @@ from memoryd_cli.errors import CommandError
 from memoryd_cli.mcp.callers import Caller
 from memoryd_client import AsyncClient, MemorydError, OfflineError
 from memoryd_protocol.home import Home
-from memoryd_protocol.places import is_off
-from memoryd_protocol.switch import may_autostart, process_is_off
+from memoryd_protocol.switch import is_off, may_autostart, process_is_off
 
 # It covers starting a daemon and a tool's wait for a model.
 _CALL_SECONDS = 8

@@ -20,7 +20,7 @@ from memoryd_protocol import codec, cutting, methods, spool
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import EVENT_TYPES, RecordEvent
 from memoryd_protocol.home import Home, write_atomically
-from memoryd_protocol.places import is_off
+from memoryd_protocol.switch import is_off
 
 _SWEEP_SECONDS = 2.0
 # Enough to share a commit, and few enough to leave the store room for requests.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from memoryd.storage import callers
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.common import Params
-from memoryd_protocol.places import is_off
+from memoryd_protocol.switch import is_off
 from memoryd_protocol.transfer import ProjectRecord
 
 
