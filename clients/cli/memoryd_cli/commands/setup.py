@@ -66,7 +66,7 @@ def _set_up_one(name: str, remove: bool, dry_run: bool, yes: bool, as_json: bool
     from memoryd_cli.integrations.agents import AGENTS
 
     home = Home()
-    plan = AGENTS[name].plan(home, remove)
+    plan = AGENTS[name].plan(home, remove).checked()
     outdated = None if remove else versions.outdated_daemon(home)
     if not dry_run:
         if plan.foreign:
@@ -101,8 +101,7 @@ def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool,
 
     if not dry_run:
         if outdated or any(plan.changes for plan in plans.values()):
-            foreign = "".join(f"{plan.foreign} " for plan in plans.values() if plan.foreign)
-            reading.confirm(f"{foreign}Make these changes?", yes)
+            reading.confirm("Make these changes?", yes)
             plans = _planned_again(home, plans)
         failure = _carry_out(home, plans)
         for name, plan in plans.items():
@@ -141,17 +140,15 @@ def _plan_all(home: Home, with_service: bool) -> dict[str, Plan]:
     from memoryd_cli.integrations.agents import AGENTS
 
     plans = {name: agent.plan(home, False) for name, agent in AGENTS.items() if agent.is_installed()}
-    return plans | ({SERVICE: service.plan(home, False)} if with_service else {})
+    if with_service:
+        plans[SERVICE] = service.plan(home, False)
+    return {name: plan.checked() for name, plan in plans.items()}
 
 
 def _planned_again(home: Home, agreed: dict[str, Plan]) -> dict[str, Plan]:
     """A running agent keeps rewriting its files while the person reads the plan."""
-
-    def outline(plans: dict[str, Plan]) -> object:
-        return list(reporting.intended(plans)), [plan.foreign for plan in plans.values()]
-
     plans = _plan_all(home, SERVICE in agreed)
-    if outline(plans) != outline(agreed):
+    if list(reporting.intended(plans)) != list(reporting.intended(agreed)):
         raise CommandError("The agents' files have changed meanwhile. Nothing was changed; run this again.")
     return plans
 
@@ -174,9 +171,6 @@ def _overview(plans: dict[str, Plan], no_manager: str | None) -> list[str]:
 
 def _carry_out(home: Home, plans: dict[str, Plan]) -> CommandError | None:
     """Returns the service's failure, which leaves the agents connected and working."""
-    for plan in plans.values():
-        for change in plan.changes:
-            change.check()
     Ledger(home).add([change for name, plan in plans.items() if name != SERVICE for change in plan.changes])
     try:
         if SERVICE in plans and plans[SERVICE].changes:

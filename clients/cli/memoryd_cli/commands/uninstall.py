@@ -63,13 +63,11 @@ def _plan(home: Home) -> tuple[dict[str, Plan], list[str]]:
         for path in Ledger(home).edited_files()
         if path not in planned and path.is_file() and b"memoryd_cli" in path.read_bytes()
     ]
-    return {name: plan for name, plan in plans.items() if plan.changes and not plan.foreign}, warnings
+    ours = {name: plan.checked() for name, plan in plans.items() if plan.changes and not plan.foreign}
+    return ours, warnings
 
 
 def _carry_out(home: Home, plans: dict[str, Plan]) -> None:
-    for plan in plans.values():
-        for change in plan.changes:
-            change.check()
     # The agents go first, so that none of them starts the daemon again.
     Ledger(home).remove(
         [change for name, plan in plans.items() if name != SERVICE for change in plan.changes]

@@ -79,6 +79,12 @@ class Plan:
     # What is left for the person to do, once the changes are made.
     next_step: str = ""
 
+    def checked(self) -> "Plan":
+        """Raises if a change could not be made, so that nobody is shown or asked for one that would fail."""
+        for change in self.changes:
+            change.check()
+        return self
+
 
 def content_of(path: Path) -> bytes | None:
     try:

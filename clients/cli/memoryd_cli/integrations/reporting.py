@@ -11,6 +11,8 @@ def intended(plans: Mapping[str, Plan]) -> Iterator[str]:
     for name, plan in plans.items():
         for change in plan.changes:
             yield f"Would {change.action} {change.path} ({name}: {change.what})"
+        if plan.foreign:
+            yield plan.foreign
 
 
 def done(name: str, plan: Plan, remove: bool) -> Iterator[str]:
@@ -32,6 +34,7 @@ def as_json(plans: Mapping[str, Plan]) -> dict[str, object]:
 def _fields(plan: Plan) -> dict[str, object]:
     return {
         "changes": [{"path": change.path, "action": change.action} for change in plan.changes],
+        "foreign": plan.foreign,
         "warnings": plan.warnings,
         "next_step": plan.next_step if plan.changes else "",
     }
