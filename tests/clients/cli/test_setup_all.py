@@ -77,6 +77,7 @@ def test_a_service_that_fails_leaves_the_agents_connected(memoryd, manager, user
     done = memoryd.run("setup", "--yes", code=1)
     assert "claude-code is connected" in done.stdout
     assert "journalctl" in done.stderr
+    assert "systemd reports that it failed" in memoryd("setup")
 
 
 def test_an_edit_made_while_the_question_is_open_stays(memoryd, user):

@@ -161,11 +161,10 @@ def _overview(plans: dict[str, Plan], no_manager: str | None) -> list[str]:
     lines += reporting.intended(plans)
     if no_manager:
         lines.append("No systemd user manager is within reach, so the daemon will start when it is needed.")
+    elif SERVICE in plans and plans[SERVICE].changes:
+        lines.append("Would start the service, now and at every login.")
     elif SERVICE in plans:
-        is_new = plans[SERVICE].changes
-        lines.append(
-            "Would start the service, now and at every login." if is_new else "The service is installed."
-        )
+        lines.append(" ".join(service.trouble() or ["The service is installed."]))
     return lines
 
 

@@ -9,8 +9,6 @@ from memoryd_cli.integrations import codex, service
 from memoryd_cli.integrations.agents import AGENTS
 from memoryd_cli.integrations.plan import UnfitFileError
 
-_INSTALL = "Run `memoryd service install`."
-
 
 def unit_file(patient: Patient) -> Iterator[Verdict]:
     plan = service.plan(patient.home, remove=False)
@@ -19,14 +17,11 @@ def unit_file(patient: Patient) -> Iterator[Verdict]:
     elif plan.foreign:
         yield note(plan.foreign)
     elif plan.changes:
-        yield fault(f"{unit.path()} was edited, or is of another installation or version.", _INSTALL)
+        yield fault(f"{unit.path()} was edited, or is of another installation or version.", service.REINSTALL)
     elif reason := service.missing_manager():
         yield note(f"Installed, but no user manager is within reach from here. {reason}")
-    elif not _manager_says("is-enabled"):
-        yield fault("Installed, but not enabled, so it does not start at login.", _INSTALL)
-    elif _manager_says("is-failed"):
-        fix = f"See `{unit.JOURNAL_COMMAND}`, then run `systemctl --user reset-failed memoryd` and `memoryd start`."
-        yield fault("systemd reports that it failed.", fix)
+    elif trouble := service.trouble():
+        yield fault(*trouble)
     else:
         yield ok(f"{unit.path()} is enabled.")
 
@@ -59,11 +54,3 @@ def _agent(name: str, patient: Patient) -> Iterator[Verdict]:
                 "Its hooks run only if you have trusted them, which is not checked.", "Type /hooks in Codex."
             )
     yield from map(note, plan.warnings)
-
-
-def _manager_says(question: str) -> bool:
-    try:
-        unit.systemctl(question, unit.NAME)
-    except unit.ManagerError:
-        return False
-    return True

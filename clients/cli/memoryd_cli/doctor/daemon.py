@@ -6,14 +6,13 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from memoryd_cli import autostart, process, versions
-from memoryd_cli.doctor.finding import Finding, Verdict, fault, note, ok
+from memoryd_cli.doctor.finding import RESTART, Finding, Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import ANSWER_SECONDS, Patient
 from memoryd_protocol import __version__, obstacles
 from memoryd_protocol.errors import OfflineError
 from memoryd_protocol.home import Home
 from memoryd_protocol.switch import may_autostart
 
-_RESTART = "Run `memoryd stop` and `memoryd start`."
 _SOCKET_FIX = "A deleted one is back within seconds. If not, run `memoryd stop` and `memoryd start`."
 
 
@@ -24,11 +23,11 @@ def state(patient: Patient) -> Iterator[Verdict]:
         yield ok(f"Running (pid {status.pid}) for {home.root}.")
         for name, actor in status.actors.items():
             if actor.state != "running":
-                yield fault(f"Its {name} is {actor.state}.", f"{_RESTART} {see_log}")
+                yield fault(f"Its {name} is {actor.state}.", f"{RESTART} {see_log}")
             elif actor.restarts:
                 yield note(f"Restarts of its {name}: {actor.restarts}. {see_log}")
     elif patient.error and not isinstance(patient.error, OfflineError):
-        yield fault(f"It cannot report on itself: {patient.error}.", f"{_RESTART} {see_log}")
+        yield fault(f"It cannot report on itself: {patient.error}.", f"{RESTART} {see_log}")
     elif pid := process.daemon_pid(home):
         yield fault(
             f"It runs (pid {pid}) and does not answer within {ANSWER_SECONDS} s.",
@@ -49,7 +48,7 @@ def state(patient: Patient) -> Iterator[Verdict]:
 def version(patient: Patient) -> Iterator[Verdict]:
     running = patient.status.version if patient.status else __version__
     if versions.is_older(running):
-        yield fault(f"The daemon is {running}, and {__version__} is installed.", _RESTART)
+        yield fault(f"The daemon is {running}, and {__version__} is installed.", RESTART)
     elif running != __version__:
         yield note(
             f"The daemon is {running}, and this command only {__version__}.", "Upgrade this installation."

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 
 from memoryd_cli.commands.serve import rescuer
-from memoryd_cli.doctor.finding import Verdict, fault, note, ok
+from memoryd_cli.doctor.finding import RESTART, Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import Patient
 from memoryd_protocol import spool
 from memoryd_protocol.errors import MemorydError
@@ -97,9 +97,7 @@ def backlog(patient: Patient) -> Iterator[Verdict]:
     if ages and max(ages) > _STUCK_SECONDS:
         yield fault(
             f"Events that wait in {home.spool}: {len(ages):,}, the oldest for {max(ages) / 60:,.0f} min.",
-            "Run `memoryd stop` and `memoryd start`."
-            if patient.pid
-            else "Run `memoryd start`, which stores them.",
+            RESTART if patient.pid else "Run `memoryd start`, which stores them.",
         )
     else:
         yield ok(f"Events on their way: {len(ages):,}." if ages else "Nothing waits.")

@@ -7,6 +7,8 @@ from typing import Literal
 Level = Literal["ok", "note", "fault"]
 Verdict = tuple[Level, str, str | None]
 
+RESTART = "Run `memoryd stop` and `memoryd start`."
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -1,10 +1,14 @@
 """The systemd user service."""
 
+from typing import NamedTuple
+
 from memoryd_cli import output, process, unit
 from memoryd_cli.errors import CommandError
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Change, Plan, content_of
 from memoryd_protocol.home import Home
+
+REINSTALL = "Run `memoryd service install`."
 
 
 def missing_manager() -> str | None:
@@ -13,6 +17,21 @@ def missing_manager() -> str | None:
         unit.systemctl("show-environment")
     except unit.ManagerError as error:
         return str(error)
+    return None
+
+
+class Trouble(NamedTuple):
+    text: str
+    fix: str
+
+
+def trouble() -> Trouble | None:
+    """What the manager has against a unit that is installed."""
+    if not _manager_says("is-enabled"):
+        return Trouble("The service is installed, but not enabled, so it does not start at login.", REINSTALL)
+    if _manager_says("is-failed"):
+        fix = f"See `{unit.JOURNAL_COMMAND}`, then run `systemctl --user reset-failed memoryd` and `memoryd start`."
+        return Trouble("The service is installed, but systemd reports that it failed.", fix)
     return None
 
 
@@ -50,6 +69,14 @@ def uninstall(home: Home, planned: Plan) -> None:
     Ledger(home).remove(planned.changes)
     if told:
         _tell_manager("daemon-reload")
+
+
+def _manager_says(question: str) -> bool:
+    try:
+        unit.systemctl(question, unit.NAME)
+    except unit.ManagerError:
+        return False
+    return True
 
 
 def _tell_manager(*arguments: str) -> bool:
