@@ -44,6 +44,11 @@ def note(text: str) -> None:
     write(sys.stderr, harmless(text) + "\n")
 
 
+def warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        note(f"Warning: {warning}")
+
+
 def say_json(result: object) -> None:
     line = _OBEYED.sub(lambda found: rf"\u{ord(found[0]):04x}", codec.dumps(result).decode())
     write(sys.stdout, line + "\n", "utf-8")

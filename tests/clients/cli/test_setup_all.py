@@ -54,6 +54,12 @@ def test_everything_comes_and_goes(memoryd, manager, script, user, home):
     assert [each["changes"] for each in (*again["agents"], again["service"])] == [[], [], []]
     assert calls().count("restart memoryd.service") == 1
 
+    only_agents = memoryd.run("setup", "--remove", "--no-service", "--dry-run")
+    assert ("codex: hooks" in only_agents.stdout, unit.NAME in only_agents.stdout + only_agents.stderr) == (
+        True,
+        False,
+    )
+
     # As `systemctl enable` does.
     unit.link().parent.mkdir()
     unit.link().symlink_to(unit.path())
@@ -140,6 +146,14 @@ def test_uninstall_names_what_it_leaves(memoryd, user, scratch):
     assert "`memoryd setup claude-code --remove`" in said
     assert f"{user}/elsewhere/hooks.json was set up too" in said
     assert files(user) == before
+
+
+def test_uninstall_names_a_hook_that_the_user_edited(memoryd, user):
+    memoryd("setup", "claude-code")
+    settings = user / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace("2>/dev/null", "2>>/tmp/hook.log", 1))
+    assert f"{settings} was set up too" in memoryd.run("uninstall", "--yes").stderr
+    assert settings.read_text().count("memoryd_cli") == 1
 
 
 def test_the_entry_to_paste_runs(memoryd, home):

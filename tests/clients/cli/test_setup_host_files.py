@@ -254,6 +254,12 @@ def test_a_file_that_changed_after_the_plan_is_not_overwritten():
     assert tree() == {state: b'{"numStartups": 1}'}
 
 
+def test_the_hook_line_is_the_released_one():
+    """Any other text would lose Codex's trust, and leave installed hooks unrecognised."""
+    released = "env MEMORYD_HOME=/h /bin/python -P -m memoryd_cli hook codex 2>/dev/null || true"
+    assert entries.hook_line(Installation("/bin/python", "/h"), "codex") == released
+
+
 def test_the_hook_line_is_quoted_and_succeeds_once_the_package_is_gone(script):
     python = script("it's $my python", 'echo "$MEMORYD_HOME|$*"; exit 2')
     line = entries.hook_line(Installation(str(python), "/a b/$x"), "codex")

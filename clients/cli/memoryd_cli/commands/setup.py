@@ -7,7 +7,7 @@ from typer import Argument, BadParameter, Option
 
 from memoryd_cli import options, output, reading, saved_settings, versions
 from memoryd_cli.commands import importing
-from memoryd_cli.commands.uninstall import DryRun, uninstall
+from memoryd_cli.commands.uninstall import DryRun, take_out
 from memoryd_cli.connection import current_directory
 from memoryd_cli.errors import CommandError
 from memoryd_cli.importers.source import Source
@@ -35,7 +35,7 @@ _NAME_HELP = (
 def setup(
     name: Annotated[Name | None, Argument(metavar="AGENT", help=_NAME_HELP)] = None,
     remove: Annotated[bool, Option("--remove", help="Disconnect it. The memories stay.")] = False,
-    no_service: Annotated[bool, Option("--no-service", help="Do not install the systemd service.")] = False,
+    no_service: Annotated[bool, Option("--no-service", help="Leave the systemd service as it is.")] = False,
     no_import: Annotated[bool, Option("--no-import", help="Do not offer to import anything.")] = False,
     dry_run: DryRun = False,
     yes: options.Yes = False,
@@ -47,7 +47,7 @@ def setup(
     elif name:
         _set_up_one(name.value, remove, dry_run, yes, as_json)
     elif remove:
-        uninstall(dry_run, yes, as_json)
+        take_out(not no_service, dry_run, yes, as_json)
     else:
         _set_up_all(not no_service, not no_import, dry_run, yes, as_json)
 
@@ -82,7 +82,7 @@ def _set_up_one(name: str, remove: bool, dry_run: bool, yes: bool, as_json: bool
         lines += ["The memories stay."] if remove else ["", *privacy]
     result = reporting.as_json({name: plan}) | {"replaced": outdated, "privacy": privacy, "dry_run": dry_run}
     output.report(result, "\n".join(lines), as_json)
-    _warn(plan.warnings)
+    output.warn(plan.warnings)
 
 
 def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
@@ -97,7 +97,7 @@ def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool,
     outdated, privacy = versions.outdated_daemon(home), _privacy(home)
     warnings = [*(each for plan in plans.values() for each in plan.warnings), *found.warnings]
     tell("\n".join([*_overview(plans, no_manager), *_replacement(outdated, True), "", *privacy, ""]))
-    _warn(warnings)
+    output.warn(warnings)
 
     if not dry_run:
         if outdated or any(plan.changes for plan in plans.values()):
@@ -197,8 +197,3 @@ def _replacement(outdated: str | None, dry_run: bool) -> list[str]:
 
 def _privacy(home: Home) -> list[str]:
     return disclosure.lines(saved_settings.read(home)[0])
-
-
-def _warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        output.note(f"Warning: {warning}")

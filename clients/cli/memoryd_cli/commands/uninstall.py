@@ -2,10 +2,10 @@ from typing import Annotated
 
 from typer import Option
 
-from memoryd_cli import options, output, process, reading
-from memoryd_cli.integrations import reporting, service
+from memoryd_cli import options, output, process, reading, unit
+from memoryd_cli.integrations import entries, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
-from memoryd_cli.integrations.plan import Plan
+from memoryd_cli.integrations.plan import Plan, content_of
 from memoryd_cli.integrations.reporting import SERVICE
 from memoryd_protocol.home import Home
 
@@ -14,8 +14,13 @@ DryRun = Annotated[bool, Option("--dry-run", help="Only show what would change."
 
 def uninstall(dry_run: DryRun = False, yes: options.Yes = False, as_json: options.Json = False) -> None:
     """Remove all that `memoryd setup` added, and stop the daemon. The memories stay."""
+    take_out(True, dry_run, yes, as_json)
+
+
+def take_out(with_service: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """A service that is left keeps its daemon too."""
     home = Home()
-    plans, warnings = _plan(home)
+    plans, warnings = _plan(home, with_service)
     tell = output.note if as_json else output.say
     tell("\n".join(reporting.intended(plans)) or "Nothing is set up for this home.")
     stopped = None
@@ -23,14 +28,13 @@ def uninstall(dry_run: DryRun = False, yes: options.Yes = False, as_json: option
         if plans:
             reading.confirm("Make these changes?", yes)
             # A running agent keeps rewriting its files while the person reads the plan.
-            plans = {name: plan for name, plan in _plan(home)[0].items() if name in plans}
+            plans = {name: plan for name, plan in _plan(home, with_service)[0].items() if name in plans}
         _carry_out(home, plans)
         for name, plan in plans.items():
             tell("\n".join(reporting.done(name, plan, True)))
-        if stopped := process.stop(home):
+        if with_service and (stopped := process.stop(home)):
             tell(f"Stopped memoryd (pid {stopped}).")
-    for warning in warnings:
-        output.note(f"Warning: {warning}")
+    output.warn(warnings)
     data = home.root if home.root.exists() else None
     result = {"stopped": stopped is not None, "data": data, "warnings": warnings, "dry_run": dry_run}
     where = (
@@ -43,26 +47,28 @@ def uninstall(dry_run: DryRun = False, yes: options.Yes = False, as_json: option
     output.report(reporting.as_json(plans) | result, sentence, as_json)
 
 
-def _plan(home: Home) -> tuple[dict[str, Plan], list[str]]:
+def _plan(home: Home, with_service: bool) -> tuple[dict[str, Plan], list[str]]:
     """The plans that change something, and a warning for each thing that they leave."""
     # Imported here, since the parsers would slow every other command.
     from memoryd_cli.integrations.agents import AGENTS
 
-    plans = {name: agent.plan(home, True) for name, agent in AGENTS.items()} | {
-        SERVICE: service.plan(home, True)
-    }
+    plans = {name: agent.plan(home, True) for name, agent in AGENTS.items()}
+    if with_service:
+        plans[SERVICE] = service.plan(home, True)
     warnings = []
     for name, plan in plans.items():
         if plan.foreign:
             command = "service uninstall" if name == SERVICE else f"setup {name} --remove"
             warnings.append(f"{plan.foreign} That stays, unless you run `memoryd {command}`.")
-    planned = {change.path for plan in plans.values() for change in plan.changes}
-    warnings += [
-        f"{path} was set up too, and stays. Run this again with the CLAUDE_CONFIG_DIR, CODEX_HOME, DSH_HOME "
-        "or XDG_CONFIG_HOME that leads to it."
-        for path in Ledger(home).edited_files()
-        if path not in planned and path.is_file() and b"memoryd_cli" in path.read_bytes()
-    ]
+    planned = {change.path: change.after for plan in plans.values() for change in plan.changes}
+    for path in Ledger(home).edited_files():
+        left = planned[path] if path in planned else content_of(path)
+        if entries.is_mentioned_in(left) and (with_service or path != unit.path()):
+            warnings.append(
+                f"{path} was set up too, and something of it stays. If you edited memoryd's entry, delete it by "
+                "hand. Otherwise run this again with the CLAUDE_CONFIG_DIR, CODEX_HOME, DSH_HOME or "
+                "XDG_CONFIG_HOME that leads to it."
+            )
     ours = {name: plan.checked() for name, plan in plans.items() if plan.changes and not plan.foreign}
     return ours, warnings
 

@@ -32,6 +32,11 @@ class Installation(NamedTuple):
         return len(places) == 1
 
 
+def is_mentioned_in(content: bytes | None) -> bool:
+    """Whether a file may hold an entry of ours, told without parsing it."""
+    return _MODULE[-1].encode() in (content or b"")
+
+
 def hook_line(installation: Installation, agent: str) -> str:
     """Codex trusts a hook by its hash, so this text must not change from one release to the next."""
     words = ["env", f"MEMORYD_HOME={installation.home}", installation.python, *_MODULE, "hook", agent]

@@ -154,7 +154,7 @@ def plan(files: Sequence[HostFile], home: Home, remove: bool, next_step: str) ->
     for file in files:
         before = content_of(file.path)
         # A broken file that has nothing of ours is no reason to refuse a removal.
-        if remove and b"memoryd_cli" not in (before or b""):
+        if remove and not entries.is_mentioned_in(before):
             continue
         try:
             present = file.installations(before)
