@@ -11,6 +11,7 @@ import pytest
 
 from memoryd_cli import unit
 from memoryd_cli.doctor import examine
+from memoryd_cli.integrations import service
 from memoryd_cli.integrations.agents import AGENTS
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_protocol import spool
@@ -136,6 +137,17 @@ def test_faults_in_the_unit(home, manager):
     calls = manager()
     assert "reset-failed" in faults(home)["service"]
     assert calls() == ["show-environment", "is-enabled memoryd.service", "is-failed memoryd.service"]
+
+
+def test_another_name_of_the_same_interpreter_is_no_fault(home, monkeypatch):
+    connect(home)
+    Ledger(home).add(service.plan(home, False).changes)
+    other_name = "python3" if Path(sys.executable).name == "python" else "python"
+    other = str(Path(sys.executable).with_name(other_name))
+    unit.path().write_text(unit.path().read_text().replace(sys.executable, other))
+    assert faults(home) == {}
+    monkeypatch.setattr(sys, "executable", other)
+    assert faults(home) == {}
 
 
 def test_faults_in_the_agents_go_away_with_their_fix(home, monkeypatch):

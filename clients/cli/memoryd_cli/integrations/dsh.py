@@ -1,10 +1,10 @@
 """DeepSeek Harness: a row in the patch file that all profiles share, and the loader that the row names."""
 
-import sys
 from pathlib import Path
 
 from memoryd_cli import assets
 from memoryd_cli.integrations import dsh_legacy, dsh_patch
+from memoryd_cli.integrations.entries import Installation
 from memoryd_cli.integrations.plan import Change, Plan, UnfitFileError, chosen_folder, content_of
 from memoryd_cli.integrations.text_file import LayoutError
 from memoryd_protocol.home import Home
@@ -24,7 +24,8 @@ def plan(home: Home, remove: bool) -> Plan:
         return Plan([])
     try:
         patch = dsh_patch.PatchFile(before)
-        after = patch.without_row() if remove else patch.with_row(_row(home, loader_path))
+        rows = [_row(each, loader_path) for each in Installation.this(home).aliases()]
+        after = patch.without_row() if remove else patch.with_row(patch.row if patch.row in rows else rows[0])
     except LayoutError as error:
         raise UnfitFileError(patch_path, error) from error
 
@@ -42,12 +43,12 @@ def plan(home: Home, remove: bool) -> Plan:
     )
 
 
-def _row(home: Home, loader_path: Path) -> dsh_patch.Row:
+def _row(installation: Installation, loader_path: Path) -> dsh_patch.Row:
     return {
         "id": dsh_patch.ROW_ID,
         # A URL, since dsh 0.1 reads `#` and `%` in a plain path as a URL's.
         "name": loader_path.as_uri(),
-        "config": {"command": [sys.executable, "-m", "memoryd_cli"], "home": str(home.root)},
+        "config": {"command": [installation.python, "-m", "memoryd_cli"], "home": installation.home},
     }
 
 

@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from memoryd_protocol.home import Home
@@ -24,12 +25,11 @@ class Installation(NamedTuple):
     def this(cls, home: Home) -> "Installation":
         return cls(sys.executable, str(home.root))
 
-    def is_same_as(self, other: "Installation") -> bool:
-        """An environment has several names for its interpreter, such as `python` and `python3`."""
-        places = {
-            (each.home, os.path.dirname(each.python), os.path.realpath(each.python)) for each in (self, other)
-        }
-        return len(places) == 1
+    def aliases(self) -> list["Installation"]:
+        """Itself under each name of its interpreter. An upgrade may switch between `python` and `python3`."""
+        real = os.path.realpath(self.python)
+        names = (str(each) for each in Path(self.python).parent.glob("python*"))
+        return [self, *(self._replace(python=name) for name in names if os.path.realpath(name) == real)]
 
 
 def is_mentioned_in(content: bytes | None) -> bool:

@@ -159,7 +159,9 @@ def plan(files: Sequence[HostFile], home: Home, remove: bool, next_step: str) ->
         try:
             present = file.installations(before)
             if not remove:
-                after = file.with_entries(before, next(filter(this.is_same_as, present), this))
+                after = file.with_entries(
+                    before, next((each for each in present if each in this.aliases()), this)
+                )
                 warnings += file.warnings(before)
             elif before and present:
                 after = file.without_entries(before, ledger.original(file.path))

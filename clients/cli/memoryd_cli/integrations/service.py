@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from memoryd_cli import output, process, unit
 from memoryd_cli.errors import CommandError
+from memoryd_cli.integrations.entries import Installation
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Change, Plan, content_of
 from memoryd_protocol.home import Home
@@ -37,7 +38,9 @@ def trouble() -> Trouble | None:
 
 def plan(home: Home, remove: bool) -> Plan:
     file = unit.path()
-    before, after = content_of(file), None if remove else unit.render(home).encode()
+    commands = [(each.python, *process.SERVE_COMMAND[1:]) for each in Installation.this(home).aliases()]
+    before, units = content_of(file), [unit.render(home, command).encode() for command in commands]
+    after = None if remove else before if before in units else units[0]
     is_foreign = before is not None and not unit.is_installed_for(home)
     return Plan(
         changes=[Change(file, before, after, "systemd unit", before is None)] if before != after else [],
