@@ -78,6 +78,10 @@ def test_one_broken_file_stops_all(memoryd, manager, user):
     assert (files(user), calls()) == (before, ["show-environment"])
 
 
+def test_a_home_that_no_daemon_could_serve_is_refused(memoryd, scratch):
+    assert "too long" in memoryd.fails("setup", "--yes", MEMORYD_HOME=str(scratch / ("x" * 100)))
+
+
 def test_a_service_that_fails_leaves_the_agents_connected(memoryd, manager, user):
     manager('[ "$2" != restart ]')
     done = memoryd.run("setup", "--yes", code=1)

@@ -15,7 +15,7 @@ from memoryd_cli.integrations import disclosure, entries, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan
 from memoryd_cli.integrations.reporting import SERVICE
-from memoryd_protocol import __version__
+from memoryd_protocol import __version__, obstacles
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
 
@@ -42,6 +42,8 @@ def setup(
     as_json: options.Json = False,
 ) -> None:
     """Connect your agents to memoryd."""
+    if not remove and (obstacle := obstacles.too_long(Home())):
+        raise CommandError(f"No daemon could start: {obstacle}. Nothing was changed.")
     if name is Name.MCP:
         _print_entry(remove, as_json)
     elif name:
