@@ -89,7 +89,9 @@ def _uptime() -> float:
 async def _run(home: Home, claim: Claim) -> bool:
     """True if it stopped for an upgrade alone."""
     stop, for_good = trio.Event(), trio.Event()
-    surroundings = Surroundings(home, lambda: datetime.now(UTC), _uptime)
+    surroundings = Surroundings(
+        home, lambda: datetime.now(UTC), _uptime, began=(datetime.now(UTC), _uptime())
+    )
 
     async def stop_at_signal() -> None:
         await anext(signals)

@@ -14,7 +14,7 @@ from memoryd.rules import ranking
 from memoryd.storage import groups, runs
 from memoryd_client import MemorydError
 from support import load
-from support.in_process import running_daemon, until
+from support.in_process import Clock, running_daemon, until
 from support.talk import exchange
 
 
@@ -227,6 +227,14 @@ async def test_background_work_resumes_after_a_crash(monkeypatch):
 
         assert len(await until(drafted)) == 1
         assert (await client.status()).actors["draft-capture"].restarts == 1
+
+
+async def test_a_doubt_about_the_clock_outlives_a_crash(planted):
+    async with running_daemon(clock := Clock()) as client:
+        clock.jump(days=365)
+        await crash(client, planted, "time-sync")
+        assert await restarts(client) == {"time-sync": 1}
+        assert not (await client.call("clock.get"))["trusted"]
 
 
 async def test_past_the_cap_the_supervisor_gives_up(monkeypatch):

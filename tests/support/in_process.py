@@ -38,9 +38,12 @@ async def running_daemon(clock=None):
     clock = clock or Clock()
     home = Home()
     home.create()
-    stop = trio.Event()
+    stop, surroundings = (
+        trio.Event(),
+        Surroundings(home, clock, clock.uptime, began=(clock(), clock.uptime())),
+    )
     async with trio.open_nursery() as nursery, AsyncClient(timeout=60) as client:
-        await nursery.start(supervise, ACTORS, Surroundings(home, clock, clock.uptime), stop)
+        await nursery.start(supervise, ACTORS, surroundings, stop)
         yield client
         stop.set()
 

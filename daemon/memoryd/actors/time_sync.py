@@ -30,7 +30,8 @@ class TimeSync(Actor):
     def __init__(self, port: Port, surroundings: Surroundings) -> None:
         super().__init__(port, surroundings)
         self._uptime = surroundings.uptime
-        self._watch = clock_watch.begin(self.now(), self._uptime())
+        # Not from now, or a restart of this actor would put an end to a doubt.
+        self._watch = clock_watch.begin(*surroundings.began)
         self._announced = ("local", True)
         # Empty while the network must not be asked.
         self._urls: tuple[str, ...] = ()

@@ -30,6 +30,8 @@ class Surroundings(NamedTuple):
     now: Callable[[], datetime]
     # Seconds on a clock that nobody can set, and that keeps counting during suspend.
     uptime: Callable[[], float]
+    # What both read when the process began.
+    began: tuple[datetime, float]
 
 
 class Actor:
