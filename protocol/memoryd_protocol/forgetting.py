@@ -93,7 +93,7 @@ class Trace(Result, frozen=True, kw_only=True):
     """Something else that may still hold what was erased."""
 
     kind: Literal["backup", "message", "draft", "summary", "memory"]
-    # A backup's is its file name.
+    # A backup's is its file name; that of a database that was set aside, its path within the home.
     id: str
     excerpt: str = ""
 

@@ -79,9 +79,9 @@ def erase_traces(tx: Transaction, params: EraseTraces) -> Erased:
     counts += _destroy_messages(tx, f"id {_AMONG}", ids("message"))
     _bar(tx, ids("message"))
     counts += _destroy_drafts(tx, f"id {_AMONG}", ids("draft"))
-    for backup in traces.backups(tx):
-        if backup.id in ids("backup"):
-            (tx.home.backups / backup.id).unlink()
+    for id, path in traces.copies(tx.home).items():
+        if id in ids("backup"):
+            path.unlink()
             counts["backups"] += 1
     return _finish(
         tx, counts, chain(traces.quoting(tx, smelt, set()), traces.linked(tx, doomed, ids("message")))
@@ -218,7 +218,8 @@ def _sweep_spool(tx: Transaction, holds: Callable[[str, dict[str, Any]], bool]) 
 
 
 def _finish(tx: Transaction, counts: Counter[str], found: Iterable[Trace]) -> Erased:
-    unique = {trace.id: trace for trace in (*found, *traces.backups(tx))}
+    unique = {trace.id: trace for trace in found}
+    unique |= {id: Trace(kind="backup", id=id) for id in traces.copies(tx.home)}
     while reindexing.catch_up(tx):
         pass
     index.purge(tx)

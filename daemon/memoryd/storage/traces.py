@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from memoryd.rules import analysis
 from memoryd.rules.containers import one_line
 from memoryd.rules.traces import Scent
 from memoryd.storage import revisions
+from memoryd.storage.backups import folder
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.forgetting import Trace
+from memoryd_protocol.home import Home
 from memoryd_protocol.memories import Memory
 
 _EXCERPT_CHARS = 120
@@ -74,7 +77,8 @@ def named(tx: Transaction, ids: Sequence[str | None]) -> Iterator[Trace]:
         )
 
 
-def backups(tx: Transaction) -> list[Trace]:
-    return [
-        Trace(kind="backup", id=path.name) for path in sorted(tx.home.backups.glob("*")) if path.is_file()
-    ]
+def copies(home: Home) -> dict[str, Path]:
+    """By their ids as traces: the backups, and the files of each database that a restore set aside."""
+    backups = {path.name: path for path in sorted(home.backups.glob("*")) if path.is_file()}
+    set_aside = sorted(home.root.glob(f"{folder.SET_ASIDE}*/{home.database.name}*"))
+    return backups | {str(path.relative_to(home.root)): path for path in set_aside}

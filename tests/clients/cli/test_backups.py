@@ -46,7 +46,9 @@ def test_a_database_that_cannot_be_opened_is_kept_and_restored_over(daemon, home
     kept = Path(memoryd.json("restore", backup, "--yes", MEMORYD_AUTOSTART="1")["set_aside"])
     assert (kept / "memory.db").read_bytes() == before
     assert (kept / "soul.md").read_text() == "Written since."
-    assert "8080" in memoryd("recall", "port")
+    [hit] = memoryd.json("recall", "8080")["hits"]
+    assert f"{kept.name}/memory.db" in memoryd("erase", hit["id"], "--yes")
+    assert (daemon.files_holding("is 8080"), (kept / "soul.md").exists()) == ([], True)
 
 
 def test_damage_met_while_serving_is_reported_and_restored_over(daemon, client, home, memoryd, write):

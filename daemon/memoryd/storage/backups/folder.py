@@ -14,6 +14,8 @@ from pathlib import Path
 from memoryd_protocol.backups import Backup
 from memoryd_protocol.home import Home
 
+# Beside it, in the home: the start of the name of a folder that keeps a database which could not be backed up.
+SET_ASIDE = "set-aside-"
 _STAMP = "%Y-%m-%dT%H-%M-%SZ"
 _NAME = re.compile(r"(.{19}Z)-([a-z]+)(-\d+)?\.db")
 _PARTIAL = ".memoryd-partial-"

@@ -31,7 +31,7 @@ def rescue(home: Home, source: Path, now: datetime) -> Path:
         replacing.take_over(successor, _salvaged(home), home, Config(settings=Settings()), now)
         successor.db.close()
         with making.writing_to(home.root):
-            kept = Path(tempfile.mkdtemp(prefix=f"set-aside-{now:%Y-%m-%d}-", dir=home.root))
+            kept = Path(tempfile.mkdtemp(prefix=f"{folder.SET_ASIDE}{now:%Y-%m-%d}-", dir=home.root))
             home_files.keep_beside(home, kept)
             # The database goes last, so that its WAL is never found beside another file.
             for suffix in ("-shm", "-wal", "-journal", ""):
