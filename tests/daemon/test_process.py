@@ -4,14 +4,18 @@ import sqlite3
 import stat
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from memoryd import systemd
+from memoryd.storage import erasure
 from memoryd_client import Client, MemorydError
 from support.daemon import MEMORYD, eventually
+from support.in_process import running_daemon, until
 
 
 def serve_once(**env):
@@ -92,6 +96,23 @@ def test_systemd_hears_ready_then_the_watchdog_only_while_the_store_answers(stop
         assert manager.recv(64) == b"WATCHDOG=1"
         daemon.process.terminate()
         eventually(lambda: manager.recv(64) == b"STOPPING=1")
+
+
+async def test_long_work_in_the_store_does_not_starve_the_watchdog(monkeypatch):
+    fed, finish = [], threading.Event()
+    monkeypatch.setattr(systemd, "watchdog_seconds", lambda: 0.03)
+    monkeypatch.setattr(systemd, "notify", fed.append)
+    # Every start finishes an erase that was cut short.
+    monkeypatch.setattr(erasure, "scrub", lambda db: finish.wait(60))
+
+    async def was_fed():
+        return fed.count("WATCHDOG=1") >= 3
+
+    async with running_daemon():
+        try:
+            await until(was_fed)
+        finally:
+            finish.set()
 
 
 def test_a_home_too_long_for_a_socket_is_explained(scratch):

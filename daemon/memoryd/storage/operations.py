@@ -46,7 +46,7 @@ from memoryd.storage import (
 from memoryd.storage.transaction import Transaction
 from memoryd.storage.transfer import exporting, importing
 from memoryd_protocol import methods
-from memoryd_protocol.common import Done, Params
+from memoryd_protocol.common import Params
 from memoryd_protocol.methods import Method, P, R
 from memoryd_protocol.status import Counts
 
@@ -149,7 +149,6 @@ WRITES = [
     _op(refining.COMMIT, refine_work.commit, background=True),
     _op(refining.NOTE_SETBACK, refine_work.note_setback),
     _op(methods.CURATE_APPLY, curation.apply),
-    _op(control.PING, lambda tx, _: Done()),
     _op(capturing.PROPOSE, capture.propose),
     _op(capturing.EXPIRE, capture.expire),
     _op(prompting.FREEZE_SECTIONS, prompts.freeze_sections),

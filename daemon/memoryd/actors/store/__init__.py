@@ -14,7 +14,7 @@ from memoryd.actors.store.backups import BackupDesk
 from memoryd.actors.store.threads import Threads, open_threads
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
-from memoryd.messages import forgetting
+from memoryd.messages import control, forgetting
 from memoryd.messages.runs import Recover
 from memoryd.rules.admission import admitted
 from memoryd.rules.masking import masked
@@ -32,8 +32,8 @@ from memoryd.storage import (
 )
 from memoryd.storage.operations import Operation
 from memoryd.storage.transfer import undoing
-from memoryd_protocol import methods, obstacles
-from memoryd_protocol.common import MAX_BATCH, Change, Params
+from memoryd_protocol import codec, methods, obstacles
+from memoryd_protocol.common import MAX_BATCH, Change, Done, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.recall import Hits, Recall
 from memoryd_protocol.runs import Undone, UndoRun
@@ -43,6 +43,8 @@ _WARM_AFTER_SECONDS = 1.0
 _NEED_CURRENT_HEAT = (methods.MEMORY_GET, methods.MEMORY_HEAT, forgetting.SURVEY, forgetting.DESCEND)
 _RETRY_SECONDS = 600.0
 _QUIET_SECONDS = 1.0
+# Larger changes take turns, so that a small one waits for at most one of them.
+LARGE_CHANGE_BYTES = 64 * 1024
 
 
 class Store(Actor):
@@ -56,12 +58,14 @@ class Store(Actor):
         self._warm_soon = Wakeup()
         self._warming = trio.Lock()
         self._backlog_grew = Wakeup()
+        self._one_large = trio.Lock()
         for operation in operations.READS:
             self.handle(operation.method, partial(self._read, operation))
         for operation in operations.WRITES:
             self.handle(operation.method, partial(self._write, operation))
         for operation in operations.ERASURES:
             self.handle(operation.method, partial(self._erase, operation))
+        self.handle(control.PING, self._ping)
         self.handle(methods.RECALL, self._recall)
         self.handle(methods.RUN_UNDO, self._undo)
 
@@ -100,6 +104,12 @@ class Store(Actor):
             return [*(self.problems | {"database": f"{error}."}).values()]
         return [*self.problems.values(), *broken]
 
+    async def _ping(self, _: Params) -> Done:
+        # Killed in the middle of long work, the daemon would begin the same work again at every start.
+        if not self._threads.is_at_work():
+            await self._threads.write(lambda tx: None)
+        return Done()
+
     async def _read(self, operation: Operation, params: Any) -> Any:
         if operation.method in _NEED_CURRENT_HEAT:
             await self._warm()
@@ -108,12 +118,16 @@ class Store(Actor):
     async def _write(self, operation: Operation, params: Any) -> Any:
         if operation.method in _NEED_CURRENT_HEAT:
             await self._warm()
-        run = operation.run
-        if isinstance(params, Change):
+        write = partial(self._threads.write, background=operation.background)
+        if not isinstance(params, Change):
+            return await write(lambda tx: operation.run(tx, params))
+        is_large = len(codec.dumps(params)) > LARGE_CHANGE_BYTES
+        async with self._one_large if is_large else contextlib.nullcontext():
             # Off the writer, so that masking a huge turn holds up nobody else.
-            params = await trio.to_thread.run_sync(admitted, params)
-            run = partial(requests.apply_once, operation.method.name, run)
-        return await self._threads.write(lambda tx: run(tx, params), background=operation.background)
+            change = await trio.to_thread.run_sync(admitted, params)
+            return await write(
+                lambda tx: requests.apply_once(operation.method.name, operation.run, tx, change)
+            )
 
     async def _erase(self, operation: Operation, params: Change) -> Any:
         # Its result quotes the traces, so it is not kept for a retry.

@@ -21,6 +21,8 @@ from memoryd_protocol.errors import MemorydError
 _READERS = 3
 _GIVE_WAY_SECONDS = 0.05
 _MOST_IDS_IN_A_NOTICE = 1_000
+# Far above the longest honest work, such as rewriting a large file after an erase.
+_STUCK_SECONDS = 3_600.0
 
 
 @dataclass
@@ -42,6 +44,7 @@ class Threads:
         # Unbounded here, because the bus bounds how many requests can be in flight.
         self._submit, self._submitted = trio.open_memory_channel[_Job](math.inf)
         self._writing = trio.Lock()
+        self._writing_since = 0.0
         self._requests = 0
         self._quiet = trio.lowlevel.ParkingLot()
 
@@ -70,9 +73,18 @@ class Threads:
 
     async def maintain(self, work: Callable[[Connection], T]) -> T:
         """With the writer's connection, outside any transaction."""
-        async with self._writing:
+        async with self._the_writer():
             with self.noting_damage(), database.explained(self._actor.home.database):
                 return await trio.to_thread.run_sync(work, self._writer)
+
+    def is_at_work(self) -> bool:
+        return self._writing.locked() and trio.current_time() - self._writing_since < _STUCK_SECONDS
+
+    @asynccontextmanager
+    async def _the_writer(self) -> AsyncIterator[None]:
+        async with self._writing:
+            self._writing_since = trio.current_time()
+            yield
 
     @contextmanager
     def noting_damage(self) -> Iterator[None]:
@@ -117,7 +129,7 @@ class Threads:
     async def keep_writing(self) -> None:
         actor = self._actor
         async for first in self._submitted:
-            async with self._writing:
+            async with self._the_writer():
                 waiting = self._submitted.statistics().current_buffer_used
                 jobs = [first, *(self._submitted.receive_nowait() for _ in range(waiting))]
                 operations = [job.operation for job in jobs]
