@@ -9,6 +9,7 @@ import { writeAtomically } from "./home.js";
 
 const BLOCK_BYTES = 16 * 1024;
 const MAX_BLOCKS = 65_536;
+const FOLDERS = [".", "open", "rejected"];
 
 /**
  * Throws if the spool is full.
@@ -32,7 +33,7 @@ function reserve(home, size) {
   try {
     const atMost = fs.fstatSync(tally).size;
     if (atMost === 0 || atMost >= MAX_BLOCKS) {
-      const used = blocksIn(home.spool) + blocksIn(path.join(home.spool, "open"));
+      const used = FOLDERS.reduce((sum, folder) => sum + blocksIn(path.join(home.spool, folder)), 0);
       fs.ftruncateSync(tally, used);
       if (used >= MAX_BLOCKS)
         throw new Error("this turn is not kept: the spool is full; see `memoryd status`");

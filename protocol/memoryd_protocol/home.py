@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 OFF_LIST = "off.json"
 SPOOL = "spool"
+REJECTED = f"{SPOOL}/rejected"
 RUN = "run"
 RPC_SOCKET = f"{RUN}/rpc.sock"
 EVENTS_SOCKET = f"{RUN}/events.sock"
@@ -51,7 +52,7 @@ class Home:
         self.user = self.root / "user.md"
         self.off_list = self.root / OFF_LIST
         self.spool = self.root / SPOOL
-        self.rejected = self.spool / "rejected"
+        self.rejected = self.root / REJECTED
         self.backups = self.root / "backups"
         self.run = self.root / RUN
         self.lock = self.run / "daemon.lock"

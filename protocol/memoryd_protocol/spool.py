@@ -14,7 +14,7 @@ import contextlib
 import os
 import time
 
-from memoryd_protocol.home import RUN, SPOOL, create_folders, write_atomically
+from memoryd_protocol.home import REJECTED, RUN, SPOOL, create_folders, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ SUFFIX = ".event"
 WAKE = b"spool.wake {}"
 BLOCK_BYTES = 16 * 1024
 MAX_BLOCKS = 65_536
-FULL = "the spool is full until the daemon stores what waits there"
+FULL = "the spool is full of events that wait for the daemon or were set aside"
 _OPEN = f"{SPOOL}/open"
 _TALLY = f"{RUN}/spool.tally"
 
@@ -86,7 +86,7 @@ def _reserve(home: StrPath, size: int) -> None:
 
 def _blocks_in_use(home: StrPath) -> int:
     used = 0
-    for folder in (SPOOL, _OPEN):
+    for folder in (SPOOL, _OPEN, REJECTED):
         with contextlib.suppress(OSError):
             for path in _files(os.path.join(home, folder)):
                 with contextlib.suppress(FileNotFoundError):

@@ -105,10 +105,11 @@ def test_a_flood_is_refused_past_its_share_and_others_are_served(daemon, client)
 def test_a_full_spool_refuses_every_publisher_and_evicts_nothing(stopped_daemon, folder):
     daemon, client, home = stopped_daemon, stopped_daemon.client, stopped_daemon.home
     home.create()
-    # Sparse, and held open so that the daemon leaves it alone.
-    (home.spool / "open").mkdir()
-    with (ballast := home.spool / "open" / "ballast").open("wb") as file:
-        file.truncate((spool.MAX_BLOCKS - 3) * spool.BLOCK_BYTES)
+    # Sparse, and where the daemon leaves them alone. Each takes one block more.
+    for place, blocks in ((home.rejected, 10), (home.spool / "open", spool.MAX_BLOCKS - 14)):
+        place.mkdir()
+        with (ballast := place / "ballast").open("wb") as file:
+            file.truncate(blocks * spool.BLOCK_BYTES)
     client.publish_turn(**turn("python"))
     assert publish_from_node(turn("node")).returncode == 0
     kept = spool.waiting(home)
@@ -127,14 +128,14 @@ def test_a_full_spool_refuses_every_publisher_and_evicts_nothing(stopped_daemon,
     eventually(lambda: client.status().counts.messages == 3)
     with ballast.open("wb") as file:
         file.truncate(spool.MAX_BLOCKS * spool.BLOCK_BYTES)
-    assert client.status().problems == [f"New events are refused: {spool.FULL}."]
+    assert f"New events are refused: {spool.FULL}." in client.status().problems
 
 
 def test_an_oversized_turn_is_cut_and_marked_by_every_path(daemon, client, folder, scratch):
     def said(size):
         return "opening " + ('filler 填充 "😀"\n' * (size // 20)) + " closing"
 
-    text, huge = said(codec.MAX_REQUEST_BYTES), said(sized(codec.MAX_REQUEST_BYTES, 70_000_000))
+    text, huge = said(codec.MAX_REQUEST_BYTES), said(sized(codec.MAX_REQUEST_BYTES, 300_000_000))
     client.record_turns([turn("library", text)])
     client.publish_turn(**turn("spool", huge))
     assert publish_from_node(turn("node", text)).returncode == 0

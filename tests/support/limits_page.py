@@ -8,6 +8,7 @@ import msgspec
 from memoryd.actors.gateway.intake import MAX_SET_ASIDE
 from memoryd.actors.gateway.large_files import MAX_READ_BYTES
 from memoryd.actors.gateway.shares import EVENTS, MAX_WAITS_AT_AN_ACTOR, MAX_WAITS_EACH, REQUESTS
+from memoryd.actors.store import LARGE_CHANGE_BYTES
 from memoryd.bus.nng import HANG_UP_BYTES
 from memoryd.rules import questions
 from memoryd_protocol import codec, cutting, spool
@@ -51,6 +52,7 @@ These are fixed. What goes into a prompt is bounded by [settings](settings.md), 
 | A key, group or agent; a session; a path | {most(write, "agent")}; {most(write, "session")}; {most(write, "cwd")} characters | |
 | `soul.md`, `user.md` | {MAX_IDENTITY_CHARS:,} characters each | |
 | Memories, turns or records in one call | {most("memory.write_many", "memories")} | |
+| Messages in a turn | As many as fit the request | |
 | Hits in one reply | {most("recall", "limit")} | |
 
 A search reads {questions.MOST_CHARS:,} characters of a longer query.
@@ -77,11 +79,14 @@ Nothing that was taken is evicted to make room.
 | Of those, with a `wait` | {MAX_WAITS_EACH} | All | {MAX_WAITS_AT_AN_ACTOR} at one actor | The same |
 | Events on `events.sock` | {EVENTS.each:,} or {mib(EVENTS.each_bytes)} | {EVENTS.at_once} of each | {EVENTS.together:,} or {mib(EVENTS.together_bytes)} | Not kept; logged, and counted in `status` for a day or until a restart |
 
+Changes are written one after another. Those over {LARGE_CHANGE_BYTES // 1024} KiB take turns, so another client's change, or its session's
+first prompt, waits for at most one of them. Reads never wait for a change.
+
 Half of the total is kept for connections with nothing in flight. nng drops the replies of a client that leaves more than
 64 unread. A bad event from the socket is set aside while `spool/rejected/` holds under {MAX_SET_ASIDE:,} files, and counted after that.
 In a flood nng drops events too, uncounted, so the figure in `status` is a lower bound.
 
-The spool holds {spool.MAX_BLOCKS:,} blocks of {spool.BLOCK_BYTES // 1024} KiB ({mib(spool.MAX_BLOCKS * spool.BLOCK_BYTES)}), and an event takes at least one. When it is full, the library raises
+The spool holds {spool.MAX_BLOCKS:,} blocks of {spool.BLOCK_BYTES // 1024} KiB ({mib(spool.MAX_BLOCKS * spool.BLOCK_BYTES)}), and an event takes at least one, also once it is set aside. When it is full, the library raises
 `OSError`, the hooks and the dsh plugin warn, and `memoryd status` says so, also while the daemon is down. Publishers keep
 this bound themselves, by a tally that `memoryd_protocol/spool.py` describes.
 """
