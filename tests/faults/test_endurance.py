@@ -35,7 +35,7 @@ MIX = {
 # It goes on until both are reached.
 SECONDS, REQUESTS = sized((0, 500), (1800, 10_000))
 PAUSE = sized(0.03, 0.2)
-MOST_GROWTH_KIB = 4096
+MOST_GROWTH_KIB = sized(4096, 1536)
 
 
 class Sample(NamedTuple):
@@ -72,7 +72,16 @@ def watch_a_tenth(pid, agents, check):
     return medians
 
 
+def fill_caches(client, cwd):
+    """SQLite's pages and the analysed words are bounded, but this load alone would take hours to fill them."""
+    for batch in range(10):
+        texts = (" ".join(f"part-{batch}-{n}-{word}" for word in range(12)) for n in range(1_000))
+        client.write_many([{"text": text, "kind": "fact"} for text in texts], cwd=cwd)
+
+
 def test_memory_threads_and_descriptors_stay_flat(daemon, endpoint, folder):
+    if LONG:
+        fill_caches(daemon.client, folder("project-0"))
     endpoint.default = load.Model()
     endpoint.requests = endpoint.authorizations = deque(maxlen=1)
     daemon.client.set_settings(endpoint.settings() | load.SETTINGS | {"refine.after_seconds": sized(0.2, 10)})
@@ -90,7 +99,7 @@ def test_memory_threads_and_descriptors_stay_flat(daemon, endpoint, folder):
     assert not any(actor.restarts for actor in status.actors.values())
     assert not any(agent.retries for agent in agents)
 
-    # The first half fills SQLite's caches and the pool of threads.
+    # The first half fills the readers' caches and the pool of threads.
     warm, end = tenths[4], tenths[-1]
     assert end.descriptors - warm.descriptors <= 6
     assert end.threads - warm.threads <= 6

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -30,6 +31,8 @@ _QUIET_SECONDS = 0.3
 _LONGEST_BURST_SECONDS = 10.0
 # A roll-up starts well after the request that set it off.
 _AFTER_USE_SECONDS = 3.0
+# Uses pile up while summaries are off or held. A place that is dropped is rolled up after its next use.
+_MOST_USERS = 256
 
 
 @dataclass
@@ -52,7 +55,7 @@ class Summarizer(Actor):
         self._used = Wakeup()
         # Where memory was used: just now, and long enough ago to roll up.
         self._using: set[Params] = set()
-        self._users: set[Params] = set()
+        self._users: deque[Params] = deque(maxlen=_MOST_USERS)
         self.handle(methods.SUMMARY_RUN, self._run)
         self.handle(methods.SUMMARY_SESSION, self._session)
 
@@ -91,7 +94,7 @@ class Summarizer(Actor):
             await self._used.wait()
             using, self._using = self._using, set()
             await trio.sleep(_AFTER_USE_SECONDS)
-            self._users |= using
+            self._users += using.difference(self._users)
             self._look.set()
 
     async def _keep_schedule(self) -> None:
@@ -112,7 +115,7 @@ class Summarizer(Actor):
         if not finished:
             finished = (await self._runner.scheduled(partial(self._work, order))).state == "done"
         if finished and not want.reach.held:
-            self._users.difference_update(order.users)
+            self._users = deque((each for each in self._users if each not in order.users), _MOST_USERS)
 
     async def _want(self, order: _Order, skip: list[str], *, scheduled: bool, run: str | None = None) -> Want:
         purpose = models.Purpose(

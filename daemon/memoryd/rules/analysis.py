@@ -71,7 +71,7 @@ def word_weight(term: str) -> float:
     return 0.5 if len(term) == 2 else 0.0
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=8_192)
 def _word_terms(word: str) -> tuple[str, ...]:
     word = _CONTRACTION.sub("", word)
     if not word.isascii():
