@@ -15,6 +15,7 @@ BENCHMARKS = (
     "forgetting",
     "long_use",
     "scaling",
+    "floods",
     "million",
 )
 
