@@ -7,9 +7,10 @@ import os
 import socket
 import threading
 import time
+from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from memoryd_protocol import codec, cutting, framing, obstacles, spool
 from memoryd_protocol.common import Change
@@ -21,6 +22,8 @@ from memoryd_protocol.switch import is_off, process_is_off
 
 PathLike = str | os.PathLike[str]
 Messages = Sequence[Message | Mapping[str, Any]]
+
+Connection = TypeVar("Connection")
 
 DEFAULT_TIMEOUT_SECONDS = 10.0
 # How long after a timeout the prompt calls leave the daemon alone.
@@ -38,7 +41,7 @@ _RECORDING = {
 }
 
 
-class ClientCore:
+class ClientCore(Generic[Connection]):
     def __init__(
         self,
         home: PathLike | None = None,
@@ -53,6 +56,12 @@ class ClientCore:
         self._resting_until = 0.0
         self._doorbell: socket.socket | None = None
         self._doorbell_lock = threading.Lock()
+        self._idle_by_pid = defaultdict[int, deque[Connection]](deque)
+
+    @property
+    def _idle(self) -> deque[Connection]:
+        """A forked process that used its parent's connections would read replies meant for the other."""
+        return self._idle_by_pid[os.getpid()]
 
     def _answer_when_off(self, method: str) -> dict[str, Any] | None:
         if not process_is_off():

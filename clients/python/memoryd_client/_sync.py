@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import socket
 import time
-from collections import deque
-from functools import cached_property
 from typing import Any, Self
 
 import msgspec
@@ -40,12 +38,8 @@ class _Connection:
         self.socket.settimeout(left)
 
 
-class Client(ClientCore, TypedCalls):
-    """Talks to the daemon of one home. Threads may share it; it connects, and reconnects, when needed."""
-
-    @cached_property
-    def _idle(self) -> deque[_Connection]:
-        return deque()
+class Client(ClientCore[_Connection], TypedCalls):
+    """Talks to the daemon of one home. Threads and forks may share it; it connects when needed."""
 
     def __enter__(self) -> Self:
         return self

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any, Self
 
 import msgspec
@@ -17,12 +16,8 @@ from memoryd_protocol.methods import Method, P, R
 _Connection = tuple[trio.SocketStream, framing.Deframer]
 
 
-class AsyncClient(ClientCore, TypedCalls):
+class AsyncClient(ClientCore[_Connection], TypedCalls):
     """`Client` for trio, with the same methods, awaited. Tasks may share it."""
-
-    @cached_property
-    def _idle(self) -> list[_Connection]:
-        return []
 
     async def __aenter__(self) -> Self:
         return self

@@ -76,6 +76,19 @@ async def test_the_trio_client_reconnects_and_keeps_its_deadline(daemon):
             await client.call("status")
 
 
+def test_a_forked_process_does_not_read_its_parents_replies(daemon):
+    program = """
+import os
+from memoryd_client import Client
+client = Client()
+ids = [client.write(text).id for text in ("the child's", "the parent's")]
+own = ids[bool(child := os.fork())]
+assert {client.get(own).id for _ in range(50)} == {own}
+assert not child or os.wait()[1] == 0
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
 def test_the_blocking_client_loads_neither_trio_nor_nng():
     code = "from memoryd_client import Client; import sys; print({'trio', 'pynng'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
