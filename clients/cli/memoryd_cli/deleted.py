@@ -2,7 +2,7 @@
 
 import typer
 
-from memoryd_cli import output, searching, tables
+from memoryd_cli import listings, output, searching, tables
 from memoryd_cli.connection import call
 from memoryd_cli.options import Filters, Projects
 from memoryd_protocol import methods
@@ -13,7 +13,7 @@ from memoryd_protocol.memories import Memory
 _FILTERS = {"all_projects", "project", "session", "limit", "offset"}
 
 
-def last_seen(id: str) -> Memory | None:
+def _last_seen(id: str) -> Memory | None:
     """A memory that `memory.get` does not find, as its history last had it."""
     try:
         revisions = call(methods.MEMORY_HISTORY, id=id).revisions
@@ -29,7 +29,7 @@ def find_even_if_deleted(id: str) -> tuple[Memory, bool]:
     try:
         return call(methods.MEMORY_GET, id=id), False
     except MemorydError as error:
-        if error.type == "not_found" and (memory := last_seen(id)):
+        if error.type == "not_found" and (memory := _last_seen(id)):
             return memory, True
         raise
 
@@ -47,9 +47,7 @@ def show_deleted(filters: Filters, limit: int, as_json: bool) -> None:
         output.say_json(found)
         return
     if not found.snapshots:
-        output.note(
-            "No deleted memories." + ("" if filters.all_projects else " --all looks in every project.")
-        )
+        listings.note_empty("No deleted memories.", everywhere=filters.all_projects, offset=filters.offset)
         return
     names = searching.project_names() if filters.all_projects else {}
     rows = [
@@ -63,6 +61,4 @@ def show_deleted(filters: Filters, limit: int, as_json: bool) -> None:
         for each in found.snapshots
     ]
     tables.table(["id", "deleted", "kind", "scope", "text"], rows, searching.LINES_PER_HIT)
-    following = (filters.offset or 0) + limit
-    if len(rows) == limit and page(1, following).snapshots:
-        output.note(f"There are more: --offset {following} shows the next page.")
+    listings.note_more(len(rows), limit, filters.offset, lambda at: page(1, at).snapshots)

@@ -2,7 +2,7 @@
 
 import typer
 
-from memoryd_cli import output, tables
+from memoryd_cli import listings, output, tables
 from memoryd_cli.connection import call, call_with
 from memoryd_cli.options import Filters
 from memoryd_protocol import methods
@@ -27,7 +27,7 @@ def project_names() -> dict[str | None, str]:
 
 def show_hits(hits: list[Hit], filters: Filters, if_none: str) -> None:
     if not hits:
-        output.note(if_none if filters.all_projects else f"{if_none} --all looks in every project.")
+        listings.note_empty(if_none, everywhere=filters.all_projects, offset=filters.offset)
         return
     names = project_names() if filters.all_projects else {}
     rows = [

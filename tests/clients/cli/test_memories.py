@@ -61,6 +61,7 @@ def test_recall_and_list_stay_in_the_project_unless_asked(memoryd, write, client
     assert ids("list", "--kind", "episode", "--kind", "lesson", "--since", "2021-01-01") == {lesson, episode}
     assert re.search(rf"{foreign[:8]} .* blog +博客的缓存在 CDN 上\n", memoryd("list", "--all"))
     assert "--offset 1" in memoryd.run("list", "-n", "1").stderr
+    assert "smaller --offset" in memoryd.run("list", "--offset", "9").stderr
     nothing = memoryd.run("recall", "缓存", "--tag", "absent")
     assert (nothing.stdout, nothing.stderr) == ("", "Nothing matches. --all looks in every project.\n")
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from memoryd_cli import options, output, reading, running, searching, tables, writing
+from memoryd_cli import listings, options, output, reading, running, searching, tables, writing
 from memoryd_cli.connection import call
 from memoryd_cli.framework import group, with_option_sets
 from memoryd_protocol import methods
@@ -27,9 +27,7 @@ def list_drafts(
         output.say_json(found)
         return
     if not found.drafts:
-        output.note(
-            f"No {state} drafts." + ("" if projects.all_projects else " --all looks in every project.")
-        )
+        listings.note_empty(f"No {state} drafts.", everywhere=projects.all_projects, offset=offset)
         return
     names = searching.project_names()
     rows = [
@@ -43,8 +41,7 @@ def list_drafts(
         for draft in found.drafts
     ]
     tables.table(["id", "date", "signal", "project", "text"], rows)
-    if (following := (offset or 0) + len(rows)) < found.total:
-        output.note(f"There are {found.total} in all: --offset {following} shows the next page.")
+    listings.note_total(len(rows), offset, found.total)
 
 
 def _described(draft: Draft) -> str:

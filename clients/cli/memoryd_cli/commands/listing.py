@@ -1,8 +1,9 @@
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
-from memoryd_cli import deleted, options, output, searching
+from memoryd_cli import deleted, listings, options, output, searching
 from memoryd_cli.framework import with_option_sets
 
 _PAGE = 50
@@ -21,12 +22,10 @@ def list_memories(
         deleted.show_deleted(filters, limit, as_json)
         return
     sources = ["memories", "episodes"] if wants_episodes else ["memories"]
-    found = searching.search(filters, sources=sources, limit=limit)
+    page = partial(searching.search, filters, sources=sources)
+    found = page(limit=limit)
     if as_json:
         output.say_json(found)
         return
     searching.show_hits(found.hits, filters, "No memories to list.")
-    if len(found.hits) == limit:
-        following = (filters.offset or 0) + limit
-        if searching.search(filters, sources=sources, limit=1, offset=following).hits:
-            output.note(f"There are more: --offset {following} shows the next page.")
+    listings.note_more(len(found.hits), limit, filters.offset, lambda at: page(limit=1, offset=at).hits)

@@ -1,8 +1,9 @@
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli import options, output, running, tables
+from memoryd_cli import listings, options, output, running, tables
 from memoryd_cli.connection import call
 from memoryd_protocol import methods
 from memoryd_protocol.runs import Run
@@ -30,20 +31,20 @@ def runs(
 
 
 def _list(kind: str | None, limit: int, offset: int, as_json: bool) -> None:
-    found = call(methods.RUN_LIST, kind=kind, limit=limit, offset=offset)
+    page = partial(call, methods.RUN_LIST, kind=kind)
+    found = page(limit=limit, offset=offset)
     if as_json:
         output.say_json(found)
         return
     if not found.runs:
-        output.note("No runs to list.")
+        listings.note_empty("No runs to list.", everywhere=True, offset=offset)
         return
     rows = [
         [output.short(run.run), output.minute(run.started_at), run.kind, run.state, _outcome(run)]
         for run in found.runs
     ]
     tables.table(["run", "started", "kind", "state", "outcome"], rows)
-    if len(rows) == limit and call(methods.RUN_LIST, kind=kind, limit=1, offset=offset + limit).runs:
-        output.note(f"There are more: --offset {offset + limit} shows the next page.")
+    listings.note_more(len(rows), limit, offset, lambda at: page(limit=1, offset=at).runs)
 
 
 def _outcome(run: Run) -> str:
@@ -57,7 +58,8 @@ def _outcome(run: Run) -> str:
 
 
 def _show(id: str, limit: int, offset: int, as_json: bool) -> None:
-    run = call(methods.RUN_GET, run=id, limit=limit, offset=offset)
+    page = partial(call, methods.RUN_GET, run=id)
+    run = page(limit=limit, offset=offset)
     if as_json:
         output.say_json(run)
         return
@@ -76,13 +78,8 @@ def _show(id: str, limit: int, offset: int, as_json: bool) -> None:
         }
     )
     if not run.decisions:
-        output.note("No decisions to list.")
+        listings.note_empty("No decisions to list.", everywhere=True, offset=offset)
         return
     output.say()
     running.show_decisions(run.decisions)
-    following = offset + limit
-    if (
-        len(run.decisions) == limit
-        and call(methods.RUN_GET, run=run.run, limit=1, offset=following).decisions
-    ):
-        output.note(f"There are more: --offset {following} shows the next page.")
+    listings.note_more(len(run.decisions), limit, offset, lambda at: page(limit=1, offset=at).decisions)

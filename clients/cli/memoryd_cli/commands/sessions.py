@@ -1,4 +1,6 @@
-from memoryd_cli import options, output, searching, tables
+from functools import partial
+
+from memoryd_cli import listings, options, output, searching, tables
 from memoryd_cli.connection import call
 from memoryd_cli.framework import with_option_sets
 from memoryd_protocol import methods
@@ -15,12 +17,13 @@ def sessions(
 ) -> None:
     """List conversations, the latest first, with the ids that --session takes."""
     limit = _PAGE if limit is None else limit
-    found = call(methods.SESSION_LIST, **projects.given(), limit=limit, offset=offset)
+    page = partial(call, methods.SESSION_LIST, **projects.given())
+    found = page(limit=limit, offset=offset)
     if as_json:
         output.say_json(found)
         return
     if not found.sessions:
-        output.note("No conversations." + ("" if projects.all_projects else " --all looks in every project."))
+        listings.note_empty("No conversations.", everywhere=projects.all_projects, offset=offset)
         return
     names = searching.project_names()
     rows = [
@@ -28,9 +31,4 @@ def sessions(
         for each in found.sessions
     ]
     tables.table(["session", "last seen", "project", "title"], rows)
-    following = (offset or 0) + limit
-    if (
-        len(rows) == limit
-        and call(methods.SESSION_LIST, **projects.given(), limit=1, offset=following).sessions
-    ):
-        output.note(f"There are more: --offset {following} shows the next page.")
+    listings.note_more(len(rows), limit, offset, lambda at: page(limit=1, offset=at).sessions)

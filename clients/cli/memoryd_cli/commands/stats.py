@@ -1,4 +1,4 @@
-from memoryd_cli import options, output, tables
+from memoryd_cli import listings, options, output, tables
 from memoryd_cli.connection import call
 from memoryd_cli.framework import with_option_sets
 from memoryd_protocol import methods
@@ -17,4 +17,4 @@ def stats(projects: options.Projects, as_json: options.Json = False) -> None:
     if rows:
         tables.table(["by", "value", "count"], rows)
     else:
-        output.note("Nothing to count." + ("" if projects.all_projects else " --all looks in every project."))
+        listings.note_empty("Nothing to count.", everywhere=projects.all_projects)

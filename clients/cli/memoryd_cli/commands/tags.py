@@ -1,4 +1,4 @@
-from memoryd_cli import options, output, tables
+from memoryd_cli import listings, options, output, tables
 from memoryd_cli.connection import call
 from memoryd_cli.framework import with_option_sets
 from memoryd_protocol import methods
@@ -17,4 +17,4 @@ def tags(reach: options.Reach, as_json: options.Json = False) -> None:
         rows = [[str(each.count), "system" if each.system else "custom", each.tag] for each in found.tags]
         tables.table(["memories", "type", "tag"], rows)
     else:
-        output.note("No tags to list." + ("" if reach.all_projects else " --all looks in every project."))
+        listings.note_empty("No tags to list.", everywhere=reach.all_projects)

@@ -4,7 +4,7 @@ from typing import Annotated
 from msgspec.structs import replace
 from typer import Argument, Option
 
-from memoryd_cli import options, output, searching, tables
+from memoryd_cli import listings, options, output, searching, tables
 from memoryd_cli.connection import call
 from memoryd_cli.framework import with_option_sets
 from memoryd_protocol import methods
@@ -51,18 +51,14 @@ def timeline(
         output.say_json(page)
     elif page.entries:
         _show(page.entries, projects.all_projects)
-        following = (offset or 0) + len(page.entries)
-        if following < page.total:
-            output.note(f"There are {page.total:,} in all: --offset {following} shows the next page.")
+        listings.note_total(len(page.entries), offset, page.total)
         if any(entry.source_count for entry in page.entries):
             output.note("`memoryd timeline ID` lists an entry's sources; `memoryd show ID` prints it whole.")
-    elif page.total:
-        output.note(f"There are only {page.total:,}. Give a smaller --offset.")
-    elif id:
+    elif id and not page.total:
         output.note(f"No sources to list. `memoryd show {id}` prints the entry itself.")
     else:
-        elsewhere = "" if projects.all_projects else " --all looks in every project."
-        output.note(f"Nothing to list. `memoryd summarize` brings the timeline up to date.{elsewhere}")
+        sentence = "Nothing to list. `memoryd summarize` brings the timeline up to date."
+        listings.note_empty(sentence, everywhere=projects.all_projects, offset=offset)
 
 
 def _show(entries: list[Hit], all_projects: bool) -> None:
