@@ -12,7 +12,7 @@ _FLAGS = {
     "remove_tags": "--remove-tag",
     "groups": "--group",
 }
-_ID_FIELDS = ("id", "ids", "replaces")
+_ID_FIELDS = ("id", "ids", "replaces", "keep", "drop")
 
 
 class CommandError(Exception):
@@ -42,6 +42,8 @@ def explain_refusal(error: MemorydError, arguments: Sequence[str]) -> str:
         if of_draft:
             return f"{error}; see `memoryd drafts --all`"
         return f"{error}; see `memoryd list --all --include-archived`"
+    if error.type == "invalid_params" and arguments[0] == "conflicts" and at_fault in _ID_FIELDS:
+        return "Give the ids of two different memories, or at least the first four characters of each."
     # A fault in `ids` as a whole is about their number, not about one id.
     if error.type == "invalid_params" and at_fault in _ID_FIELDS and error.field != "ids":
         return "Give an id, or at least its first four characters."

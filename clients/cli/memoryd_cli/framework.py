@@ -61,6 +61,10 @@ def group(help: str, default: str) -> typer.Typer:
                 unnamed = False
             return super().parse_args(ctx, [default, *args] if unnamed else args)
 
+        def format_commands(self, ctx: Any, formatter: Any) -> None:
+            with formatter.section("Commands"):
+                formatter.write_dl([(name, _summary(command)) for name, command in self.commands.items()])
+
     return typer.Typer(cls=WithDefault, help=help)
 
 

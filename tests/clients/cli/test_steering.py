@@ -22,6 +22,19 @@ def test_drafts_are_listed_promoted_and_discarded(memoryd, client):
     assert memoryd.json("drafts", "--all")["drafts"] == []
 
 
+def test_conflicts_are_listed_dismissed_and_settled(memoryd, write, client):
+    old, new = (write(f"预发环境的缓存端口是 {port}") for port in (6380, 6381))
+    both = [write(f"The nightly build runs on the {name} machine") for name in ("red", "blue")]
+    rows = [row.split()[:2] for row in memoryd("conflicts").splitlines()[1:]]
+    assert rows == [["1", both[1][:8]], ["1", both[0][:8]], ["2", new[:8]], ["2", old[:8]]]
+
+    assert "two different memories" in memoryd.fails("conflicts", "settle", new, new[:8])
+    memoryd("conflicts", "dismiss", *both)
+    assert memoryd("conflicts", "settle", new[:8], old[:8]).startswith(f"Archived {old[:8]}")
+    assert client.call("memory.get", id=old)["superseded_by"] == new
+    assert client.call("conflict.list", scope="all")["conflicts"] == []
+
+
 def test_prompt_shows_what_an_agent_gets_and_takes_nothing_from_it(memoryd, write, client):
     caller = {"session": "s", "cwd": memoryd.cwd}
     write("回答要简短", kind="preference")

@@ -1,0 +1,64 @@
+from typing import Annotated
+
+from typer import Argument
+
+from memoryd_cli import listings, options, output, searching, tables, writing
+from memoryd_cli.connection import call
+from memoryd_cli.framework import group, with_option_sets
+from memoryd_protocol import methods
+
+app = group("Review pairs of memories that are alike and may disagree.", default="list")
+
+
+@app.command("list")
+@with_option_sets
+def list_conflicts(
+    projects: options.Projects, limit: options.Limit = None, as_json: options.Json = False
+) -> None:
+    """List the pairs that are visible here, the newer of each first (the default)."""
+    found = call(methods.CONFLICT_LIST, **projects.given(), limit=limit)
+    if as_json:
+        output.say_json(found)
+        return
+    if not found.conflicts:
+        listings.note_empty("No possible conflicts.", everywhere=projects.all_projects)
+        return
+    names = searching.project_names() if projects.all_projects else {}
+    rows = [
+        [
+            str(pair),
+            output.short(memory.id),
+            output.day(memory.at),
+            searching.where(memory, names),
+            memory.text,
+        ]
+        for pair, conflict in enumerate(found.conflicts, 1)
+        for memory in conflict.memories
+    ]
+    tables.table(["pair", "id", "date", "scope", "text"], rows)
+    output.note(
+        "`memoryd conflicts settle KEEP DROP` keeps one; `memoryd conflicts dismiss ID OTHER` keeps both."
+    )
+
+
+@app.command()
+def settle(
+    keep: Annotated[str, Argument(metavar="KEEP", help="The id of the memory that is right.")],
+    drop: Annotated[str, Argument(metavar="DROP", help="The id of the one to archive.")],
+    reason: options.Reason = None,
+    as_json: options.Json = False,
+) -> None:
+    """Keep one memory, and archive the other as replaced by it. `restore` undoes it."""
+    dropped = call(methods.CONFLICT_SETTLE, keep=keep, drop=drop, reason=reason)
+    output.report(dropped, f"Archived {output.short(dropped.id)}: {writing.excerpt(dropped.text)}", as_json)
+
+
+@app.command()
+def dismiss(
+    one: options.Id,
+    other: Annotated[str, Argument(metavar="OTHER", help="The other of the pair.")],
+    as_json: options.Json = False,
+) -> None:
+    """Keep both memories. The pair is no longer listed, and refinement does not merge it."""
+    done = call(methods.CONFLICT_DISMISS, ids=[one, other])
+    output.report(done, f"Kept both {output.short(one)} and {output.short(other)}.", as_json)
