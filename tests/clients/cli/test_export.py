@@ -1,4 +1,5 @@
 import json
+import os
 from contextlib import closing
 
 import pytest
@@ -57,6 +58,13 @@ def test_a_cut_newer_or_foreign_file_is_refused_by_name_and_changes_nothing(clie
         assert (str(exported) in said, problem in said) == (True, True), said
     assert client.call("run.list", kind="import")["runs"] == []
     assert "--yes" in memoryd.fails("export", str(exported))
+
+
+def test_an_export_goes_to_standard_output_and_never_replaces_a_pipe(memoryd, exported, scratch):
+    assert memoryd("export", "-").splitlines()[1:] == exported.read_text().splitlines()[1:]
+    os.mkfifo(pipe := scratch / "pipe")
+    assert "not a regular file" in memoryd.fails("export", str(pipe), "--yes")
+    assert pipe.is_fifo()
 
 
 def test_stored_text_cannot_forge_the_structure_of_markdown(client, memoryd, write, scratch):

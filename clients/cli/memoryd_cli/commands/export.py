@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from memoryd_cli import markdown_export, options, output, progress, reading
 from memoryd_cli.connection import call
@@ -13,9 +13,16 @@ from memoryd_protocol.home import writing_atomically
 from memoryd_protocol.identity import Identity
 from memoryd_protocol.transfer import FORMAT, FORMAT_VERSION
 
+_STDOUT = "-"
+
 
 def export(
-    path: Annotated[Path, Argument(metavar="FILE", help="Where to write it; with --markdown, a folder.")],
+    path: Annotated[
+        Path,
+        Argument(
+            metavar="FILE", help="Where to write it, or - for standard output; with --markdown, a folder."
+        ),
+    ],
     project: Annotated[
         str | None,
         Option(
@@ -33,17 +40,36 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write everything, or one project, as JSON Lines that `import` reads on any machine."""
-    targets = [path / name for name in markdown_export.FILES] if markdown else [path]
-    if not markdown and path.is_dir():
-        raise CommandError(f"{path} is a folder. Name a file, or add --markdown.")
-    if taken := [str(target) for target in targets if target.exists()]:
-        reading.confirm(f"Overwrite {', '.join(taken)}?", yes)
+    is_streamed = str(path) == _STDOUT
+    if is_streamed and (markdown or as_json):
+        raise BadParameter("- cannot be combined with --markdown or --json")
+    if not is_streamed:
+        _check_targets(path, markdown, yes)
     identity = None if project else call(methods.IDENTITY_GET)
+    if is_streamed:
+        for line in _lines(_records(project), identity):
+            output.say_json(line)
+        return
     write = markdown_export.write if markdown else _write_lines
     count = write(path, _records(project), identity)
     output.report(
         {"path": str(path.absolute()), "records": count}, f"Wrote {count:,} records to {path}.", as_json
     )
+
+
+def _check_targets(path: Path, markdown: bool, yes: bool) -> None:
+    if not markdown and path.is_dir():
+        raise CommandError(f"{path} is a folder. Name a file, or add --markdown.")
+    if not markdown and not path.parent.is_dir():
+        raise CommandError(f"There is no folder {path.parent}.")
+    targets = [path / name for name in markdown_export.FILES] if markdown else [path]
+    taken = [target for target in targets if target.exists()]
+    for target in taken:
+        # The finished file is renamed into place, which would do away with a device or a pipe.
+        if not target.is_file():
+            raise CommandError(f"{target} is not a regular file. Name one, or - for standard output.")
+    if taken:
+        reading.confirm(f"Overwrite {', '.join(map(str, taken))}?", yes)
 
 
 def _records(project: str | None) -> Iterator[dict[str, Any]]:
@@ -57,7 +83,7 @@ def _records(project: str | None) -> Iterator[dict[str, Any]]:
                 return
 
 
-def _write_lines(path: Path, records: Iterator[dict[str, Any]], identity: Identity | None) -> int:
+def _lines(records: Iterator[dict[str, Any]], identity: Identity | None) -> Iterator[dict[str, Any]]:
     header = {
         "type": "header",
         "format": FORMAT,
@@ -65,12 +91,15 @@ def _write_lines(path: Path, records: Iterator[dict[str, Any]], identity: Identi
         "memoryd": __version__,
         "at": datetime.now(UTC),
     }
+    yield header | ({"soul": identity.soul, "user": identity.user} if identity else {})
     count = 0
+    for count, record in enumerate(records, 1):  # noqa: B007
+        yield record
+    yield {"type": "end", "records": count}
+
+
+def _write_lines(path: Path, records: Iterator[dict[str, Any]], identity: Identity | None) -> int:
     with writing_atomically(path) as file:
-        file.write(
-            codec.dumps(header | ({"soul": identity.soul, "user": identity.user} if identity else {})) + b"\n"
-        )
-        for count, record in enumerate(records, 1):  # noqa: B007
-            file.write(codec.dumps(record) + b"\n")
-        file.write(codec.dumps({"type": "end", "records": count}) + b"\n")
-    return count
+        for line in _lines(records, identity):
+            file.write(codec.dumps(line) + b"\n")
+    return int(line["records"])
