@@ -1,5 +1,6 @@
 """The list of subcommands, and how a failure reaches the person."""
 
+import os
 import sys
 import traceback
 from typing import Annotated
@@ -152,12 +153,20 @@ def _memoryd(
 
 
 def run() -> None:
+    _stand_in_for_closed_streams()
     try:
         reading.check_arguments(sys.argv[1:])
         app(prog_name="memoryd")
     except Exception as error:
         output.note(f"Error: {_explain(error)}")
         sys.exit(1)
+
+
+def _stand_in_for_closed_streams() -> None:
+    """After `>&-` and the like, Python has None for the stream."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
 
 
 def _explain(error: Exception) -> str:

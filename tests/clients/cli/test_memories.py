@@ -43,6 +43,8 @@ def test_bad_input_is_named_and_starts_no_daemon(memoryd, home, monkeypatch):
     assert "--all" in memoryd.fails("list", "--all", "--project", "shop", code=2)
     assert "preference, env" in memoryd.fails("list", "--kind", "nope", code=2)
     assert "four characters" in memoryd.fails("show", "ab")
+    assert "is empty" in memoryd.fails("export", "one.jsonl", "--project", "", code=2)
+    assert "a run's id" in memoryd.fails("curate", "--apply", "")
     assert not home.root.exists()
 
 
@@ -90,6 +92,10 @@ def test_a_closed_pipe_is_quiet(memoryd, write):
     done = subprocess.run([MEMORYD, "list"], stdout=writer, stderr=subprocess.PIPE, cwd=memoryd.cwd)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
+    closed = subprocess.run(
+        ["sh", "-c", '"$0" list <&- >&-', MEMORYD], stderr=subprocess.PIPE, cwd=memoryd.cwd
+    )
+    assert (closed.returncode, closed.stderr) == (0, b"")
 
 
 def test_forget_and_restore(memoryd, write, client):
