@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 from collections.abc import Callable
 from functools import partial
 
@@ -49,7 +50,13 @@ def parse(text: str, setting: SettingInfo) -> object:
                 return read(text)
             except (KeyError, ValueError):
                 expected.append(name)
-    raise CommandError(f"{setting.key} takes {' or '.join(expected)}, not {text!r}.")
+    raise CommandError(f"{setting.key} takes {' or '.join(expected)}, not {text!r}.{example(setting)}")
+
+
+def example(setting: SettingInfo) -> str:
+    """A sentence to append, or nothing."""
+    examples = setting.schema.get("examples")
+    return f" For example: {shlex.quote(spell(examples[0]))}" if examples else ""
 
 
 def spell(value: object) -> str:

@@ -82,6 +82,7 @@ def test_config_reads_values_by_their_type(memoryd, client, daemon):
     assert memoryd("config", "get", "recall.limit") == "20\n"
     assert "Did you mean recall.limit?" in memoryd.fails("config", "get", "recall.limt")
     assert memoryd("config", "path") == f"{daemon.home.config}\n"
+    assert "For example: http://127.0.0.1" in memoryd.fails("config", "set", "model.base_url", "127.0.0.1:1")
 
 
 def test_conversations_are_listed_and_another_project_is_reached_by_name(memoryd, client, folder):
