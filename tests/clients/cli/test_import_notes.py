@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from memoryd_cli.importers.markdown_splitting import pieces
+from memoryd_cli.importers.recognising import recognise
 from support.talk import context, found, sections
 
 AGENTS = """\
@@ -103,6 +104,14 @@ def test_importing_again_follows_the_files_and_keeps_what_was_done_here(client, 
     save(docs / "a.md", f"{items}- port 8080\n")
     memoryd("import", "docs")
     assert set(stored(client, cwd)) == {"pinned", "port 8080", "in my words"}
+    edited.unlink()
+    memoryd("import", "docs")
+    assert set(stored(client, cwd)) == {"in my words"}
+
+
+def test_markdown_that_quotes_an_export_is_markdown(scratch):
+    path = save(scratch / "format.md", 'It starts with `{"type": "header", "format": "memoryd"}`.')
+    assert [source.what for source in recognise(path, "/")] == ["Markdown"]
 
 
 def test_claude_codes_home(client, memoryd, folder):

@@ -29,8 +29,7 @@ def import_data(
     # Imported here, since no other command needs them.
     from memoryd_cli.importers import plugins, recognising
 
-    cwd = current_directory()
-    sources = recognising.recognise(path.absolute(), cwd) if path else plugins.find(cwd)
+    sources = recognising.recognise(path.absolute(), current_directory()) if path else plugins.find()
     if not sources:
         output.report(
             {"run": None, "sources": []}, "No data of the three dsh plugins was found. Name a path.", as_json
@@ -92,6 +91,8 @@ def _import(source: Source, run: str | None, *, with_settings: bool, quiet: bool
         rows = [[sort, *(f"{counts[each]:,}" for each in _OUTCOMES)] for sort, counts in tally.counts.items()]
         if rows:
             tables.table(["", *_OUTCOMES], rows)
+        elif not remarks:
+            output.say("It holds nothing new to import.")
         for line in (
             *(f"Skipped {count:,} ({reason})." for reason, count in tally.reasons.most_common()),
             *remarks,

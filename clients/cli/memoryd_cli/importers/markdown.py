@@ -1,5 +1,6 @@
 """Markdown files as memories, one for each item or section."""
 
+import os
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -32,6 +33,12 @@ def source(path: Path, files: list[Path], cwd: str) -> Source:
                 yield from [each] if isinstance(each, Skipped) else earlier.meet(each)
 
     return Source(path, "a folder of Markdown" if path.is_dir() else "Markdown", records(), total=len(ids))
+
+
+def of_emptied_folder(path: Path, cwd: str) -> Source | None:
+    """The memories of a folder's last file are archived like those of any other that goes."""
+    path = Path(os.path.normpath(path))
+    return source(path, [], cwd) if path.is_dir() and Earlier(path).has_lost_a_file() else None
 
 
 def _read(file: Path, imported: Path, cwd: str) -> Iterator[MemoryRecord | Skipped]:

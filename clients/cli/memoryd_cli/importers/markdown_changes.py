@@ -46,6 +46,9 @@ class Earlier:
             if len(snapshots) < _PAGE:
                 break
 
+    def has_lost_a_file(self) -> bool:
+        return not all(map(Path.exists, self._files.values()))
+
     def meet(self, record: MemoryRecord) -> Iterator[Record | Skipped]:
         """Saving a file renews the time of all its pieces, which would outdate every change made to them here."""
         if record.id in self._active:

@@ -9,7 +9,7 @@ from memoryd_cli.importers.source import Source, json_lines
 from memoryd_protocol.transfer import FORMAT, FORMAT_VERSION
 
 
-def recognise(path: Path, cwd: str) -> Source | None:
+def recognise(path: Path) -> Source | None:
     if not path.is_file() or not _begins_as_one(path):
         return None
     # All of it is read once first, so that a damaged file changes nothing.
@@ -35,8 +35,8 @@ def recognise(path: Path, cwd: str) -> Source | None:
 def _begins_as_one(path: Path) -> bool:
     """Also if it was saved as UTF-16, so that the error can say so."""
     with path.open("rb") as file:
-        start = b"".join(file.read(400).replace(b"\0", b"").split())
-    return b'"type":"header"' in start and f'"format":"{FORMAT}"'.encode() in start
+        start = b"".join(file.read(400).replace(b"\0", b"").split()).lstrip(b"\xef\xbb\xbf\xff\xfe")
+    return start.startswith(b"{") and b'"type":"header"' in start and f'"format":"{FORMAT}"'.encode() in start
 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:

@@ -17,7 +17,7 @@ _JSON = Path("storages/agent_memory.json")
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
-def recognise(path: Path, cwd: str) -> list[Source]:
+def recognise(path: Path) -> list[Source]:
     """A store, a folder that holds one, or a copy of dsh's home."""
     if path.is_dir():
         files = [path / each for store in (_VAULT, _MEMORY, _JSON) for each in (store, store.name)]
@@ -28,7 +28,7 @@ def recognise(path: Path, cwd: str) -> list[Source]:
     return _read_all([path], {}, {})
 
 
-def find(cwd: str) -> list[Source]:
+def find() -> list[Source]:
     """Not the plugins' backups, which would bring back what was reset on purpose."""
     chosen = os.environ.get("DSH_HOME", "")
     home = Path(chosen if chosen.strip() else "~/.dsh").expanduser().absolute()

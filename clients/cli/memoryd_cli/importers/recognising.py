@@ -3,17 +3,19 @@
 from pathlib import Path
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.importers import foreign, own_export, plugins
+from memoryd_cli.importers import foreign, markdown, own_export, plugins
 from memoryd_cli.importers.source import Source
 
 
 def recognise(path: Path, cwd: str) -> list[Source]:
     if not path.exists():
         raise CommandError(f"{path} does not exist.")
-    if source := own_export.recognise(path, cwd):
+    if source := own_export.recognise(path):
         return [source]
-    if sources := plugins.recognise(path, cwd) or foreign.recognise(path, cwd):
+    if sources := plugins.recognise(path) or foreign.recognise(path, cwd):
         return sources
+    if source := markdown.of_emptied_folder(path, cwd):
+        return [source]
     raise CommandError(
         f"{path} is nothing that memoryd can import: not its own export, a dsh memory plugin's store, a dsh or "
         "Claude Code conversation, Markdown, or the MCP memory server's file. For a backup, use `memoryd restore`."

@@ -22,7 +22,7 @@ def find(ledger: Ledger, cwd: str) -> Found:
     for folder in folders:
         try:
             if folder is None:
-                found.sources.extend(each for each in plugins.find(cwd) if not ledger.was_imported(each.path))
+                found.sources.extend(each for each in plugins.find() if not ledger.was_imported(each.path))
             elif folder.is_dir() and not ledger.was_imported(folder):
                 found.sources.extend(foreign.recognise(folder, cwd))
         except (CommandError, OSError) as error:
