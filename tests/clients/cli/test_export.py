@@ -28,6 +28,7 @@ def elsewhere(scratch):
 
 def test_another_machine_imports_an_export_as_people_save_it(memoryd, exported, elsewhere):
     there = {"MEMORYD_HOME": str(elsewhere.home.root)}
+    assert memoryd("export", "-").splitlines()[1:] == exported.read_text().splitlines()[1:]
     assert exported.stat().st_mode & 0o777 == 0o600
     exported.write_bytes(b"\xef\xbb\xbf" + exported.read_bytes().replace(b"\n", b"\r\n\r\n").rstrip())
     assert "would be copied" in memoryd("import", str(exported), "--dry-run", **there)
@@ -58,11 +59,7 @@ def test_a_cut_newer_or_foreign_file_is_refused_by_name_and_changes_nothing(clie
         assert (str(exported) in said, problem in said) == (True, True), said
     assert client.call("run.list", kind="import")["runs"] == []
     assert "--yes" in memoryd.fails("export", str(exported))
-
-
-def test_an_export_goes_to_standard_output_and_never_replaces_a_pipe(memoryd, exported, scratch):
-    assert memoryd("export", "-").splitlines()[1:] == exported.read_text().splitlines()[1:]
-    os.mkfifo(pipe := scratch / "pipe")
+    os.mkfifo(pipe := exported.with_name("pipe"))
     assert "not a regular file" in memoryd.fails("export", str(pipe), "--yes")
     assert pipe.is_fifo()
 
