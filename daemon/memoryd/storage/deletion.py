@@ -20,8 +20,7 @@ def delete(tx: Transaction, params: ChangeMemory) -> Deletion:
     if memory.about_user:
         edits.archive(tx, memory, "forgotten", origin)
         return Deletion(id=memory.id, action="archived")
-    remove(tx, memory, origin)
-    memories.rebuild_prompts_of(tx, memory)
+    withdraw(tx, memory, origin)
     until = tx.now + timedelta(days=tx.settings.forget.snapshot_days)
     return Deletion(id=memory.id, action="deleted", restorable_until=until)
 
@@ -35,7 +34,7 @@ def remove(tx: Transaction, memory: Memory, origin: Origin) -> None:
 
 
 def withdraw(tx: Transaction, memory: Memory, origin: Origin) -> None:
-    """Remove what should never have been there."""
+    """Remove what is unwanted, and not merely expired, from roll-ups and prompts too."""
     remove(tx, memory, origin)
     leave_rollups(tx, [memory.id])
     memories.rebuild_prompts_of(tx, memory)

@@ -22,6 +22,8 @@ CHECKPOINT_TAG = "compaction"
 
 def is_ours(tx: Transaction, episode: Memory) -> bool:
     """Whether the summarizer may rewrite it: it made it, and nobody has reworded it or put it away since."""
+    if episode.kind != "episode":
+        return False
     mark = tx.value("SELECT mark FROM summaries WHERE episode = ?", episode.id)
     return mark == entries.mark(episode) and not memories.is_withdrawn(episode) and not episode.superseded_by
 

@@ -36,11 +36,12 @@ def find(tx: Transaction, caller: Caller) -> LastTime | None:
 
 
 def _was_taken_back(tx: Transaction, session: str) -> bool:
-    """Quoting a conversation could bring back what was hidden, forgotten or discarded of it."""
+    """Quoting a conversation could bring back what was hidden, forgotten, deleted or discarded of it."""
     written = "SELECT memory FROM revisions WHERE session = ?1 AND action = 'created'"
     return bool(
         tx.value(
             f"SELECT 1 FROM memories WHERE id IN ({written}) AND (hidden OR archive_reason = 'forgotten')"
+            f" UNION ALL SELECT 1 FROM snapshots WHERE id IN ({written})"
             " UNION ALL SELECT 1 FROM drafts WHERE state = 'discarded' AND session = ?1 AND signal = ?2 LIMIT 1",
             *(session, STANDING),
         )

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 
+from msgspec.structs import replace
+
 from memoryd.messages.summarising import Source, Summary, Target, Task, Want
 from memoryd.rules import periods, summarising, times
 from memoryd.rules.periods import Period
@@ -36,21 +38,28 @@ def tasks(tx: Transaction, want: Want, project: str) -> Iterator[Task]:
         )
         if period and periods.last_day(period, levels) < today:
             waiting[period].append(id)
+    due = [(period, _existing(tx, project, period), new) for period, new in waiting.items()]
+    # Each by itself, since a link or an import can leave a period with two roll-ups.
+    taken = {rollup.id for _, rollup, _ in due if rollup}
     for stale in memories.select(
-        tx, "id IN (SELECT episode FROM summaries WHERE stale) AND +project = ?", project
+        tx, "id IN (SELECT episode FROM summaries WHERE stale) AND +owner = 'project:' || ?", project
     ):
-        waiting.setdefault(period_of(tx, stale), [])
+        if stale.id not in taken and stale.level in periods.LEVELS:
+            due.append((period_of(tx, stale), stale, []))
+    due.sort(key=lambda each: (periods.LEVELS.index(each[0].level), each[0].first))
     lowest = None
-    for period in sorted(waiting, key=lambda period: (periods.LEVELS.index(period.level), period.first)):
+    for period, rollup, new in due:
         if lowest not in (None, period.level):
             return
-        if task := _task(tx, want, project, period, waiting[period], improving=False):
+        if task := _task(tx, want, project, period, rollup, new, improving=False):
             lowest = period.level
             yield task
 
 
 def improvement(tx: Transaction, want: Want, rollup: Memory) -> Task | None:
-    task = _task(tx, want, rollup.project or "", period_of(tx, rollup), [], improving=True)
+    if rollup.scope != "project" or rollup.level not in periods.LEVELS:
+        return None
+    task = _task(tx, want, rollup.project or "", period_of(tx, rollup), rollup, [], improving=True)
     return task if task and task.mode == "llm" else None
 
 
@@ -61,13 +70,15 @@ def commit(tx: Transaction, summary: Summary) -> Memory | None:
     period = periods.parse(target.bucket or "")
     if not (counts and period and {source.id: source.version for source in sources} == target.ids):
         return None
-    if _existing(tx, target.project, period) != before:
+    if before is None and _existing(tx, target.project, period):
         return None
     origin = Origin(by="summary")
     if before and not sources:
         # Everything in it was put away, so it goes too.
         episodes.note(tx, before, summary.mode)
         return edits.archive(tx, before, "forgotten", origin)
+    if before and _was_emptied(tx, before):
+        before = memories.save(tx, before, _revived(tx, before), "restored", origin)
     ids = list(dict.fromkeys([*_vanished_children(tx, before), *(source.id for source in sources)]))
     title = summarising.rollup_title(period, _span(tx, period, sources), len(ids), summary.text)
     rollup = episodes.put(
@@ -100,6 +111,18 @@ def _existing(tx: Transaction, project: str, period: Period) -> Memory | None:
     return next(iter(memories.select(tx, condition, project, period.bucket, period.level)), None)
 
 
+def _was_emptied(tx: Transaction, rollup: Memory) -> bool:
+    """Whether it was put away only because all its sources were, so that it returns with one."""
+    by = "SELECT origin ->> 'by' FROM revisions WHERE memory = ? AND action = 'forgotten' ORDER BY n DESC LIMIT 1"
+    return rollup.archive_reason == "forgotten" and tx.value(by, rollup.id) == "summary"
+
+
+def _revived(tx: Transaction, rollup: Memory) -> Memory:
+    if tx.value("SELECT 1 FROM parents WHERE child = ?", rollup.id):
+        return replace(rollup, archive_reason="rolled_up")
+    return replace(rollup, state="active", archived_at=None, archive_reason=None)
+
+
 def _vanished_children(tx: Transaction, rollup: Memory | None) -> list[str]:
     """Deleted by `timeline.archive`. The roll-up's text is all that is left of them."""
     sql = "SELECT child FROM parents WHERE parent = ? AND child NOT IN (SELECT id FROM memories)"
@@ -112,21 +135,29 @@ def _span(tx: Transaction, period: Period, sources: list[Memory]) -> tuple[date,
 
 
 def _task(
-    tx: Transaction, want: Want, project: str, period: Period, new: list[str], *, improving: bool
+    tx: Transaction,
+    want: Want,
+    project: str,
+    period: Period,
+    rollup: Memory | None,
+    new: list[str],
+    *,
+    improving: bool,
 ) -> Task | None:
-    rollup = _existing(tx, project, period)
+    emptied = rollup and _was_emptied(tx, rollup)
     # A roll-up that someone reworded or put away is theirs, so late episodes stay beside it.
-    if rollup and not episodes.is_ours(tx, rollup):
+    if rollup and not episodes.is_ours(tx, _revived(tx, rollup) if emptied else rollup):
         return None
     linked = tx.column("SELECT child FROM parents WHERE parent = ?", rollup.id) if rollup else []
     found = sorted(memories.by_ids(tx, [*linked, *new]), key=lambda source: source.at)
     sources = [
         each
         for each in found
-        if each.project == project and not (memories.is_withdrawn(each) or each.superseded_by)
+        if (each.project, each.session) == (project, None)
+        and not (memories.is_withdrawn(each) or each.superseded_by)
     ]
     previous = rollup.text if rollup and _vanished_children(tx, rollup) else ""
-    if not (sources or rollup):
+    if not sources and (emptied or not rollup):
         return None
     key = f"improve:{rollup.id}" if rollup and improving else f"rollup:{project}:{period.bucket}"
     file = callers.in_project(tx, project).file

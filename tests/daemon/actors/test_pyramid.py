@@ -97,6 +97,44 @@ def test_a_source_that_is_put_away_leaves_its_rollups_and_a_run_can_be_undone(cl
     assert [entry["id"] for entry in browse(client, cwd="/q", include_archived=True)] == [other]
 
 
+def test_rollups_follow_a_source_that_is_deleted_moved_away_or_shown_again(client):
+    def top():
+        assert client.call("summary.run")["state"] == "done"
+        return " ".join(entry["text"] for entry in browse(client))
+
+    names = ("heron", "otter", "zebrafinch")
+    kept, moved, deleted = (
+        happened(client, f"We decided to buy the {name} company.", "2024-03-04T09:00Z") for name in names
+    )
+    client.write("Elsewhere", cwd="/q")
+    assert all(name in top() for name in names)
+    client.delete(deleted)
+    assert "zebrafinch" not in top()
+    client.update(moved, to_project="/q")
+    assert "otter" not in top()
+    client.update(kept, hidden=True)
+    assert top() == ""
+    client.update(kept, hidden=False)
+    assert top() == "We decided to buy the heron company."
+
+    [day] = browse(client, level="day")
+    client.update(day["id"], kind="note")
+    client.update(kept, text="We decided to sell.")
+    assert top() == client.get(day["id"]).text == day["text"]
+
+
+def test_each_of_two_rollups_of_one_period_follows_its_own_sources(client):
+    happened(client, "We decided to move billing to Stripe.", "2024-03-04T09:00Z")
+    client.call("summary.run")
+    happened(client, "We decided to drop the wiki.", "2024-03-04T09:00Z", "/q")
+    secret = happened(client, "We decided to buy the zebrafinch company.", "2024-03-04T15:00Z", "/q")
+    client.call("summary.run")
+    client.call("project.link", project="/q", to="/p")
+    client.update(secret, hidden=True)
+    assert client.call("summary.run", wait=10)["counts"] == {"updated": 4, "by_rules": 4}
+    assert found(client, "zebrafinch", cwd="/p", include_archived=True) == []
+
+
 def test_a_locomo_conversation_replays_into_a_pyramid_with_no_model(client):
     docs = haystacks("locomo")[0]["docs"]
     turns = []

@@ -94,6 +94,8 @@ def test_last_time_comes_from_messages_until_there_is_an_episode(client):
     assert "Fixed slow login" in section(client, "last_time", "d", "/p")
     client.update(episode, hidden=True)
     assert section(client, "last_time", "d", "/p") == ""
+    client.delete(episode)
+    assert section(client, "last_time", "e", "/p") == ""
 
 
 async def test_the_date_holds_for_a_day_and_the_next_one_arrives_as_context():
