@@ -64,6 +64,10 @@ class Caller:
             return f"(owner IN ({marks(owners)}) OR project = ?)", [*owners, self.project]
         return f"owner IN ({marks(owners)})", [*owners]
 
+    def this_side(self) -> tuple[str, list[Any]]:
+        """As `sees`, for all that no isolation keeps from it."""
+        return replace(self, every_session=True).sees("all")
+
 
 def find(tx: Transaction, asker: Located) -> Caller:
     """Reads only."""
@@ -73,10 +77,16 @@ def find(tx: Transaction, asker: Located) -> Caller:
     return _caller(tx, asker, project)
 
 
-def find_reader(tx: Transaction, asker: Located) -> Caller:
+def find_reader(tx: Transaction, asker: Params) -> Caller:
     """As `find`, but whoever looks into a named project leaves their own session's memories behind."""
     caller = find(tx, asker)
-    return replace(caller, session=None) if asker.project else caller
+    if not asker.project:
+        return caller
+    # A model can name a project through its tools. A person may look anywhere.
+    actual = _whereabouts(tx, asker) if asker.agent else None
+    if actual and actual.project != caller.project and (actual.isolated or caller.isolated):
+        raise MemorydError("refused", "that project is on the other side of an isolation", "project")
+    return replace(caller, session=None)
 
 
 def enter(tx: Transaction, asker: Located) -> Caller:
@@ -131,6 +141,11 @@ def in_project(tx: Transaction, project: str, session: str | None = None, cwd: s
     return Caller(project, session, bool(isolated), off, file_at(cwd or folder).settings)
 
 
+def at_home(tx: Transaction, project: str | None, session: str | None) -> Caller:
+    """Who writes on behalf of a stored memory or draft, which may be global."""
+    return in_project(tx, project, session) if project else Caller(None, session)
+
+
 def file_at(cwd: str | None) -> ProjectFile:
     return project_files.load(locate(cwd)) if cwd else project_files.NO_FILE
 
@@ -170,8 +185,8 @@ def register(tx: Transaction, place: Place | None, project: str | None) -> str:
     return project
 
 
-def create(tx: Transaction, name: str, folder: Path | None = None) -> str:
-    project = new_id()
+def create(tx: Transaction, name: str, folder: Path | str | None = None, id: str | None = None) -> str:
+    project = id or new_id()
     isolated = _inside_isolation(tx, str(folder) if folder else None)
     tx.insert("projects", {"id": project, "name": name, "isolated": isolated, "created_at": tx.now})
     return project
@@ -201,12 +216,17 @@ def note_session(tx: Transaction, caller: Caller, agent: str | None) -> None:
 def _in_named(tx: Transaction, asker: Located, reference: str) -> Caller:
     """Naming a project is no way to carry words out of one that is isolated or switched off."""
     caller = in_project(tx, named(tx, reference), asker.session)
-    if not isinstance(asker, Change) or not (asker.cwd or project_of_session(tx, asker.session)):
+    if not isinstance(asker, Change) or not (actual := _whereabouts(tx, asker)):
         return caller
-    actual = find(tx, Params(session=asker.session, cwd=asker.cwd))
     if actual.isolated and actual.project != caller.project:
         raise MemorydError("refused", "this project is isolated, so it cannot act in another", "project")
     return replace(caller, off=caller.off or actual.off)
+
+
+def _whereabouts(tx: Transaction, asker: Located) -> Caller | None:
+    """Where a request that names a project comes from, if that is known."""
+    known = asker.cwd or project_of_session(tx, asker.session)
+    return find(tx, Params(session=asker.session, cwd=asker.cwd)) if known else None
 
 
 def _caller(tx: Transaction, asker: Located, project: str | None) -> Caller:

@@ -10,7 +10,6 @@ from msgspec.structs import asdict, replace
 from memoryd.messages.refining import LESSON, REVIEW
 from memoryd.rules.capturing import STANDING
 from memoryd.storage import arbitration, callers, memories, writes
-from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, unpacked
 from memoryd_protocol.drafts import DiscardDraft, Draft, Drafts, DraftState, ListDrafts, PromoteDraft
 from memoryd_protocol.errors import MemorydError
@@ -45,9 +44,9 @@ def list_some(tx: Transaction, params: ListDrafts) -> Drafts:
 
 def promote(tx: Transaction, params: PromoteDraft) -> WriteResult:
     draft = _unpromoted(tx, params.id)
-    callers.refuse_if_off(callers.find(tx, params))
-    session = params.session or draft.session
-    caller = callers.in_project(tx, draft.project, session) if draft.project else Caller(None, session)
+    callers.refuse_if_off(asker := callers.find(tx, params))
+    callers.refuse_if_crossing(asker, draft.project)
+    caller = callers.at_home(tx, draft.project, params.session or draft.session)
     if draft.signal == REVIEW:
         memory = arbitration.accept(tx, draft, params.text, memories.origin_of(params))
         _settle(tx, draft, "promoted", memory.id)

@@ -85,7 +85,7 @@ def _is_open(tx: Transaction, episode: Memory) -> bool:
 
 
 def _caller(tx: Transaction, episode: Memory) -> Caller:
-    return callers.in_project(tx, episode.project, episode.session) if episode.project else Caller(None)
+    return callers.at_home(tx, episode.project, episode.session)
 
 
 def _new_part(tx: Transaction, episode: Memory) -> list[Source]:

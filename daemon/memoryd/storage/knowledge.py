@@ -20,8 +20,12 @@ def applied(tx: Transaction, caller: Caller) -> Applied:
             groups=[row.name for row in groups.select(tx, "n IN (SELECT value FROM json_each(?))", numbers)]
         )
     rows = groups.select(tx, "n IN (SELECT group_n FROM applied WHERE session = ?)", caller.session)
+    # An isolation may have come between the session and a memory since it was picked.
+    reachable, values = caller.this_side()
     ids = tx.column(
-        "SELECT memory FROM applied WHERE session = ? AND memory NOT NULL ORDER BY n", caller.session
+        "SELECT memory FROM applied WHERE session = ?"
+        f" AND EXISTS (SELECT 1 FROM memories WHERE id = memory AND {reachable}) ORDER BY n",
+        *(caller.session, *values),
     )
     return Applied(state="chosen" if rows or ids else "none", groups=[row.name for row in rows], ids=ids)
 

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from memoryd.messages.refining import Judgement, Outcome, Task, Want
 from memoryd.storage import callers, refine_queue, restating, runs, writes
-from memoryd.storage.callers import Caller
 from memoryd.storage.corrections import AWAITING, teaches
 from memoryd.storage.refine_queue import Ticket
 from memoryd.storage.transaction import Transaction
@@ -52,7 +51,7 @@ def _learn(tx: Transaction, memory: Memory, judgement: Judgement) -> str | None:
     if judgement.verdict == "rewording":
         runs.decide(tx, memory.id, "reworded", judgement.reason)
         return None
-    caller = callers.in_project(tx, memory.project, memory.session) if memory.project else Caller(None)
+    caller = callers.at_home(tx, memory.project, memory.session)
     if known := restating.known_as(tx, caller, judgement.text, tx.now):
         runs.decide(tx, known, "known")
         return None

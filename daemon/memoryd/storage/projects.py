@@ -135,7 +135,8 @@ def _isolate_below(tx: Transaction, project: str) -> None:
 
 
 def _rebuild_prompts(tx: Transaction, project: str) -> None:
-    tx.run("UPDATE sessions SET sections = NULL WHERE project = ?", project)
+    picking = "SELECT applied.session FROM applied JOIN memories ON memories.id = memory WHERE project = ?1"
+    tx.run(f"UPDATE sessions SET sections = NULL WHERE project = ?1 OR id IN ({picking})", project)
 
 
 def _describe(tx: Transaction, project: str) -> Project:

@@ -87,10 +87,14 @@ def _in_order(counts: Counter[str]) -> dict[str, int]:
 
 
 def _sources(tx: Transaction, params: Browse, id: str) -> Page:
-    among, ids = "id IN (SELECT value FROM json_each(?))", memories.load(tx, id).sources
+    memory = memories.load(tx, id)
+    # It may have left its project before that was isolated, and its sources have not.
+    reachable, values = callers.find(tx, params).this_side()
+    among = f"id IN (SELECT value FROM json_each(?)) AND (+project = ? OR {reachable})"
+    values = [memory.sources, memory.project, *values]
     hits = [
-        *map(recall.memory_hit, memories.select(tx, f"{among} AND NOT hidden", ids)),
-        *recall.message_hits(tx, f"{among} ORDER BY seq, n", ids).values(),
+        *map(recall.memory_hit, memories.select(tx, f"{among} AND NOT hidden", *values)),
+        *recall.message_hits(tx, f"{among} ORDER BY seq, n", *values).values(),
     ]
     hits.sort(key=lambda hit: hit.at)
     return Page(entries=hits[params.offset : params.offset + params.limit], total=len(hits))

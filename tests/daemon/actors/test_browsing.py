@@ -48,6 +48,8 @@ def test_naming_or_moving_crosses_no_isolation_and_enters_nothing_that_is_off(cl
     call("project.update", cwd=quiet, off=True)
     assert found(client, project="secret", scope="all", sources=["memories"]) == ["The merger is in May"]
     assert call("session.list", scope="all")["sessions"] == []
+    for project, cwd in (("secret", folder("site")), ("site", secret)):
+        assert refusal(client, "recall", project=project, cwd=cwd, agent="dsh") == ("refused", "project")
     assert refusal(client, "memory.write", text="x", project="secret", scope="global")[0] == "refused"
     assert refusal(client, "memory.write", text="x", project="site", cwd=secret) == ("refused", "project")
     assert refusal(client, "memory.write", text="x", project="site", session="inside")[0] == "refused"

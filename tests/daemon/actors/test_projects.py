@@ -137,6 +137,25 @@ def test_isolation_has_no_side_door(client, repository, folder):
         assert refusal(client, "memory.update", id=shared, text="leak", cwd=cwd)[0] == "refused"
 
 
+def test_isolation_also_cuts_what_was_linked_before_it(client):
+    record(client, "inside", 1, "Remember that the zebrafinch deal is off.", cwd="/secret")
+    record(client, "outside", 1, "Remember that lunch is at noon.", cwd="/open")
+    [ours], [theirs] = (
+        eventually(lambda cwd=cwd: client.list_drafts(cwd=cwd).drafts) for cwd in ("/secret", "/open")
+    )
+    shared = client.call("draft.promote", id=ours.id, text="Deals can fall through", scope="global")["id"]
+    picked = client.write("The merger is in May", cwd="/secret").id
+    client.call("knowledge.apply", ids=[picked], session="picker", cwd="/open")
+    assert "merger" in sections(client, "picker", "/open")
+    client.call("project.update", cwd="/secret", isolated=True)
+    client.update(picked, text="The merger is with zebrafinch")
+    assert "zebrafinch" not in context(client, "picker", "/open")
+    assert "merger" not in sections(client, "picker", "/open", epoch=1)
+    totals = [client.call("timeline.browse", id=shared, cwd=cwd)["total"] for cwd in ("/open", "/secret")]
+    assert totals == [0, 2]
+    assert refusal(client, "draft.promote", id=theirs.id, text="leak", cwd="/secret")[0] == "refused"
+
+
 def test_a_memory_moved_to_another_project_is_retracted_and_not_corrected(client):
     id = client.write("Always use pnpm").id
     sections(client, "s", "/a")
