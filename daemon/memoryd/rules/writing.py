@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from memoryd.rules.appraisal import guess_kind, score_quality
 from memoryd.rules.heat import recent_recalls
 from memoryd_protocol.errors import MemorydError, invalid
-from memoryd_protocol.memories import Kind, Memory, WriteMemory
+from memoryd_protocol.memories import Kind, Level, Memory, WriteMemory
 from memoryd_protocol.project_file import Layer
 from memoryd_protocol.settings import ForgetSettings
 
@@ -26,12 +26,12 @@ _MOST_LABELS = {"tags": 32, "cues": 64}
 INHERITED = ("tags", "kind", "level", "bucket", "key", "group", "about_user", "importance", "priority", "pin")
 
 
-def kind_of(write: WriteMemory) -> Kind:
-    if write.kind:
-        return write.kind
-    if write.level:
+def kind_of(text: str, stated: Kind | None, level: Level | None, key: str | None) -> Kind:
+    if stated:
+        return stated
+    if level:
         return "episode"
-    return "fact" if write.key else guess_kind(write.text)
+    return "fact" if key else guess_kind(text)
 
 
 def default_importance(kind: Kind) -> int:
@@ -77,7 +77,7 @@ def layer_of(kind: Kind) -> Layer:
 def allowed_kind(write: WriteMemory, layers: Collection[Layer]) -> Kind:
     """A kind that was only guessed gives way to one that the project keeps."""
     fallbacks: tuple[Kind, ...] = () if write.kind or write.level else ("note", "decision")
-    for kind in (kind_of(write), *fallbacks):
+    for kind in (kind_of(write.text, write.kind, write.level, write.key), *fallbacks):
         if layer_of(kind) in layers:
             return kind
     raise MemorydError(
@@ -89,8 +89,11 @@ def edited(memory: Memory, edits: Edits, by: str) -> Memory:
     edits = dict(edits)
     if edits.keys() & {"tags", "add_tags", "remove_tags"}:
         removed = {tag.casefold() for tag in checked_tags(edits.pop("remove_tags", ()))}
-        tags = checked_tags([*edits.get("tags", memory.tags), *edits.pop("add_tags", ())])
+        added = edits.pop("add_tags", ())
+        tags = checked_tags([*edits.get("tags", memory.tags), *added])
         edits["tags"] = [tag for tag in tags if tag.casefold() not in removed]
+        if added and len(edits["tags"]) > _MOST_LABELS["tags"]:
+            raise invalid("add_tags", f"would give memory {memory.id} more than {_MOST_LABELS['tags']} tags")
     changes = dict(edits)
     changes["deliberate"] = memory.deliberate | {field: by for field in _DELIBERATE if field in edits}
     for field in _MOST_LABELS.keys() & edits.keys():

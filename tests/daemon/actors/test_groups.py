@@ -80,6 +80,8 @@ def test_several_memories_take_several_changes_at_once_or_none(client):
         assert memory.tags == ["keep", "new"]
     assert refusal(client, "memory.update_many", ids=[ids[0], "ffffffff"], priority=1) == ("not_found", "ids")
     assert client.get(ids[0]).priority == 70
+    too_many = [f"tag{n}" for n in range(31)]
+    assert refusal(client, "memory.update_many", ids=ids, add_tags=too_many) == ("invalid_params", "add_tags")
 
 
 def test_system_tags_are_searched_and_filtered_but_never_set(client):

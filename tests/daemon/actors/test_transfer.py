@@ -232,6 +232,19 @@ def test_a_dry_run_counts_alike_and_bad_records_are_skipped_by_name(daemon, clie
     assert client.call("index.status")["indexed"] == 1
 
 
+def test_a_skipped_record_displaces_nothing_and_a_project_arrives_inside_its_isolation(client):
+    holder = client.write("Port 1", key="port", at="2019-01-01").id
+    client.call("project.update", cwd="/secret", isolated=True)
+    inner = {"type": "project", "id": "a" * 16, "name": "in", "folder": "/secret/in"}
+    records = [
+        memory(1, "Port 2", key="port", scope="global", history=[{"at": OLD, "before": {"kind": 5}}]),
+        inner | {"aliases": ["dir:/secret/in"]},
+        memory(2, "The merger is in May", project=inner["id"]),
+    ]
+    assert load(client, records)["counts"]["memory"] == {"created": 1, "skipped": 1}
+    assert (client.get(holder).state, found(client, "merger", scope="all")) == ("active", [])
+
+
 def test_old_entries_outlast_a_pass_cost_no_tokens_and_are_undone_as_one_run(client, endpoint):
     client.set_settings(
         endpoint.settings() | {"refine.auto": True, "refine.after_seconds": 0.05, "summary.after_messages": 1}

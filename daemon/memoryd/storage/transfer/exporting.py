@@ -43,7 +43,7 @@ def read(tx: Transaction, params: ReadExport) -> ExportPage:
     # The column's type turns the cursor's text into a number where that is needed.
     keys = tx.column(
         f"SELECT {key} FROM {table} WHERE {key} > ?1 AND (?2 IS NULL OR {of_project}) ORDER BY {key} LIMIT ?3",
-        *(after or (0 if key in ("n", "rowid") else ""), project, _ROWS_IN_A_PAGE),
+        *(after or (0 if key == "n" else ""), project, _ROWS_IN_A_PAGE),
     )
     records, size = list[dict[str, Any]](), 0
     for position, each in enumerate(keys, 1):

@@ -15,7 +15,8 @@ from memoryd.storage import callers, events, groups, runs
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction
 from memoryd.storage.transfer import memory_records
-from memoryd.storage.transfer.places import Places, SkipError, recognise
+from memoryd.storage.transfer.places import Places, recognise
+from memoryd.storage.transfer.skipping import ALREADY_HERE, SkipError, refuse_if_erased
 from memoryd_protocol import codec
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, invalid
@@ -36,7 +37,6 @@ from memoryd_protocol.transfer import (
 )
 
 KIND = "import"
-_HERE = "it is already here"
 _RECORD: Any = Record
 
 
@@ -96,7 +96,7 @@ def _add(tx: Transaction, places: Places, record: Record) -> str:
             known = recognise(tx, record)
             Places(tx, [record]).project(record.id, None)
             if known:
-                raise SkipError(_HERE)
+                raise SkipError(ALREADY_HERE)
             return "created"
         case GroupRecord():
             return _add_group(tx, places, record)
@@ -110,7 +110,7 @@ def _add(tx: Transaction, places: Places, record: Record) -> str:
             if tx.value("SELECT 1 FROM memories WHERE id = ?", record.id):
                 raise SkipError("it was erased there but is kept here, since only `memoryd erase` destroys")
             if not tx.run("INSERT OR IGNORE INTO erased VALUES (?)", record.id):
-                raise SkipError(_HERE)
+                raise SkipError(ALREADY_HERE)
             return "created"
 
 
@@ -133,21 +133,16 @@ def _add_group(tx: Transaction, places: Places, record: GroupRecord) -> str:
             {"auto_summary": record.auto_summary} if record.auto_summary != row.auto_summary else {}
         )
     if not unset:
-        raise SkipError(_HERE)
+        raise SkipError(ALREADY_HERE)
     tx.update("groups", "n", n, unset)
     return "merged"
 
 
-def _refuse_if_erased(tx: Transaction, *ids: str | None) -> None:
-    if tx.value("SELECT 1 FROM erased WHERE id IN (SELECT value FROM json_each(?))", ids):
-        raise SkipError("it was erased here")
-
-
 def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
-    _refuse_if_erased(tx, f"session:{record.session}")
+    refuse_if_erased(tx, f"session:{record.session}")
     identity = {"session": record.session, "topic": record.topic, "seq": record.seq}
     if tx.value("SELECT 1 FROM events WHERE session = ? AND topic = ? AND seq = ?", *identity.values()):
-        raise SkipError(_HERE)
+        raise SkipError(ALREADY_HERE)
     # A transcript need not number its turns as the harness did when it published them.
     # Where `seq` is a time in milliseconds, it is when the turn began.
     began = "min(at, iif(seq > 1e12, seq / 1e3, at))"
@@ -177,9 +172,9 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
 
 
 def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
-    _refuse_if_erased(tx, record.id, record.memory, f"session:{record.session}", *record.about)
+    refuse_if_erased(tx, record.id, record.memory, f"session:{record.session}", *record.about)
     if tx.value("SELECT 1 FROM drafts WHERE id = ?", record.id):
-        raise SkipError(_HERE)
+        raise SkipError(ALREADY_HERE)
     if (record.signal == REVIEW and not record.proposal) or (record.state == "awaiting" and not record.about):
         raise SkipError("it does not say what it is about")
     if record.signal == REVIEW:
@@ -199,7 +194,7 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
 
 
 def _add_session(tx: Transaction, places: Places, record: SessionRecord) -> str:
-    _refuse_if_erased(tx, f"session:{record.id}")
+    refuse_if_erased(tx, f"session:{record.id}")
     if not (known := callers.project_of_session(tx, record.id)):
         callers.note_session(tx, Caller(places.project(record.project, record.cwd), record.id), record.agent)
     bound = groups.number(tx, record.bound) if record.bound else None
@@ -219,5 +214,5 @@ def _add_session(tx: Transaction, places: Places, record: SessionRecord) -> str:
             if tx.value("SELECT 1 FROM memories WHERE id = ?", id):
                 tx.insert("applied", own | {"memory": id})
     if known and not changed:
-        raise SkipError(_HERE)
+        raise SkipError(ALREADY_HERE)
     return "merged" if known else "created"

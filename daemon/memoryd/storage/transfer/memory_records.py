@@ -9,28 +9,28 @@ import msgspec
 from msgspec.structs import replace
 
 from memoryd.rules import reconciling, writing
-from memoryd.rules.appraisal import guess_kind, score_quality
+from memoryd.rules.appraisal import score_quality
 from memoryd.storage import callers, deletion, edits, groups, memories, restoring, revisions, writes
 from memoryd.storage.transaction import Transaction
-from memoryd.storage.transfer.places import Places, SkipError
+from memoryd.storage.transfer.places import Places
+from memoryd.storage.transfer.skipping import ALREADY_HERE, SkipError, refuse_if_erased
 from memoryd_protocol import codec
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory, Origin
 from memoryd_protocol.transfer import MemoryRecord, PastChange, check_moments
 
 _BY_IMPORT = Origin(by="import")
-_HERE = "it is already here"
 
 
 def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
-    if tx.value("SELECT 1 FROM erased WHERE id = ?", record.id):
-        raise SkipError("it was erased here")
+    refuse_if_erased(tx, record.id)
     incoming = _as_memory(tx, places, record)
     if local := memories.by_ids(tx, [record.id]):
         return _reconcile(tx, local[0], incoming, record)
+    _check_history(incoming, record.history)
     for snapshot in deletion.snapshots(tx, "id = ?", record.id):
         if record.deleted_at:
-            raise SkipError(_HERE)
+            raise SkipError(ALREADY_HERE)
         if snapshot.deleted_at >= incoming.updated_at and not _was_undone(tx, record.id):
             raise SkipError("it was deleted here")
         tx.run("DELETE FROM snapshots WHERE id = ?", record.id)
@@ -54,7 +54,7 @@ def _as_memory(tx: Transaction, places: Places, record: MemoryRecord) -> Memory:
         if (value := getattr(record, name, None)) is not None
     }
     text, created = writing.clean_text(record.text), fields.get("created_at", fields.get("at", tx.now))
-    kind = record.kind or ("episode" if record.level else "fact" if record.key else guess_kind(text))
+    kind = writing.kind_of(text, record.kind, record.level, record.key)
     updated = fields.get("updated_at", created)
     scope = "project" if record.scope == "session" and not record.session else record.scope
     project = None
@@ -94,13 +94,17 @@ def _was_undone(tx: Transaction, id: str) -> bool:
     return bool(tx.value(f"SELECT 1 FROM runs WHERE id = ({last}) AND kind = 'undo'", id))
 
 
-def _add_history(tx: Transaction, memory: Memory, history: list[PastChange]) -> None:
+def _check_history(memory: Memory, history: list[PastChange]) -> None:
     state = codec.loads(codec.dumps(memory)) if history else {}
     for change in history:
         try:
             check_moments(msgspec.convert(state | (change.before or {}), Memory, strict=False))
         except (msgspec.ValidationError, MemorydError):
             raise SkipError("its history is damaged") from None
+
+
+def _add_history(tx: Transaction, memory: Memory, history: list[PastChange]) -> None:
+    for change in history:
         row = {"memory": memory.id, "action": change.action, "at": change.at, "before": change.before}
         tx.insert("revisions", row | {"origin": change.origin or _BY_IMPORT})
 
@@ -178,7 +182,7 @@ def _reconcile(tx: Transaction, local: Memory, incoming: Memory, record: MemoryR
     result = reconciling.reconciled(*copies) if record.created_at or record.at else local
     unseen = _words(incoming) not in map(_words, [result, *states])
     if reconciling.substance(result) == reconciling.substance(local) and not unseen:
-        raise SkipError(_HERE)
+        raise SkipError(ALREADY_HERE)
     current = local
     if unseen:
         losing = replace(local, text=incoming.text, title=incoming.title)

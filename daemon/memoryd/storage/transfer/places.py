@@ -6,13 +6,10 @@ from collections.abc import Sequence
 
 from memoryd.storage import callers
 from memoryd.storage.transaction import Transaction
+from memoryd.storage.transfer.skipping import SkipError
 from memoryd_protocol.common import Params
 from memoryd_protocol.switch import is_off
 from memoryd_protocol.transfer import ProjectRecord
-
-
-class SkipError(Exception):
-    """The record is left out. The message is the reason, and quotes nothing of it."""
 
 
 class Places:
@@ -42,11 +39,8 @@ class Places:
         if is_off(tx.home, record.folder):
             return None
         if (project := recognise(tx, record)) is None:
-            project = record.id
-            tx.insert(
-                "projects",
-                {"id": project, "name": record.name, "folder": record.folder, "created_at": tx.now},
-            )
+            project = callers.create(tx, record.name, record.folder, record.id)
+            tx.update("projects", "id", project, {"folder": record.folder})
         elif callers.in_project(tx, project).off:
             return None
         # A path that is another project's here stays that project's.
