@@ -85,7 +85,7 @@ def task(tx: Transaction, job: Job, judged: Sequence[Memory], tickets: Sequence[
 def unchanged(tx: Transaction, revisions: dict[str, int]) -> dict[str, Memory]:
     """Those that nobody has edited since they were shown, and that may still be worked on."""
     same = [id for id, revision in _revisions(tx, list(revisions)).items() if revision == revisions[id]]
-    return {memory.id: memory for memory in memories.by_ids(tx, same) if not is_off(tx, memory)}
+    return {memory.id: memory for memory in memories.by_ids(tx, same) if is_open(tx, memory)}
 
 
 def is_open(tx: Transaction, memory: Memory) -> bool:

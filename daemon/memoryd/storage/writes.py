@@ -165,6 +165,9 @@ def _fresh(
 def _default_scope(
     caller: Caller, params: WriteMemory, kind: Kind, of_group: Scope | None, in_project: bool
 ) -> Scope:
+    if caller.project is None:
+        # It is drawn from a global memory, so there is no project to put it in.
+        return "global"
     if of_group == "session" and caller.session:
         return "session"
     if caller.isolated or kind == "episode":
@@ -200,12 +203,13 @@ def _existing(tx: Transaction, fresh: Memory, replaced: Memory | None) -> tuple[
 
 def equal_to(tx: Transaction, fresh: Memory) -> Memory | None:
     """The active memory of the same owner that makes the same statement."""
+    day = times.local_date(fresh.at, tx.config.zone)
     # The unary plus keeps SQLite on the fingerprint's index.
     condition = "fingerprint = ? AND +owner = ? AND state = 'active'"
     for other in memories.select(tx, condition, fingerprint(fresh.text), memories.owner_of(fresh)):
         # Equal values under two keys are two facts, and equal episodes on two days are two events.
         same_subject = not (fresh.key and other.key) or fresh.key == other.key
-        same_occasion = other.kind != "episode" or other.at.date() == fresh.at.date()
+        same_occasion = other.kind != "episode" or times.local_date(other.at, tx.config.zone) == day
         same_sort = (other.kind == "episode") == (fresh.kind == "episode")
         if same_subject and same_occasion and same_sort and canonical(other.text) == canonical(fresh.text):
             return other

@@ -49,6 +49,11 @@ def test_promotion_is_a_normal_write_in_the_drafts_project(client):
     assert context(client, "b", "/p") == ""
     assert refusal(client, "draft.promote", id=draft.id) == ("conflict", "id")
 
+    client.update(client.write("Deploys need a tag").id, text="Deploys need a branch")
+    [of_no_project] = client.list_drafts(cwd="/p", state="awaiting").drafts
+    lesson = client.call("draft.promote", id=of_no_project.id, cwd="/p")
+    assert (lesson["kind"], lesson["scope"]) == ("lesson", "global")
+
 
 def test_saving_one_instruction_does_not_lose_the_other(client):
     tool(client, "memory_write", {"session": "a", "cwd": "/p"}, text="以后都用 pnpm")

@@ -82,6 +82,11 @@ def test_an_episode_with_no_messages_is_read_by_its_new_lines(client, refiner):
         (False, True),
     ]
 
+    client.call("group.update", group="Knowledge", scope="project", cwd="/p")
+    client.write("Moved every build to ninja.", kind="episode", scope="global")
+    refiner.replies["extract"] = [NINJA]
+    assert client.call("refine.run")["counts"] == {"created": 1}
+
 
 def test_what_memory_told_the_assistant_gains_nothing_by_being_repeated(client, refiner):
     before = client.get(client.write("Builds use ninja", cwd="/p").id)

@@ -183,3 +183,13 @@ def test_an_erase_finds_the_words_of_a_merge_that_was_undone(daemon, client, ref
     refiner.replies["merge"] = ruling("merge", two, one, text="The staging cache Zebrafish needs TLS")
     client.call("run.undo", run=client.call("refine.run")["run"])
     assert [trace["id"] for trace in client.call("memory.erase", id=one)["traces"]] == [two]
+
+
+def test_nothing_is_retired_in_favour_of_a_memory_that_went_cold_during_the_call(client, refiner):
+    fields = {"kind": "note", "agent": "dsh"}
+    cold = client.write("The build tool is ninja", at="2020-01-01", **fields).id
+    warm = client.write("The build tool is ninja here", **fields).id
+    verdict = {"verdict": "drop", "keep": cold[:8], "retire": [warm[:8]]}
+    refiner.replies["merge"] = lambda _: client.call("forget.run") and [verdict]
+    client.call("refine.run")
+    assert [client.get(id).state for id in (cold, warm)] == ["archived", "active"]

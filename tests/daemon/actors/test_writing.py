@@ -56,8 +56,13 @@ def test_equal_text_merges_and_loses_nothing(client):
     assert found(client, "generator") == ["Builds use ninja."]
 
 
-def test_equal_values_under_two_keys_stay_apart(client):
+def test_equal_values_under_two_keys_and_equal_episodes_of_two_local_days_stay_apart(client):
     assert client.write("8080", key="web").id != client.write("8080", key="admin").id
+    client.set_settings({"timezone": "Asia/Shanghai"})
+    times = ("2026-03-01T23:00", "2026-03-02T07:00", "2026-03-02T09:00")
+    batch = [{"text": "Restarted the queue", "kind": "episode", "at": at} for at in times]
+    results = client.call("memory.write_many", memories=batch)["results"]
+    assert [result["action"] for result in results] == ["created", "created", "merged"]
 
 
 @pytest.mark.parametrize(
