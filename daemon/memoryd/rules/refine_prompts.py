@@ -8,7 +8,7 @@ from datetime import tzinfo
 from memoryd.messages.refining import Task
 from memoryd.rules import entries, times
 from memoryd.rules.containers import escape, item, shorten, wrap
-from memoryd.rules.summarising import both_ends, language_note
+from memoryd.rules.summarising import both_ends, language_note, own_words
 from memoryd_protocol.memories import Memory
 
 # A merge must see every word, so longer memories take no part in one.
@@ -35,7 +35,7 @@ def prompt(task: Task, zone: tzinfo) -> str:
             parts = [
                 _data("Known memories:", known),
                 _data("The conversation:", said),
-                language_note(own_words(task)),
+                language_note(own_words(task.sources)),
             ]
         case "merge":
             parts = [_data("The memories:", (dated(each, 2 * MERGED_CHARS) for each in task.memories))]
@@ -54,12 +54,6 @@ def prompt(task: Task, zone: tzinfo) -> str:
 def corrective(first_prompt: str, reply: str, fault: str) -> str:
     echoed = wrap("memory-data", escape(shorten(reply, _ECHOED_CHARS)))
     return f"{first_prompt}\nYour last reply was:\n{echoed}\nIt cannot be used: {fault}. Reply again, with JSON alone."
-
-
-def own_words(task: Task) -> list[str]:
-    """An assistant may answer in another language than the user's."""
-    said = [source.text for source in task.sources if source.label != "assistant"]
-    return said or [source.text for source in task.sources]
 
 
 def _change(memory: Memory, original: str) -> str:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from memoryd.messages.refining import Cued, Findings, Judgement, Rating, Ruling, Statement, Task
-from memoryd.rules import entries, extracting, merging, model_json, refine_prompts, writing
+from memoryd.rules import entries, extracting, merging, model_json, summarising, writing
 from memoryd.rules.analysis import is_unspaced
 from memoryd.rules.containers import one_line
 from memoryd.rules.digest import is_chinese
@@ -77,7 +77,7 @@ def _statements(task: Task, statements: list[Statement], zone: tzinfo) -> list[S
     if len(statements) > _MOST_STATEMENTS:
         raise UnusableError("it has too many statements")
     texts = [_sentence(statement.text) for statement in statements]
-    _check_language(texts, refine_prompts.own_words(task))
+    _check_language(texts, summarising.own_words(task.sources))
     day = task.sources[-1].at.astimezone(zone).date()
     user_spoke = any(source.label != "assistant" for source in task.sources)
     return [

@@ -50,6 +50,12 @@ def both_ends(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]} […] {text[-(most // 2) :]}"
 
 
+def own_words(sources: Sequence[Source]) -> list[str]:
+    """An assistant may answer in another language than the user's."""
+    said = [source.text for source in sources if source.label != "assistant"]
+    return said or [source.text for source in sources]
+
+
 def language_note(texts: Sequence[str]) -> str:
     chinese = digest.is_chinese("\n".join(text[:500] for text in texts[:200]))
     return "Write in Chinese (用中文写)." if chinese else "Write in the language of the material."
@@ -73,8 +79,7 @@ def prompt(task: Task, instructions: str | None, zone: tzinfo) -> str:
             "A suggestion for its focus or shape, to use where it fits:",
             wrap("memory-data", escape(wish)),
         ]
-    own_words = [source.text for source in sources if source.label != "assistant"]
-    return "\n".join([*parts, language_note(own_words or [source.text for source in sources])])
+    return "\n".join([*parts, language_note(own_words(sources))])
 
 
 def from_reply(task: Task, reply: str) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from itertools import compress
 from operator import attrgetter
@@ -81,7 +82,8 @@ def shelves(
 
 
 def holders(tx: Transaction, on: Shelves, terms: Collection[str]) -> dict[str, Holders]:
-    found: dict[str, Holders] = {}
+    documents: Counter[str] = Counter()
+    places: defaultdict[str, list[int]] = defaultdict(list)
     # With many shelves, reading a term's few rows beats probing every shelf for it.
     shelf_column = "shelf" if len(on.sources) <= 16 else "+shelf"
     for term, shelf, count in tx.rows(
@@ -89,13 +91,9 @@ def holders(tx: Transaction, on: Shelves, terms: Collection[str]) -> dict[str, H
         f" AND {shelf_column} IN (SELECT value FROM json_each(?))",
         *(list(terms), on.numbers),
     ):
-        earlier = found.get(term)
-        found[term] = (
-            Holders(earlier.documents + count, [*earlier.shelves, shelf])
-            if earlier
-            else Holders(count, [shelf])
-        )
-    return found
+        documents[term] += count
+        places[term].append(shelf)
+    return {term: Holders(count, places[term]) for term, count in documents.items()}
 
 
 def prepare(tx: Transaction, on: Shelves, stress: Mapping[str, float]) -> Query:
