@@ -6,7 +6,7 @@ import { Rpc, RpcError } from "./rpc.js";
 import { safely, warn } from "./safely.js";
 
 // Node can be busy for most of a second while dsh boots.
-export const STEP_MS = 3_000;
+const STEP_MS = 3_000;
 const PROBE_MS = 500;
 const PROBE_DEADLINE_MS = 60_000;
 const START_AGAIN_MS = 15_000;

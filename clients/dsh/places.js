@@ -19,7 +19,7 @@ export function isOff(home, cwd) {
 }
 
 /** @param {string} cwd */
-export function aliases(cwd) {
+function aliases(cwd) {
   const folders = ancestry(resolved(cwd));
   const common = folders.map(commonDirectory).find(Boolean);
   const git = common ? [inodeAlias(common), `git:${common}`, remoteAlias(common)] : [];
