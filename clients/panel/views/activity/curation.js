@@ -3,7 +3,7 @@
 import { announce, call } from "../../daemon.js";
 import { t } from "../../language.js";
 import { place } from "../../place.js";
-import { href, remember } from "../../route.js";
+import { current, href, remember } from "../../route.js";
 import { badge, button, field, select, toggle, warning } from "../../ui/controls.js";
 import { h, put } from "../../ui/dom.js";
 import { act } from "../../ui/feedback.js";
@@ -17,9 +17,13 @@ import { finished, panel, setback } from "./parts.js";
 
 const MOST_REVIEWED = 50;
 
-/** @param {URLSearchParams} query `curate` has ids, `curate_group` a name, and `review` an earlier preview. */
-export function curation(query) {
-  const element = h(".slot.curation");
+/**
+ * @param {URLSearchParams} query `curate` has ids, `curate_group` a name, and `review` an earlier preview.
+ * @param {object} where Whose memories may be chosen.
+ */
+export function curation(query, where = place()) {
+  // It has this view's look wherever it is shown.
+  const element = h(".slot.curation.activity");
   let ids = (query.get("curate") ?? "").split(",").filter(Boolean);
   // What has been closed or replaced must not come back when its reply arrives.
   let step = 0;
@@ -27,7 +31,7 @@ export function curation(query) {
   const close = () => {
     [ids, step] = [[], step + 1];
     put(element);
-    remember(new URLSearchParams());
+    rememberReview();
   };
   const show = (/** @type {Child[]} */ ...children) => {
     const closer = button(t("Close", "关闭"), close, { look: "quiet", icon: "close", bare: true });
@@ -43,8 +47,10 @@ export function curation(query) {
       "A model sorts memories into reusable and one-off. You see its verdicts first: nothing changes until you apply them.",
       "模型会把记忆分为“可复用”和“单次性”。你会先看到它的判断，应用之前不会有任何改动。",
     );
-    const { controls, params } = ids.length ? selection(ids) : await choice(query.get("curate_group") ?? "");
-    const start = async () => preview(await call("curate.review", { ...place(), ...params(), wait: 0 }));
+    const { controls, params } = ids.length
+      ? selection(ids)
+      : await choice(query.get("curate_group") ?? "", where);
+    const start = async () => preview(await call("curate.review", { ...where, ...params(), wait: 0 }));
     show(
       h("p.muted", null, lead),
       h(".row.ends", null, controls, button(t("Preview", "预览"), start, { look: "primary" })),
@@ -53,7 +59,7 @@ export function curation(query) {
 
   const preview = async (/** @type {import("./parts.js").Run} */ begun) => {
     if (!element.isConnected) return;
-    remember(new URLSearchParams({ review: begun.run }));
+    rememberReview(begun.run);
     const mine = show(
       h("p.muted", { role: "status" }, t("The model is reading the memories…", "模型正在阅读这些记忆…")),
     );
@@ -69,16 +75,17 @@ export function curation(query) {
         leftOut(review),
         again,
       );
-    else show(verdicts(review, applied, close));
+    else show(verdicts(review, apply, close));
   };
 
-  const applied = (/** @type {import("./parts.js").Run} */ run) => {
+  const apply = async (/** @type {object} */ choices) => {
+    const run = await call("curate.apply", { ...where, scope: undefined, ...choices });
     ids = ids.slice(MOST_REVIEWED);
-    if (element.isConnected) remember(new URLSearchParams());
+    if (element.isConnected) rememberReview();
     const rest = t(`Go on with the other ${number(ids.length)}`, `继续处理其余 ${number(ids.length)} 条`);
     show(
       h(".row", { role: "status" }, h("strong", null, t("Applied.", "已应用。")), tally(run.counts)),
-      h("p.muted", null, t("Undo, among the runs below, reverses it.", "可在下方的运行记录中撤销。")),
+      h("p.muted", null, t("It can be undone under Activity.", "可在“活动”的运行记录中撤销。")),
       ids.length > 0 && h(".row", null, button(rest, offer, { look: "primary" })),
     );
     announce("changed");
@@ -89,6 +96,14 @@ export function curation(query) {
   // Once the view is on the page, where it can take the focus.
   else if (ids.length || query.has("curate_group")) queueMicrotask(() => act(offer));
   return { element, offer };
+}
+
+/** The rest of the address is the view's. @param {string} [run] */
+function rememberReview(run) {
+  const { query } = current();
+  for (const name of ["curate", "curate_group", "review"]) query.delete(name);
+  if (run) query.set("review", run);
+  remember(query);
 }
 
 /** @param {string[]} ids */
@@ -104,10 +119,10 @@ function selection(ids) {
   return { controls: h("strong.grow", null, text), params: () => ({ ids: ids.slice(0, MOST_REVIEWED) }) };
 }
 
-/** @param {string} asked A group's name, or empty for all. */
-async function choice(asked) {
+/** @param {string} asked A group's name, or empty for all. @param {object} where */
+async function choice(asked, where) {
   /** @type {string[]} */
-  const listed = (await call("group.list", place())).groups.map((/** @type {any} */ { name }) => name);
+  const listed = (await call("group.list", where)).groups.map((/** @type {any} */ { name }) => name);
   /** @type {[string, string][]} */
   const names = [...new Set([...listed, asked])].filter(Boolean).map((name) => [name, name]);
   /** @type {[string, string][]} */
@@ -136,22 +151,15 @@ function leftOut({ counts: { without_a_model: count } }) {
 
 /**
  * @param {import("./parts.js").Run & {verdicts: Verdict[]}} review
- * @param {(run: import("./parts.js").Run) => unknown} applied
+ * @param {(choices: object) => unknown} carryOut
  * @param {() => unknown} discard
  */
-function verdicts(review, applied, discard) {
+function verdicts(review, carryOut, discard) {
   const chosen = new Set(review.verdicts.map(({ id }) => id));
   let raise = false;
-  const apply = button(
-    "",
-    async () => {
-      const { project } = /** @type {{project?: string}} */ (place());
-      applied(
-        await call("curate.apply", { run: review.run, ids: [...chosen], raise_priority: raise, project }),
-      );
-    },
-    { look: "primary" },
-  );
+  const apply = button("", () => carryOut({ run: review.run, ids: [...chosen], raise_priority: raise }), {
+    look: "primary",
+  });
   const count = () => {
     apply.textContent = t(
       `Apply ${chosen.size} of ${review.verdicts.length}`,

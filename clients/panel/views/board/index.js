@@ -34,6 +34,7 @@ export function board({ query }) {
     heading(
       t("Board", "看板"),
       null,
+      h("a.button", { href: href("activity", { curate_group: "" }) }, t("Curate", "AI 整理")),
       button(t("New group", "新建记忆组"), () => change(editGroup), { icon: "folder" }),
       h("a.button.primary", { href: href("new") }, icon("plus"), t("New memory", "新建记忆")),
     ),

@@ -4,10 +4,11 @@ import { call } from "../../daemon.js";
 import { locale, t } from "../../language.js";
 import { chosenProject } from "../../place.js";
 import { remember } from "../../route.js";
-import { heading, warning } from "../../ui/controls.js";
+import { button, heading, warning } from "../../ui/controls.js";
 import { h, put } from "../../ui/dom.js";
 import { live } from "../../ui/live.js";
 import { Pager } from "../../ui/pager.js";
+import { curation } from "../activity/curation.js";
 import { budgets } from "./budgets.js";
 import { askerOf, TOPICS } from "./choice.js";
 import { conversations } from "./conversations.js";
@@ -20,14 +21,17 @@ const GROUPS_A_PAGE = 12;
 
 /** @param {import("../../route.js").Route} route */
 export function knowledge({ query }) {
+  const asker = query.get("session") ? askerOf(query) : undefined;
+  const curator = curation(query, asker);
   const title = heading(
     t("Knowledge", "知识"),
     t(
       "Choose what a conversation knows, and see exactly what its model gets.",
       "选择对话应用哪些记忆，并查看模型实际看到的内容。",
     ),
+    button(t("Curate", "AI 整理"), curator.offer, { icon: "folder" }),
   );
-  if (query.get("session")) return [title, ofConversation(askerOf(query))];
+  if (asker) return [title, curator.element, ofConversation(asker)];
 
   const project = chosenProject();
   const body = h(".stack");
@@ -37,7 +41,7 @@ export function knowledge({ query }) {
     if (asked) remember(new URLSearchParams({ picked: session, in: project }));
     put(body, ofConversation(session ? { session } : { project: project || undefined }));
   });
-  return [title, picker, body];
+  return [title, curator.element, picker, body];
 }
 
 /** @param {import("./choice.js").Asker} asker */
