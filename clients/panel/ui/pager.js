@@ -48,4 +48,13 @@ export class Pager {
     );
     return { items: items.slice(0, size), buttons: (more || offset > 0) && buttons };
   }
+
+  /** As `load`, for a list that is at hand. @param {any[]} all @param {() => unknown} redraw */
+  through(all, redraw) {
+    const fetch = async (/** @type {{limit: number, offset: number}} */ { limit, offset }) => ({
+      items: all.slice(offset, offset + limit),
+      total: all.length,
+    });
+    return this.load(fetch, redraw);
+  }
 }

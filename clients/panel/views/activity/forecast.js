@@ -16,22 +16,19 @@ const MOST_STEPS = 1_000;
 export function forecast() {
   let days = 30;
   const pager = new Pager("forecast", STEPS);
-  // Not on every change to a memory: a forecast reads the whole store.
+  /** @type {Promise<{steps: any[], counts: Record<string, number>}>} */
+  let forecasting;
+  let onlyTurned = false;
+  const turn = () => {
+    onlyTurned = true;
+    return list.redraw();
+  };
+  // Not on every change to a memory, nor for each page: a forecast reads the whole store.
   const list = live(["run.finished", "settings.changed"], async () => {
-    /** @type {Record<string, number>} */
-    let counts = {};
-    const fetch = async (/** @type {{limit: number, offset: number}} */ { limit, offset }) => {
-      const found = await call("forget.forecast", { days, limit: Math.min(offset + limit, MOST_STEPS) });
-      counts = found.counts;
-      return {
-        items: found.steps.slice(offset),
-        total: Object.values(counts).reduce((sum, each) => sum + each, 0),
-      };
-    };
-    const [{ items, buttons }, settings] = await Promise.all([
-      pager.load(fetch, () => list.redraw()),
-      call("settings.get"),
-    ]);
+    if (!onlyTurned) forecasting = call("forget.forecast", { days, limit: MOST_STEPS });
+    onlyTurned = false;
+    const [{ steps, counts }, settings] = await Promise.all([forecasting, call("settings.get")]);
+    const { items, buttons } = await pager.through(steps, turn);
     const off = ["enabled", "forget.enabled"].find((key) => !settings[key]);
     if (!items.length) {
       const advice = t("No memory goes cold enough in this time.", "这段时间内没有记忆会冷却到被遗忘。");

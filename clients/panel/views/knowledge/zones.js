@@ -18,10 +18,7 @@ export async function zones(asker, pager, redraw) {
   const picked = await Promise.all(applied.ids.map((id) => call("memory.get", { id })));
   const on = groups.filter(({ name }) => applied.groups.includes(name));
   const off = groups.filter((group) => !on.includes(group));
-  const page = await pager.load(
-    async ({ limit, offset }) => ({ items: off.slice(offset, offset + limit), total: off.length }),
-    redraw,
-  );
+  const page = await pager.through(off, redraw);
   const states = {
     default: badge(t("Default", "默认")),
     chosen: badge(t("Chosen here", "本会话自选"), "accent"),

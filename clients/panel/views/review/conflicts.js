@@ -11,10 +11,7 @@ const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 
 /** @param {any[]} pairs @param {import("../../ui/pager.js").Pager} pager @param {() => unknown} redraw */
 export async function conflicts(pairs, pager, redraw) {
-  const { items, buttons } = await pager.load(
-    async ({ limit, offset }) => ({ items: pairs.slice(offset, offset + limit), total: pairs.length }),
-    redraw,
-  );
+  const { items, buttons } = await pager.through(pairs, redraw);
   if (items.length > 0) return [...items.map(conflict), buttons];
   return empty(
     "check",
