@@ -3,7 +3,7 @@
 import { call } from "./daemon.js";
 import { t } from "./language.js";
 
-/** @type {{id: string, name: string, memories: number}[]} */
+/** @type {{id: string, name: string, aliases: string[]}[]} */
 export let projects = [];
 let chosen = localStorage.getItem("memoryd.project") ?? "";
 
@@ -28,11 +28,16 @@ export function place() {
   return chosen ? { project: chosen } : { scope: "all" };
 }
 
-/** @param {string | null | undefined} id */
+/** With its folder, if another has the same name. @param {string | null | undefined} id */
 export function projectName(id) {
   if (!id) return t("Global", "全局");
-  const name = projects.find((project) => project.id === id)?.name ?? id.slice(0, 8);
-  return name === "(no directory)" ? t("No directory", "无目录") : name;
+  const project = projects.find((each) => each.id === id);
+  if (!project) return id.slice(0, 8);
+  const { name, aliases } = project;
+  if (name === "(no directory)") return t("No directory", "无目录");
+  if (!projects.some((other) => other !== project && other.name === name)) return name;
+  const folder = aliases.map((alias) => /^(?:dir|git):(.+?)(?:\/\.git)?$/.exec(alias)?.[1]).find(Boolean);
+  return `${name} (${folder ?? id.slice(0, 8)})`;
 }
 
 /** @returns {[string, string][]} */

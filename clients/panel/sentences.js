@@ -118,6 +118,11 @@ export function sentence(english) {
   return t(english, inChinese(english));
 }
 
+/** @param {unknown} error */
+export function complaint(error) {
+  return error instanceof Error ? sentence(error.message) : String(error);
+}
+
 /** @param {string} text @returns {string} */
 function inChinese(text) {
   if (Object.hasOwn(FILLERS, text)) return FILLERS[text] ?? text;

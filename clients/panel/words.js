@@ -119,6 +119,7 @@ export function splitList(text, known = []) {
   return [...whole, ...rest.split(/[,，]/).map((item) => item.trim())].filter(Boolean);
 }
 
+const GIST_CHARS = 400;
 // Fences, headings, list marks, table rules and backticks.
 const MARKUP = /^ {0,3}(?:```.*|#{1,6} |[-*>] (?:\[[ x]\] )?|\|?[ :|-]{3,}$)|`/gm;
 // Only in pairs and outside words, since 2**n and **/*.js are not emphasis.
@@ -126,5 +127,5 @@ const STRONG = /(?<!\w)\*\*(\p{L}[^*\n]*)\*\*(?!\w)/gu;
 
 /** An excerpt without Markdown's commonest marks. @param {string} text */
 export function gist(text) {
-  return text.replace(MARKUP, "").replace(STRONG, "$1");
+  return text.slice(0, GIST_CHARS).replace(MARKUP, "").replace(STRONG, "$1");
 }

@@ -51,9 +51,15 @@ export async function restore(ids) {
 
 /** @param {string[]} ids */
 export async function remove(ids) {
+  // A restored memory is active, which for one that was archived would be more than an undoing.
+  const reversible = (await each("memory.get", ids)).every(({ state }) => state === "active");
   const spared = (await each("memory.delete", ids)).filter(({ action }) => action === "archived").length;
   const note = t(` (${spared} about you: only archived)`, `（${spared} 条关于你本人，仅归档）`);
-  report(ids.length, t("Deleted", "已删除") + (spared ? note : ""), () => restore(ids));
+  report(
+    ids.length,
+    t("Deleted", "已删除") + (spared ? note : ""),
+    reversible ? () => restore(ids) : undefined,
+  );
 }
 
 /** Resolves to whether it was erased. @param {string} id */

@@ -2,7 +2,7 @@
 
 import { announce } from "../daemon.js";
 import { t } from "../language.js";
-import { sentence } from "../sentences.js";
+import { complaint } from "../sentences.js";
 import { h } from "./dom.js";
 
 const SHOWN_MS = 6_000;
@@ -26,7 +26,7 @@ export async function act(action) {
   try {
     await action();
   } catch (error) {
-    toast(error instanceof Error ? sentence(error.message) : String(error), { failed: true });
+    toast(complaint(error), { failed: true });
   }
 }
 
@@ -38,6 +38,7 @@ export async function change(action) {
 
 /**
  * Resolves to whether it was accepted. If `action` fails, the dialog stays open and says why.
+ * Once begun, `action` cannot be called back, so neither can the dialog be cancelled.
  * @param {string} title
  * @param {import("./dom.js").Child} body
  * @param {{accept?: string, danger?: boolean, action?: () => unknown}} [options]
@@ -45,15 +46,17 @@ export async function change(action) {
  */
 export function ask(title, body, { accept = t("OK", "确定"), danger, action } = {}) {
   const problem = h("p.problem", { role: "alert" });
+  let accepted = false;
   const onsubmit = async (/** @type {Event} */ event) => {
     event.preventDefault();
-    yes.disabled = true;
+    yes.disabled = no.disabled = true;
     try {
       await action?.();
-      dialog.close("yes");
+      accepted = true;
+      dialog.close();
     } catch (error) {
-      problem.textContent = error instanceof Error ? sentence(error.message) : String(error);
-      yes.disabled = false;
+      problem.textContent = complaint(error);
+      yes.disabled = no.disabled = false;
     }
   };
   const no = h("button.button", { type: "button", onclick: () => dialog.close() }, t("Cancel", "取消"));
@@ -64,8 +67,10 @@ export function ask(title, body, { accept = t("OK", "确定"), danger, action } 
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
+      // A browser lets no page refuse a second Escape.
+      if (no.disabled && !accepted) return dialog.showModal();
       dialog.remove();
-      resolve(dialog.returnValue === "yes");
+      resolve(accepted);
     });
   });
 }

@@ -2,7 +2,7 @@
 
 import { notices } from "../daemon.js";
 import { t } from "../language.js";
-import { sentence } from "../sentences.js";
+import { complaint } from "../sentences.js";
 import { coded } from "./coded.js";
 import { button, empty } from "./controls.js";
 import { h, put } from "./dom.js";
@@ -10,6 +10,8 @@ import { isDragging } from "./drag.js";
 
 const SETTLE_MS = 400;
 const TYPED_IN = "textarea, input:not([type=checkbox], [type=radio], [type=file])";
+// Within `:is`, which a browser that lacks `:open` passes over.
+const OPEN_LIST = ":is(select:open)";
 
 /** @type {Node | null} */
 let pressed = null;
@@ -25,7 +27,7 @@ for (const release of ["pointerup", "pointercancel", "blur"]) {
 
 /**
  * Shows what `draw` returns, and again after a notice of one of `topics`, a `change`, or a call of its
- * `redraw()`. A notice waits while the reader types in it or drags.
+ * `redraw()`. A notice waits for a drawing under way, and while the reader types in it, chooses or drags.
  * @param {string[]} topics
  * @param {() => Promise<import("./dom.js").Child>} draw
  * @param {{once?: boolean}} [options] `once` is for a form, which a second drawing would empty.
@@ -34,6 +36,8 @@ for (const release of ["pointerup", "pointercancel", "blur"]) {
 export function live(topics, draw, { once } = {}) {
   const element = h(".live", { "aria-busy": true });
   let latest = 0;
+  // Only the latest drawing is shown, so steady notices would keep a slow one from ever appearing.
+  let drawing = false;
   // Whether the reader opened or closed something during a drawing, which would show it as it was.
   let folded = false;
   const noteFold = (/** @type {any} */ { target }) => {
@@ -46,12 +50,13 @@ export function live(topics, draw, { once } = {}) {
   /** @returns {Promise<void>} */
   const redraw = async () => {
     const mine = ++latest;
-    folded = false;
+    [drawing, folded] = [true, false];
     const content = await draw().catch((error) => failure(error, redraw));
     if (mine !== latest) return;
+    drawing = false;
     if (folded) return redraw();
-    // Replacing what is under a pressed pointer would lose the click or the drag.
-    if (element.contains(pressed) || isDragging()) return soon();
+    // Replacing what is under a pressed pointer would lose the click, the drag or the open list.
+    if (element.contains(pressed) || isDragging() || element.querySelector(OPEN_LIST)) return soon();
     const focused = document.activeElement;
     const key = element.contains(focused) && focused instanceof HTMLElement && focused.dataset.key;
     put(element, content);
@@ -62,7 +67,7 @@ export function live(topics, draw, { once } = {}) {
     if (timer) return;
     timer = setTimeout(() => {
       timer = undefined;
-      if (isDragging() || element.querySelector(`:is(${TYPED_IN}):focus`)) soon();
+      if (drawing || isDragging() || element.querySelector(`:is(${TYPED_IN}):focus, ${OPEN_LIST}`)) soon();
       else if (element.isConnected) void redraw();
     }, SETTLE_MS);
   };
@@ -86,5 +91,5 @@ function failure(error, retry) {
     not_found: t("Not found", "没有找到"),
   });
   const title = titles[error.type] ?? t("This could not be loaded", "加载失败");
-  return empty("warning", title, coded(sentence(error.message)), button(t("Try again", "重试"), retry));
+  return empty("warning", title, coded(complaint(error)), button(t("Try again", "重试"), retry));
 }

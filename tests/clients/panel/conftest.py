@@ -72,6 +72,36 @@ def page(panel, blank_page, page_errors):
     assert errors == []
 
 
+class Held(list):
+    """Calls that are kept from the panel's server until `release`."""
+
+    released = False
+
+    def release(self):
+        self.released = True
+        for route in self:
+            route.continue_()
+
+
+@pytest.fixture
+def hold(page):
+    """`hold("recall")` makes that method slow, as a large store would."""
+
+    def start(method):
+        held = Held()
+
+        def sort(route):
+            if route.request.post_data_json["method"] == method and not held.released:
+                held.append(route)
+            else:
+                route.continue_()
+
+        page.route("**/rpc", sort)
+        return held
+
+    return start
+
+
 @pytest.fixture
 def visit(page, panel):
     """`visit("board")` loads `#/board` afresh; `search` is for `?bare`."""

@@ -78,8 +78,10 @@ def test_curation_previews_and_applies_only_what_is_ticked(visit, client, refine
     )
     other = client.write("Lint always passes").id
 
-    page = visit("activity?curate_group=Inbox")
+    page = visit("board")
+    page.get_by_role("link", name="Curate").click()
     curation = region(page, "Curation")
+    curation.get_by_role("combobox", name="Group").select_option("Inbox")
     button(curation, "Preview").click()
     expect(curation.locator(".step small")).to_have_text([SCRIPT] * 3)
     page.reload()
@@ -98,11 +100,19 @@ def test_curation_previews_and_applies_only_what_is_ticked(visit, client, refine
     expect(curation).to_be_hidden()
     assert (client.get(other).group, client.get(build).state) == ("Knowledge", "active")
 
+    visit("knowledge?session=now&cwd=/elsewhere", "?bare")
+    button(page, "Curate").click()
+    button(curation, "Preview").click()
+    button(curation, "Apply 1 of 1").click()
+    expect(curation).to_contain_text("Applied.")
+    assert client.get(other).group == "Rules"
+    assert page.url.endswith("#/knowledge?session=now&cwd=%2Felsewhere")
+
 
 def test_trouble_is_explained_in_chinese(visit, client, endpoint):
     endpoint.default = status(401)
     client.set_settings(endpoint.settings() | only("cues") | {"language": "zh", "forget.enabled": False})
-    client.call("memory.write", text="旧的笔记", kind="note", at="2020-01-01")
+    id = client.call("memory.write", text="旧的笔记", kind="note", at="2020-01-01")["id"]
     page = visit("activity")
     page.set_viewport_size({"width": 390, "height": 700})
     button(page, "立即整理").click()
@@ -114,6 +124,12 @@ def test_trouble_is_explained_in_chinese(visit, client, endpoint):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     report.get_by_role("link", name="打开设置").last.click()
     expect(page.get_by_role("switch")).to_have_accessible_name("主动遗忘")
+
+    client.set_settings({"forget.enabled": True})
+    client.call("forget.run")
+    page.evaluate(f"location.hash = '#/memory/{id}'")
+    page.locator(".revision").first.click()
+    expect(page.locator(".revision").first).to_contain_text("热度降至")
 
 
 def test_each_translated_sentence_is_one_that_the_source_still_has():

@@ -42,6 +42,7 @@ def test_search_and_filters_narrow_it_and_warm_nothing(visit, client, folder):
     write(client, "部署之前先跑测试", kind="lesson", tags=["ops"], cwd=folder("api"))
     write(client, "A hidden aside", hidden=True)
     client.call("memory.forget", id=write(client, "An archived aside"))
+    client.call("memory.forget", id=write(client, "Outdated"))
     page = visit("board?by=none")
     both = ["部署之前先跑测试", "Deploys listen on port 6380"]
     expect_tiles(page, *both)
@@ -55,13 +56,18 @@ def test_search_and_filters_narrow_it_and_warm_nothing(visit, client, folder):
         (["Core"], both[1:]),
         (["Project"], both[:1]),
         (["Hidden"], ["A hidden aside"]),
-        (["Archived"], ["An archived aside"]),
+        (["Archived"], ["Outdated", "An archived aside"]),
     ]:
         button(page, "Clear filters").click()
         expect_tiles(page, *both)
         for name in names:
             button(page, name).click()
         expect_tiles(page, *texts)
+    page.get_by_label("Select Outdated").check()
+    button(page, "Delete").click()
+    # An undo would bring it back into use.
+    expect(page.locator(".toast button")).to_have_text(["Close"])
+    expect_tiles(page, "An archived aside")
     button(page, "Restore").click()
     expect(page.get_by_text("Nothing matches")).to_be_visible()
     button(page, "Clear filters").click()
@@ -74,11 +80,28 @@ def test_search_and_filters_narrow_it_and_warm_nothing(visit, client, folder):
 
 def test_choosing_a_project_leaves_the_others_out(visit, client, folder):
     write(client, "The api uses Postgres", cwd=folder("api"))
+    write(client, "The fork uses SQLite", cwd=folder("fork/api"))
     write(client, "The site uses Astro", cwd=folder("site"))
     page = visit("board")
-    expect(page.locator(".tile")).to_have_count(2)
-    page.get_by_label("Project", exact=True).select_option(label="site")
+    expect(page.locator(".tile")).to_have_count(3)
+    picker = page.get_by_label("Project", exact=True)
+    picker.select_option(label="site")
     expect_tiles(page, "The site uses Astro")
+    picker.select_option(label=f"api ({folder('fork/api')})")
+    expect_tiles(page, "The fork uses SQLite")
+
+
+def test_notices_neither_abandon_a_slow_drawing_nor_close_an_open_list(visit, client, hold):
+    page = visit("board?by=none")
+    page.get_by_label("Project", exact=True).click()
+    held = hold("recall")
+    write(client, "First")
+    for tag in ("second", "third"):
+        write(client, tag, tags=[tag])
+        expect(button(page, f"{tag} 1")).to_be_attached()
+    assert (len(held), page.locator("select:open").count()) == (1, 1)
+    held.release()
+    expect_tiles(page, "third", "second", "First")
 
 
 def test_tiles_and_groups_are_dragged(visit, client, folder):

@@ -98,15 +98,21 @@ def test_it_shows_its_turn_and_its_forecast(visit, client, folder):
     expect(page.locator(".card", has_text="If nobody uses it").locator("dt")).to_have_text(["Archive"])
 
 
-def test_it_is_hidden_forgotten_deleted_and_erased_with_its_traces(visit, daemon, client):
+def test_it_is_hidden_forgotten_deleted_and_erased_with_its_traces(visit, daemon, client, hold):
     id = client.call("memory.write", text="The door code is zebra4711")["id"]
     client.call("backup.create")
     page = visit(f"memory/{id}")
     for action, marks in [("Hide", "Hidden"), ("Forget", "HiddenArchived"), ("Delete", "Deleted")]:
         button(page, action).click()
         expect(page.locator(".titles")).to_contain_text(marks)
+    held = hold("memory.erase")
     button(page, "Erase…").click()
     button(page, "Erase for good").click()
+    # It is too late to cancel, and a browser closes any dialog at the second Escape.
+    expect(button(page, "Cancel")).to_be_disabled()
+    for _ in range(2):
+        page.keyboard.press("Escape")
+    held.release()
     expect(page.get_by_role("dialog", name="These may still hold it")).to_contain_text("Backup")
     button(page, "Erase for good").click()
     expect(page.get_by_text("No memories yet")).to_be_visible()

@@ -12,6 +12,16 @@ def choice(client):
     return applied["state"], sorted(applied["groups"]), applied["ids"]
 
 
+def drag(source, target):
+    """By position, since `drag_to` starts over whenever a notice redraws the tile."""
+    mouse = source.page.mouse
+    start, end = (eventually(each.bounding_box) for each in (source, target))
+    mouse.move(start["x"] + start["width"] / 2, start["y"] + start["height"] / 2)
+    mouse.down()
+    mouse.move(end["x"] + end["width"] / 2, end["y"] + end["height"] / 2, steps=4)
+    mouse.up()
+
+
 def test_a_conversations_knowledge_is_chosen_and_explained(client, visit):
     client.write(f"Prices are in cents {SCRIPT}", cwd="/shop")
     client.write("Restart nginx after a deploy", group=SCRIPT, cwd="/shop")
@@ -22,11 +32,11 @@ def test_a_conversations_knowledge_is_chosen_and_explained(client, visit):
     quoted = page.locator(".part", has=page.locator("summary", has_text="Applied knowledge"))
     expect(quoted).to_contain_text("Prices are in cents")
 
-    available.get_by_role("button", name=SCRIPT).drag_to(applied, steps=4)
+    drag(available.get_by_role("button", name=SCRIPT), applied)
     expect(quoted).to_contain_text("Restart nginx")
     available.get_by_role("button", name="Spike").press("Enter")
     expect(applied.get_by_role("button", name="Spike")).to_be_focused()
-    applied.get_by_role("button", name="Knowledge").drag_to(available, steps=4)
+    drag(applied.get_by_role("button", name="Knowledge"), available)
     expect(quoted).not_to_contain_text("Prices")
     page.get_by_role("button", name="Pick single memories").click()
     page.get_by_role("searchbox").fill("invoices")

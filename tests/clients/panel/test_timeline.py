@@ -22,8 +22,9 @@ def test_the_pyramid_opens_down_to_the_messages(client, visit):
     expect(page.locator("main img, main script")).to_have_count(0)
 
     [episode] = client.call("timeline.browse", level="session", cwd="/shop")["entries"]
-    client.call("memory.update", id=episode["id"], text="It was **not** escaped.")
+    client.call("memory.update", id=episode["id"], text="It was **not** escaped, as in 2**n.")
     expect(page.locator(".prose strong").last).to_have_text("not")
+    expect(page.locator(".gist").last).to_have_text("It was not escaped, as in 2**n.")
     expect(page.locator(".message")).to_have_count(2)
     page.get_by_role("link", name="Open or edit").last.click()
     page.wait_for_url(f"**/#/memory/{episode['id']}")

@@ -10,11 +10,9 @@ import { draggable } from "../../ui/drag.js";
 import { change } from "../../ui/feedback.js";
 import { gist, minute, relative, term } from "../../words.js";
 
-const CHARS = 400;
-
 /** @param {any} hit @param {string[]} matched @param {import("./selection.js").Selection} selection */
 export function tile(hit, matched, selection) {
-  const text = gist(hit.text.slice(0, CHARS));
+  const text = gist(hit.text);
   const away = hit.hidden || hit.deleted || hit.state === "archived";
   const back = () => change(() => (hit.hidden && !hit.deleted ? hide([hit.id], false) : restore([hit.id])));
   const element = h(

@@ -2,6 +2,7 @@
 
 import { call } from "../../daemon.js";
 import { t } from "../../language.js";
+import { sentence } from "../../sentences.js";
 import { button, card } from "../../ui/controls.js";
 import { h, put } from "../../ui/dom.js";
 import { change } from "../../ui/feedback.js";
@@ -30,7 +31,7 @@ export function history(memory, revisions, opened) {
 function comparison(memory, { before, after, origin }) {
   const restore = () => change(() => call("memory.restore", { id: memory.id, version: after.version }));
   return [
-    origin.reason && h("p.muted", null, origin.reason),
+    origin.reason && h("p.muted", null, sentence(origin.reason)),
     before && after ? differences(before, after) : h("p.verbatim", null, (after ?? before).text),
     after &&
       after.version !== memory.version &&

@@ -1,6 +1,7 @@
 import { t } from "../../language.js";
 import { whereabouts } from "../../memories/marks.js";
 import { href } from "../../route.js";
+import { sentence } from "../../sentences.js";
 import { card } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { minute, term } from "../../words.js";
@@ -22,7 +23,7 @@ export function properties(memory) {
     [t("Basis", "依据"), term(memory.epistemic)],
     [t("Cues", "线索"), memory.cues.join(", ")],
     [t("Written by", "来源"), [term(origin.by), origin.agent].filter(Boolean).join(" · ")],
-    [t("Why", "原因"), origin.reason],
+    [t("Why", "原因"), origin.reason && sentence(origin.reason)],
     [t("Happened", "发生于"), minute(memory.at)],
     [t("Changed", "修改于"), minute(memory.updated_at)],
     [t("Last used", "上次使用"), minute(memory.used_at)],

@@ -24,7 +24,7 @@ export async function source(memory) {
           null,
           h("a", { href: href(`memory/${hit.id}`) }, hit.title || term(hit.level ?? hit.kind)),
           h("small", null, ` · ${minute(hit.at)}`),
-          h("p", null, gist(hit.text.slice(0, 400))),
+          h("p", null, gist(hit.text)),
         ),
   );
   const gone = t("Its turn has not ended yet, or is no longer kept.", "这一轮对话尚未结束，或已不再保留。");

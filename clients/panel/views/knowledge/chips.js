@@ -1,6 +1,7 @@
 // One slim row of groups, for above the input of a blank conversation.
 
 import { t } from "../../language.js";
+import { complaint } from "../../sentences.js";
 import { button, chip } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
@@ -47,7 +48,7 @@ export function chips(route) {
   };
   // The usual error page would push the conversation's input aside.
   const failure = (/** @type {any} */ error) => [
-    h("small", null, error.type === "offline" ? t("Offline", "已离线") : error.message),
+    h("small", null, error.type === "offline" ? t("Offline", "已离线") : complaint(error)),
     button(t("Try again", "重试"), () => row.redraw(), { look: "quiet" }),
   ];
   /** @type {ReturnType<typeof live>} */

@@ -1,6 +1,7 @@
 // An editor for a long text that is saved on request, and that someone else may change meanwhile.
 
 import { t } from "../../language.js";
+import { complaint } from "../../sentences.js";
 import { button, warning } from "../../ui/controls.js";
 import { h, put } from "../../ui/dom.js";
 import { number } from "../../words.js";
@@ -38,7 +39,7 @@ export function editor({ name, label, placeholder, stored: first, save }) {
       justSaved = true;
       put(problem);
     } catch (error) {
-      put(problem, /** @type {Error} */ (error).message);
+      put(problem, complaint(error));
     }
     refresh();
     field.focus();

@@ -11,11 +11,10 @@ import { icon } from "../../ui/icons.js";
 import { message } from "../../ui/message.js";
 import { Pager } from "../../ui/pager.js";
 import { prose } from "../../ui/prose.js";
-import { number } from "../../words.js";
+import { gist, number } from "../../words.js";
 import { levelName, naming } from "./periods.js";
 
 export const PAGE = 20;
-const EXCERPT_CHARS = 400;
 
 /** @type {Map<string, Pager>} The open episodes. They stay open through a redraw, or a visit to a memory's page. */
 const opened = new Map();
@@ -73,7 +72,7 @@ async function episode(hit, top, redraw) {
         badge(levelName(hit.level ?? hit.kind), hit.bucket && hit.level !== "session" ? "accent" : ""),
         h("small", null, facts.filter(Boolean).join(" · ")),
       ),
-      h("span.gist", null, hit.text.slice(0, EXCERPT_CHARS).replace(/^\s*(#+|[-*]) |\*\*|`/gm, "")),
+      h("span.gist", null, gist(hit.text)),
     ),
   );
   await fill();
