@@ -13,9 +13,6 @@ from memoryd_protocol.memories import Epistemic, Kind, Level, PinChoice, Scope
 
 def locate_project(project: str | None) -> str | None:
     """The daemon stands elsewhere, so a relative directory is made absolute. A bare word is a name or id."""
-    # An unset shell variable must not come to mean the current project, or all of them.
-    if project is not None and not project.strip():
-        raise BadParameter("it is empty")
     if project and (project in (".", "..") or "/" in project) and os.path.isdir(project):
         return os.path.abspath(project)
     return project

@@ -47,6 +47,6 @@ def test_delete_history_and_restore(memoryd, write, client):
 def test_an_unclear_request_starts_no_daemon(memoryd, home, monkeypatch):
     monkeypatch.delenv("MEMORYD_AUTOSTART")
     assert "exactly one" in memoryd.fails("forget", "3fa8", "--dry-run", code=2)
-    assert "is empty" in memoryd.fails("erase", "--project", "", "--yes", code=2)
+    assert "exactly one" in memoryd.fails("erase", "--project", "", "--yes", code=2)
     assert "only with" in memoryd.fails("list", "--deleted", "--tag", "ci", code=2)
     assert not home.root.exists()

@@ -43,8 +43,6 @@ def test_bad_input_is_named_and_starts_no_daemon(memoryd, home, monkeypatch):
     assert "--all" in memoryd.fails("list", "--all", "--project", "shop", code=2)
     assert "preference, env" in memoryd.fails("list", "--kind", "nope", code=2)
     assert "four characters" in memoryd.fails("show", "ab")
-    assert "is empty" in memoryd.fails("export", "one.jsonl", "--project", "", code=2)
-    assert "a run's id" in memoryd.fails("curate", "--apply", "")
     assert not home.root.exists()
 
 

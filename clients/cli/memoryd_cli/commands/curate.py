@@ -20,11 +20,11 @@ def curate(
     as_json: options.Json = False,
 ) -> None:
     """Have a model sort memories into reusable and one-off. Nothing changes until --apply."""
-    if apply is not None and (group or limit):
+    if apply and (group or limit):
         raise BadParameter("--group and --limit choose what to review, and do not go with --apply")
-    if raise_priority and apply is None:
+    if raise_priority and not apply:
         raise BadParameter("--raise-priority goes only with --apply")
-    if apply is not None:
+    if apply:
         applied = call(methods.CURATE_APPLY, run=apply, ids=ids or None, raise_priority=raise_priority)
         (output.say_json if as_json else running.report)(applied)
         return
