@@ -1,6 +1,7 @@
 """No JSON, sent to any method or tool, is an internal error or restarts an actor."""
 
 import os
+import random
 import typing
 from collections import Counter
 from functools import cache
@@ -14,6 +15,7 @@ from memoryd_protocol.methods import METHODS
 from memoryd_protocol.settings import Settings
 from memoryd_protocol.transfer import Record
 from support.arbitrary import Arbitrary
+from support.refining import Refiner, shown
 from support.soak import LONG, sized
 from support.talk import exchange, record, refusal
 from support.time_server import TimeServer
@@ -114,6 +116,17 @@ class Prober:
         params = values.shaped(schema_of(METHODS[method].params))
         if not isinstance(params, dict) or values.chance(0.1):
             return params
+        if method.endswith(".erase"):
+            # Only a person may erase, and only what exists.
+            params = {name: value for name, value in params.items() if name not in ("agent", "by")}
+            self.stock(values.random.randrange(10**6))
+            if method == "session.erase":
+                params["id"] = choice(values.known["session"])
+            if method == "project.erase":
+                params["project"] = f"{self.root}/work/app"
+        if method == "curate.apply":
+            review = self.wire.call("curate.review", {"cwd": f"{self.root}/work/app"})
+            params["run"] = review.get("result", {}).get("run", "")
         if method == "event.record":
             params["topic"] = choice(list(EVENT_TYPES))
             params["event"] = values.shaped(schema_of(EVENT_TYPES[params["topic"]]))
@@ -146,7 +159,12 @@ class Prober:
 @pytest.fixture
 def prober(stopped_daemon, scratch, endpoint, monkeypatch):
     monkeypatch.chdir(scratch)
-    endpoint.default = "{}"
+    refiner, coin = Refiner(), random.Random(SEED)
+    refiner.replies["curate"] = lambda prompt: [
+        {"id": id, "verdict": coin.choice(["reusable", "one_off", "unsure"]), "reason": "why"}
+        for id in shown(prompt)
+    ]
+    endpoint.default = lambda request: refiner(request) if coin.random() < 0.7 else "{}"
     with TimeServer() as clock:
         pins = {
             "model.base_url": endpoint.url,
@@ -203,7 +221,7 @@ def test_no_json_is_an_internal_error(prober):
                     caller = {name: values.random.choice(values.known[name]) for name in ("cwd", "session")}
                     prober.send("tools.call", caller | {"name": tool["name"], "arguments": arguments}, label)
         assert prober.send("settings.get", {}).items() >= prober.pins.items()
-    never = sorted({*METHODS, *tools} - prober.accepted)
+    never = sorted({*METHODS, *tools} - prober.accepted - {"tools.call"})
     if LONG:
         print(f"\n{prober.outcomes.total():,} requests to {len(METHODS)} methods and {len(tools)} tools")
         print(f"outcomes: {dict(prober.outcomes.most_common())}\nnever accepted: {never}")
