@@ -46,7 +46,7 @@ async function forward(request, response, server, connection) {
 
   const { socketPath, token } = await server.address();
   if (response.destroyed) return;
-  // If the child closed first, Node's last write could fail before it had read the reply.
+  // How the browser treats its connection says nothing of ours.
   const headers = { ...request.headers, connection: "keep-alive" };
   // dsh's login stands in for our token.
   if (connection.requestRejection) headers.authorization = `Bearer ${token}`;
@@ -61,7 +61,8 @@ async function forward(request, response, server, connection) {
   });
   onward.on("error", () => {});
   response.on("close", () => onward.destroy());
-  request.pipe(onward);
+  // Ending a body of known length is an empty write, which fails if the child has replied and closed by then.
+  request.pipe(onward, { end: !Number(request.headers["content-length"]) });
 
   const [reply] = /** @type {[http.IncomingMessage]} */ (await once(onward, "response"));
   const { connection: _childsHop, ...replyHeaders } = reply.headers;

@@ -40,7 +40,8 @@ const CHINESE = {
   "The time is in doubt: {}. Check the system's date and time.": "时间存疑：{}。请检查系统的日期和时间。",
   "The daily backup failed: {}.": "每日备份失败：{}。",
   "New events are refused: {}.": "新事件被拒收：{}。",
-  "the spool is full of events that wait for the daemon or were set aside": "暂存区已被等待保存或被搁置的事件占满",
+  "the spool is full of events that wait for the daemon or were set aside":
+    "暂存区已被等待保存或被搁置的事件占满",
   "At least {} events published on events.sock were not kept (the last: {}). Send them again through the spool or with event.record.":
     "发布到 events.sock 的事件至少有 {} 个未能保存（最近一次：{}）。请通过暂存区或 event.record 重新发送。",
   "Events wait in the spool: {}": "有事件在暂存区等待：{}",

@@ -22,7 +22,8 @@ def test_dshs_login_opens_the_panel_whose_server_ends_with_dsh(daemon, client, m
         assert "main.js" in web.get("/memoryd", follow_redirects=True).text
         for foreign in ({"Host": "example.invalid"}, {"Origin": "http://127.0.0.1:1"}):
             assert web.post("/memoryd/rpc", json=write, headers=foreign).status_code == 403
-        assert web.post("/memoryd/rpc", content="{}").status_code == 415
+        # Often, since a refusal races with the end of its request.
+        assert {web.post("/memoryd/rpc", content="{}").status_code for _ in range(100)} == {415}
         assert client.call("status")["counts"]["memories"] == 0
 
         with web.stream("GET", "/memoryd/events") as events:
