@@ -8,8 +8,19 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-from memoryd.storage import callers, deletion, index, knowledge, memories, reindexing, retention, traces
+from memoryd.storage import (
+    callers,
+    deletion,
+    erased_ids,
+    index,
+    knowledge,
+    memories,
+    reindexing,
+    retention,
+    traces,
+)
 from memoryd.storage.database import Connection
+from memoryd.storage.erased_ids import PROJECT, SESSION
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol import codec
 from memoryd_protocol.common import Change
@@ -42,13 +53,28 @@ def erase_session(tx: Transaction, params: EraseSession) -> Erased:
     )
     if not erased.counts:
         raise MemorydError("not_found", f"nothing is stored of a session {params.id!r}", "id")
+    erased_ids.add(tx, [SESSION + params.id])
     return erased
 
 
 def erase_project(tx: Transaction, params: EraseProject) -> Erased:
     _only_people(params)
     project = callers.named(tx, params.project or "")
+    # A session that also spoke in another project lives on, and loses only the events that are here.
+    elsewhere = "SELECT 1 FROM events WHERE session = sessions.id AND +events.project != ?1"
     sessions = tx.column("SELECT id FROM sessions WHERE project = ?", project)
+    whole = tx.column(f"SELECT id FROM sessions WHERE project = ?1 AND NOT EXISTS ({elsewhere})", project)
+    events = tx.rows(
+        f"SELECT session, topic, seq FROM events WHERE project = ? AND session NOT {_AMONG}", project, whole
+    )
+    erased_ids.add(
+        tx,
+        [
+            PROJECT + project,
+            *(SESSION + id for id in whole),
+            *(erased_ids.of_event(*each) for each in events),
+        ],
+    )
 
     def is_from_there(event: dict[str, Any]) -> bool:
         with contextlib.suppress(MemorydError):
@@ -77,7 +103,7 @@ def erase_traces(tx: Transaction, params: EraseTraces) -> Erased:
     smelt = traces.scents(tx, [memory for memory in doomed if memory.kind != "episode"])
     counts = _destroy_memories(tx, doomed)
     counts += _destroy_messages(tx, f"id {_AMONG}", ids("message"))
-    _bar(tx, ids("message"))
+    erased_ids.add(tx, ids("message"))
     counts += _destroy_drafts(tx, f"id {_AMONG}", ids("draft"))
     for id, path in traces.copies(tx.home).items():
         if id in ids("backup"):
@@ -93,15 +119,16 @@ def erase_again(tx: Transaction, erased: list[str]) -> None:
     ids = tx.column("SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM erased)", erased)
     if not ids:
         return
-    sessions = [id.removeprefix("session:") for id in ids if id.startswith("session:")]
-    _destroy_memories(tx, _memories(tx, f"id {_AMONG}", f"id {_AMONG}", ids))
-    for condition, values in ((f"id {_AMONG}", ids), (f"session {_AMONG}", sessions)):
-        _destroy_messages(tx, condition, values)
-        _destroy_drafts(tx, condition, values)
+    sessions, projects = erased_ids.with_prefix(SESSION, ids), erased_ids.with_prefix(PROJECT, ids)
+    for column, values in (("id", ids), ("project", projects)):
+        _destroy_memories(tx, _memories(tx, f"{column} {_AMONG}", f"{column} {_AMONG}", values))
+    for column, values in (("id", ids), ("session", sessions), ("project", projects)):
+        _destroy_messages(tx, f"{column} {_AMONG}", values)
+        _destroy_drafts(tx, f"{column} {_AMONG}", values)
     tx.run(f"UPDATE revisions SET origin = json_remove(origin, '$.reason') WHERE session {_AMONG}", sessions)
-    tx.run(f"DELETE FROM events WHERE session {_AMONG}", sessions)
+    tx.run(f"DELETE FROM events WHERE session {_AMONG} OR project {_AMONG}", sessions, projects)
     tx.run(f"DELETE FROM sessions WHERE id {_AMONG}", sessions)
-    _bar(tx, ids)
+    erased_ids.add(tx, ids)
     _finish(tx, Counter(), ())
 
 
@@ -149,7 +176,6 @@ def _erase_sessions(
         + _destroy_drafts(tx, condition, value)
     )
     counts["spool_files"] = _sweep_spool(tx, lambda _, event: is_theirs(event))
-    _bar(tx, [f"session:{session}" for session in sessions])
     counts["events"] = tx.run(f"DELETE FROM events WHERE {condition}", value)
     counts["sessions"] = tx.run(f"DELETE FROM sessions WHERE id {_AMONG}", sessions)
     found = chain(traces.quoting(tx, smelt, set()), traces.linked(tx, own, said), traces.named(tx, edited))
@@ -174,7 +200,7 @@ def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]
         tx.run(f"DELETE FROM {table} WHERE {column} {_AMONG}", ids)
     deletion.leave_rollups(tx, ids)
     _forget_results(tx, ids)
-    _bar(tx, ids)
+    erased_ids.add(tx, ids)
     tx.notices["memory.changed"] += ids
     about_them = f"EXISTS (SELECT 1 FROM json_each(json_insert(about, '$[#]', memory)) WHERE atom {_AMONG})"
     return Counter(memories=len(ids)) + _destroy_drafts(tx, about_them, ids)
@@ -189,13 +215,9 @@ def _destroy_messages(tx: Transaction, condition: str, value: object) -> Counter
 def _destroy_drafts(tx: Transaction, condition: str, value: object) -> Counter[str]:
     ids = tx.column(f"DELETE FROM drafts WHERE {condition} RETURNING id", value)
     _forget_results(tx, ids)
-    _bar(tx, ids)
+    erased_ids.add(tx, ids)
     tx.notices["draft.changed"] += ids
     return Counter(drafts=len(ids))
-
-
-def _bar(tx: Transaction, ids: list[str]) -> None:
-    tx.run("INSERT OR IGNORE INTO erased SELECT value FROM json_each(?)", ids)
 
 
 def _forget_results(tx: Transaction, ids: list[str]) -> None:

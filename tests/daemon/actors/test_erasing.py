@@ -56,3 +56,24 @@ def test_an_erased_marker_is_in_no_file_once_the_offered_removals_are_accepted(d
     assert found(client, "build code", cwd="/other")[0] == "What is the build code?"
     assert bool(found(client, "offline", cwd="/secret")) == (what != "project")
     assert {actor.restarts for actor in client.status().actors.values()} == {0}
+
+
+def test_sessions_that_moved_lose_only_the_erased_project_also_after_a_restore_or_an_import(client, folder):
+    def said():
+        return sorted(found(client, "spoken", scope="all", sources=["messages"]))
+
+    for session, places in (("leaving", ("secret", "other")), ("entering", ("other", "secret"))):
+        for seq, cwd in enumerate(places):
+            record(client, session, seq, f"Spoken in {cwd} while {session}", cwd=folder(cwd))
+    backup = client.call("backup.create")["path"]
+    page, records = {"cursor": None}, []
+    while not records or page.get("cursor"):
+        records += (page := client.call("export.read", cursor=page["cursor"]))["records"]
+    client.call("project.erase", project=folder("secret"))
+    kept = ["Spoken in other while entering", "Spoken in other while leaving"]
+    assert said() == kept
+    client.call("backup.restore", path=backup)
+    assert said() == kept
+    projects = [each for each in records if each["type"] == "project"]
+    client.call("import.add", records=records, projects=projects, run=client.call("import.begin")["run"])
+    assert said() == kept

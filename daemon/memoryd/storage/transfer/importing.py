@@ -11,8 +11,9 @@ from msgspec.structs import asdict, replace
 from memoryd.messages.refining import REVIEW, Ruling
 from memoryd.messages.runs import CloseRun, OpenRun
 from memoryd.rules.sameness import fingerprint
-from memoryd.storage import callers, events, groups, runs
+from memoryd.storage import callers, erased_ids, events, groups, runs
 from memoryd.storage.callers import Caller
+from memoryd.storage.erased_ids import SESSION
 from memoryd.storage.transaction import Transaction
 from memoryd.storage.transfer import memory_records
 from memoryd.storage.transfer.places import Places, recognise
@@ -107,9 +108,9 @@ def _add(tx: Transaction, places: Places, record: Record) -> str:
         case SessionRecord():
             return _add_session(tx, places, record)
         case ErasedRecord():
-            if tx.value("SELECT 1 FROM memories WHERE id = ?", record.id):
+            if erased_ids.names_what_is_kept(tx, record.id):
                 raise SkipError("it was erased there but is kept here, since only `memoryd erase` destroys")
-            if not tx.run("INSERT OR IGNORE INTO erased VALUES (?)", record.id):
+            if not erased_ids.add(tx, [record.id]):
                 raise SkipError(ALREADY_HERE)
             return "created"
 
@@ -139,7 +140,9 @@ def _add_group(tx: Transaction, places: Places, record: GroupRecord) -> str:
 
 
 def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
-    refuse_if_erased(tx, f"session:{record.session}")
+    refuse_if_erased(
+        tx, SESSION + record.session, erased_ids.of_event(record.session, record.topic, record.seq)
+    )
     identity = {"session": record.session, "topic": record.topic, "seq": record.seq}
     if tx.value("SELECT 1 FROM events WHERE session = ? AND topic = ? AND seq = ?", *identity.values()):
         raise SkipError(ALREADY_HERE)
@@ -172,7 +175,7 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
 
 
 def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
-    refuse_if_erased(tx, record.id, record.memory, f"session:{record.session}", *record.about)
+    refuse_if_erased(tx, record.id, record.memory, record.session and SESSION + record.session, *record.about)
     if tx.value("SELECT 1 FROM drafts WHERE id = ?", record.id):
         raise SkipError(ALREADY_HERE)
     if (record.signal == REVIEW and not record.proposal) or (record.state == "awaiting" and not record.about):
@@ -194,7 +197,7 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
 
 
 def _add_session(tx: Transaction, places: Places, record: SessionRecord) -> str:
-    refuse_if_erased(tx, f"session:{record.id}")
+    refuse_if_erased(tx, SESSION + record.id)
     if not (known := callers.project_of_session(tx, record.id)):
         callers.note_session(tx, Caller(places.project(record.project, record.cwd), record.id), record.agent)
     bound = groups.number(tx, record.bound) if record.bound else None
