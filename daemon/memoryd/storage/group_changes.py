@@ -30,6 +30,7 @@ def update(tx: Transaction, params: UpdateGroup) -> GroupChanged:
     changes = _stated(params)
     if params.name is not None:
         _refuse_if_taken(tx, params.name, "name", but=group.n)
+        groups.note_renaming(tx, group)
         changes["name"] = groups.clean_name(params.name, "name")
     tx.update("groups", "n", group.n, changes)
     if params.scope is None or params.scope == "none":

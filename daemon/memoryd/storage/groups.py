@@ -16,6 +16,7 @@ _BUILT_IN = {
     "conversations": CONVERSATIONS,
     "对话记忆": CONVERSATIONS,
 }
+_FORMERLY = "group_formerly:"
 
 
 class GroupRow(NamedTuple):
@@ -46,6 +47,18 @@ def number(tx: Transaction, name: str) -> int | None:
     name = " ".join(name.split())
     found: int | None = tx.value("SELECT n FROM groups WHERE name = ?", name)
     return found or _BUILT_IN.get(name.casefold())
+
+
+def note_renaming(tx: Transaction, group: GroupRow) -> None:
+    """`prompt.default_groups` holds names, and goes on meaning the same group."""
+    for name in tx.settings.prompt.default_groups:
+        if number(tx, name) == group.n:
+            tx.set_meta(_FORMERLY + name, group.n)
+
+
+def defaults(tx: Transaction) -> list[GroupRow]:
+    numbers = [number(tx, name) or tx.meta(_FORMERLY + name) for name in tx.settings.prompt.default_groups]
+    return select(tx, "n IN (SELECT value FROM json_each(?))", numbers)
 
 
 def load(tx: Transaction, name: str, field: str = "group") -> GroupRow:

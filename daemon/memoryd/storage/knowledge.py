@@ -14,11 +14,8 @@ from memoryd_protocol.knowledge import Applied, ApplyKnowledge
 
 def applied(tx: Transaction, caller: Caller) -> Applied:
     if not tx.value("SELECT chose FROM sessions WHERE id = ?", caller.session):
-        settings = tx.settings.prompt
-        numbers = [groups.number(tx, name) for name in settings.default_groups if settings.apply_by_default]
-        return Applied(
-            groups=[row.name for row in groups.select(tx, "n IN (SELECT value FROM json_each(?))", numbers)]
-        )
+        rows = groups.defaults(tx) if tx.settings.prompt.apply_by_default else []
+        return Applied(groups=[row.name for row in rows])
     rows = groups.select(tx, "n IN (SELECT group_n FROM applied WHERE session = ?)", caller.session)
     # An isolation may have come between the session and a memory since it was picked.
     reachable, values = caller.this_side()

@@ -93,3 +93,11 @@ def test_the_receipt(client):
     assert receipt["notes"] == ["Groups that are not applied: Ops.", "Hidden memories: 1."]
     chinese = client.call("prompt.explain", language="zh", **HERE)
     assert (chinese["notes"][0], chinese["sections"]) == ("未应用的组：Ops。", held)
+
+
+def test_a_default_group_stays_one_under_a_new_name(client):
+    client.call("group.create", group="Ops")
+    client.set_settings({"prompt.default_groups": ["ops"]})
+    for old, new in (("Ops", "Runbooks"), ("Runbooks", "运维")):
+        client.call("group.update", group=old, name=new)
+        assert client.call("knowledge.get", session="s")["groups"] == [new]
