@@ -27,6 +27,7 @@ _MORE = Phrase("{count} more: see {group}.", "另有 {count} 组，见 {group}�
 # For a model that has no tool for applying or listing groups.
 _HOW_BY_SEARCH = Phrase("Search them with {recall}.", "用 {recall} 检索其中的内容。")
 _MORE_UNLISTED = Phrase("{count} more.", "另有 {count} 组。")
+_SUMMARISED = Phrase("auto-summary", "自动总结")
 _APPLIED = Phrase("applied", "已应用")
 _BOUND = Phrase("bound", "已绑定")
 
@@ -62,9 +63,7 @@ def render(
         for block, memory in (
             (block, top[rank]) for block, top in zip(blocks, unseen, strict=False) if rank < len(top)
         ):
-            line = escape(
-                f"  · [{entries.short(memory.id)}] {one_line(memory.title or memory.text, _TITLE_CHARS)}"
-            )
+            line = _title_line(memory)
             if len(line) < room and canonical(memory.text) not in said:
                 room -= len(line) + 1
                 block.append(line)
@@ -73,9 +72,19 @@ def render(
     return text(), titled
 
 
+def _title_line(memory: Memory) -> str:
+    facts = ", ".join([entries.short(memory.id), *_priority(memory.priority)])
+    return escape(f"  · [{facts}] {one_line(memory.title or memory.text, _TITLE_CHARS)}")
+
+
+def _priority(priority: int) -> list[str]:
+    return [f"P{priority}"] if priority else []
+
+
 def _group_line(group: Group, language: Language) -> str:
-    facts = [str(group.count), *([f"P{group.priority}"] if group.priority else [])]
-    facts += [mark(language) for mark, holds in ((_APPLIED, group.applied), (_BOUND, group.bound)) if holds]
+    facts = [str(group.count), *_priority(group.priority), *filter(None, [group.scope])]
+    marks = (_SUMMARISED, group.auto_summary), (_APPLIED, group.applied), (_BOUND, group.bound)
+    facts += [mark(language) for mark, holds in marks if holds]
     about = " ".join(
         [one_line(group.description, _DESCRIPTION_CHARS), *(f"#{tag}" for tag in group.tags[:5])]
     )

@@ -43,14 +43,23 @@ def test_identity_files_are_picked_up_as_people_save_them(daemon, client):
 
 
 def test_the_index_lists_groups_by_priority_and_drops_titles_first(client):
-    client.call("group.create", group="Ops", description="Runbooks", tags=["prod"], priority=40)
+    client.call(
+        "group.create",
+        group="Ops",
+        description="Runbooks",
+        tags=["prod"],
+        priority=40,
+        scope="global",
+        auto_summary=True,
+    )
     client.write_many(
         [{"text": f"body {n}", "title": f"title{n}", "priority": n, "group": "Ops"} for n in range(7)]
     )
     client.write("quoted in full")
     client.call("group.bind", group="Ops", session="s")
     lines = section(client, "index", "s").splitlines()
-    assert lines[2] == "- Ops (7, P40, bound) Runbooks #prod"
+    assert lines[2] == "- Ops (7, P40, global, auto-summary, bound) Runbooks #prod"
+    assert lines[3].endswith(", P6] title6")
     assert [line.split()[-1] for line in lines[3:8]] == ["title6", "title5", "title4", "title3", "title2"]
     assert lines[8:10] == ["- Knowledge (1, applied)", "</memory-data>"]
     assert "memory_recall" in lines[-1]
