@@ -426,6 +426,11 @@ class RefineSettings(_Table, frozen=True):
         "凝练模型", "用于凝练和 AI 整理的模型，写作 `provider/model`。",
         format="model",
     )] = ""
+    merge_model: Annotated[Choice, _doc(
+        "Merging model", "`provider/model` for merging, in place of the refinement model.",
+        "合并模型", "合并时代替凝练模型使用的模型，写作 `provider/model`。",
+        format="model",
+    )] = ""
     max_tokens: Annotated[Tokens, _doc(
         "Reply length", "Most tokens in a reply.",
         "回复长度", "一次回复最多多少 token。",

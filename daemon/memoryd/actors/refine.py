@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from functools import partial
+from itertools import groupby
 from typing import Any, get_args
 
 import trio
@@ -96,17 +97,29 @@ class Refine(Actor):
     async def _run(self, params: StartRun) -> Run:
         return await self._runner.on_request(params, partial(self._work, list(_STAGES)))
 
-    async def _reach(self, *, scheduled: bool) -> models.Reach:
-        purpose = models.Purpose(job="refine", choice=self.config.settings.refine.model, scheduled=scheduled)
+    def _choice(self, job: str) -> str:
+        settings = self.config.settings.refine
+        return (job == "merge" and settings.merge_model) or settings.model
+
+    async def _reach(self, choice: str, *, scheduled: bool) -> models.Reach:
+        purpose = models.Purpose(job="refine", choice=choice, scheduled=scheduled)
         return await self.port.call(models.GET_REACH, purpose)
 
     async def _next(self, stages: list[Stage], skip: list[int], *, scheduled: bool) -> Work:
+        unrouted = 0
+        for choice, alike in groupby(stages, self._choice):
+            if (work := await self._next_for(choice, list(alike), skip, scheduled=scheduled)).task:
+                return work
+            unrouted += work.unrouted
+        return Work(unrouted=unrouted)
+
+    async def _next_for(self, choice: str, stages: list[Stage], skip: list[int], *, scheduled: bool) -> Work:
         while True:
             settings = self.config.settings
             if scheduled and not (settings.enabled and settings.refine.auto):
                 return Work()
             on = [stage for stage in stages if getattr(settings.refine, stage)]
-            reach = await self._reach(scheduled=scheduled)
+            reach = await self._reach(choice, scheduled=scheduled)
             want = refining.Want(stages=on, reach=reach, scheduled=scheduled, skip=skip)
             if not (work := await self.port.call(refining.NEXT_WORK, want)).idle:
                 return work
@@ -140,7 +153,7 @@ class Refine(Actor):
     async def _note_unrouted(self, work: Work, progress: Progress, *, idle: bool) -> None:
         if work.unrouted:
             progress.counts["without_a_model"] = work.unrouted
-            reach = await self._reach(scheduled=False)
+            reach = await self._reach(self._choice("extract"), scheduled=False)
             if idle and not reach.agents:
                 raise HeldError(_UNROUTED)
 
@@ -167,7 +180,7 @@ class Refine(Actor):
         settings = self.config.settings.refine
         ask = models.Ask(
             job=task.target.job,
-            choice=settings.model,
+            choice=self._choice(task.target.job),
             agents=task.agents,
             session_route=task.route,
             scheduled=progress.scheduled,
@@ -187,7 +200,7 @@ class Refine(Actor):
         if params.run:
             await self._reviewer.finish(params.run, params.wait)
             return await self.port.call(refining.GET_REVIEW, GetRun(params.run))
-        want = refining.WantReview(params, await self._reach(scheduled=False))
+        want = refining.WantReview(params, await self._reach(self._choice("curate"), scheduled=False))
         work = await self.port.call(refining.TO_REVIEW, want)
         run = await self._reviewer.on_request(params, partial(self._rate, work))
         return await self.port.call(refining.GET_REVIEW, GetRun(run.run))

@@ -53,6 +53,15 @@ def test_a_merge_loses_nothing_and_is_undone_whole(client, refiner):
     assert refiner.calls() == 1
 
 
+def test_merging_may_have_a_model_of_its_own(client, refiner, endpoint):
+    client.set_settings(
+        only("merge", "cues") | {"refine.model": "endpoint/small", "refine.merge_model": "endpoint/large"}
+    )
+    write(client, OLD), write(client, NEW)
+    client.call("refine.run")
+    assert [request["model"] for request in endpoint.requests] == ["large", "small"]
+
+
 def test_the_loser_of_a_contradiction_is_dated_and_the_winner_is_injected(client, refiner):
     old, new = write(client, OLD, kind="env", importance=4, at="2026-01-05"), write(client, NEW)
     refiner.replies["merge"] = ruling("correct", new, old)

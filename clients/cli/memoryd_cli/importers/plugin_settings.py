@@ -75,6 +75,7 @@ _MEMORY: dict[str, _Rule] = {
     "l2MinCluster": "refine.min_cluster",
     "refineIntervalMs": ("refine.interval_minutes", _minutes),
     "l1Model": "refine.model",
+    "l2Model": "refine.merge_model",
     "lessonDraftEnabled": "refine.lessons",
     "lessonInstantJudge": "refine.lessons_at_once",
     "lessonUseLlm": "refine.lessons_by_model",
@@ -169,9 +170,12 @@ def of_memory(config: Config) -> Translation:
     provider, model = config.get("refineModelProvider"), config.get("refineModel")
     # The panel's choice outranks every route, but stays in the file after a return to automatic.
     if provider and model and config.get("refineModelMode", "auto") != "auto":
-        config = config | {"l0Provider": provider, "l0Model": model, "l1Provider": provider, "l1Model": model}
+        chosen = {"l0Provider": provider, "l0Model": model, "l1Provider": provider, "l1Model": model}
+        config = _without(config, "l2Provider", "l2Model") | chosen
     config = _without(config, "memoryHome", "refineModelMode", "refineModelProvider", "refineModel")
-    return _translate(_routed(_routed(config, "l0Provider", "l0Model"), "l1Provider", "l1Model"), _MEMORY)
+    for layer in ("l0", "l1", "l2"):
+        config = _routed(config, f"{layer}Provider", f"{layer}Model")
+    return _translate(config, _MEMORY)
 
 
 def of_vault(config: Config, limits: dict[str, Any], built_in: dict[str, str]) -> Translation:

@@ -29,7 +29,11 @@ def lines(settings: Settings) -> list[str]:
 
 def providers_in_use(settings: Settings) -> set[str | None]:
     """Those that the settings choose for the jobs. None stands for a job that takes whichever there is."""
-    jobs = (settings.summary.model, settings.refine.model)
+    jobs = (
+        settings.summary.model,
+        settings.refine.model,
+        settings.refine.merge_model or settings.refine.model,
+    )
     return {_provider(settings.model.choice) or _provider(choice) for choice in jobs}
 
 
