@@ -1,25 +1,30 @@
 """What an erase leaves behind, so that no import or restore brings back what it destroyed.
 
-A memory, message or draft leaves its id. The rest leave an id of this module's making.
+A memory, message or draft leaves its id. A session or an event leaves one of this module's making.
 """
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable
 
 from memoryd.storage.transaction import Transaction
-from memoryd_protocol import codec
 
-SESSION, PROJECT = "session:", "project:"
+SESSION = "session:"
 
 
 def of_event(session: str, topic: str, seq: int) -> str:
-    return "event:" + hashlib.blake2b(codec.dumps([session, topic, seq]), digest_size=8).hexdigest()
+    return f"event:{topic}:{seq}:{session}"
 
 
-def with_prefix(prefix: str, ids: Iterable[str]) -> list[str]:
-    return [id.removeprefix(prefix) for id in ids if id.startswith(prefix)]
+def sessions_among(ids: Iterable[str]) -> list[str]:
+    return [id.removeprefix(SESSION) for id in ids if id.startswith(SESSION)]
+
+
+def events_among(tx: Transaction, ids: Iterable[str]) -> list[int]:
+    """The numbers of the stored events that these ids name."""
+    named = (parts[1:] for id in ids if len(parts := id.split(":", 3)) == 4 and parts[0] == "event")
+    sql = "SELECT n FROM events WHERE topic = ? AND seq = ? AND session = ?"
+    return [n for identity in named for n in tx.column(sql, *identity)]
 
 
 def add(tx: Transaction, ids: Iterable[str]) -> int:
@@ -28,8 +33,6 @@ def add(tx: Transaction, ids: Iterable[str]) -> int:
 
 
 def names_what_is_kept(tx: Transaction, id: str) -> bool:
-    return any(
-        tx.value(f"SELECT 1 FROM {table} WHERE id = ?", id.removeprefix(prefix))
-        for table, prefix in (("memories", ""), ("sessions", SESSION), ("projects", PROJECT))
-        if id.startswith(prefix)
-    )
+    if id.startswith(SESSION):
+        return bool(tx.value("SELECT 1 FROM sessions WHERE id = ?", id.removeprefix(SESSION)))
+    return bool(tx.value("SELECT 1 FROM memories WHERE id = ?", id) or events_among(tx, [id]))

@@ -20,7 +20,7 @@ from memoryd.storage import (
     traces,
 )
 from memoryd.storage.database import Connection
-from memoryd.storage.erased_ids import PROJECT, SESSION
+from memoryd.storage.erased_ids import SESSION
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol import codec
 from memoryd_protocol.common import Change
@@ -60,21 +60,14 @@ def erase_session(tx: Transaction, params: EraseSession) -> Erased:
 def erase_project(tx: Transaction, params: EraseProject) -> Erased:
     _only_people(params)
     project = callers.named(tx, params.project or "")
-    # A session that also spoke in another project lives on, and loses only the events that are here.
+    # What a session said in another project is kept, so such a session is not barred whole.
     elsewhere = "SELECT 1 FROM events WHERE session = sessions.id AND +events.project != ?1"
     sessions = tx.column("SELECT id FROM sessions WHERE project = ?", project)
     whole = tx.column(f"SELECT id FROM sessions WHERE project = ?1 AND NOT EXISTS ({elsewhere})", project)
     events = tx.rows(
         f"SELECT session, topic, seq FROM events WHERE project = ? AND session NOT {_AMONG}", project, whole
     )
-    erased_ids.add(
-        tx,
-        [
-            PROJECT + project,
-            *(SESSION + id for id in whole),
-            *(erased_ids.of_event(*each) for each in events),
-        ],
-    )
+    erased_ids.add(tx, [*(SESSION + id for id in whole), *(erased_ids.of_event(*each) for each in events)])
 
     def is_from_there(event: dict[str, Any]) -> bool:
         with contextlib.suppress(MemorydError):
@@ -119,15 +112,18 @@ def erase_again(tx: Transaction, erased: list[str]) -> None:
     ids = tx.column("SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM erased)", erased)
     if not ids:
         return
-    sessions, projects = erased_ids.with_prefix(SESSION, ids), erased_ids.with_prefix(PROJECT, ids)
-    for column, values in (("id", ids), ("project", projects)):
-        _destroy_memories(tx, _memories(tx, f"{column} {_AMONG}", f"{column} {_AMONG}", values))
-    for column, values in (("id", ids), ("session", sessions), ("project", projects)):
+    sessions, events = erased_ids.sessions_among(ids), erased_ids.events_among(tx, ids)
+    _destroy_memories(tx, _memories(tx, f"id {_AMONG}", f"id {_AMONG}", ids))
+    for column, values in (("id", ids), ("session", sessions)):
         _destroy_messages(tx, f"{column} {_AMONG}", values)
         _destroy_drafts(tx, f"{column} {_AMONG}", values)
-    tx.run(f"UPDATE revisions SET origin = json_remove(origin, '$.reason') WHERE session {_AMONG}", sessions)
-    tx.run(f"DELETE FROM events WHERE session {_AMONG} OR project {_AMONG}", sessions, projects)
-    tx.run(f"DELETE FROM sessions WHERE id {_AMONG}", sessions)
+    _destroy_messages(tx, f"event {_AMONG}", events)
+    still_there = tx.column(
+        f"SELECT id FROM sessions WHERE (id, project) IN (SELECT session, project FROM events WHERE n {_AMONG})",
+        events,
+    )
+    tx.run(f"DELETE FROM events WHERE session {_AMONG} OR n {_AMONG}", sessions, events)
+    _destroy_sessions(tx, [*sessions, *still_there])
     erased_ids.add(tx, ids)
     _finish(tx, Counter(), ())
 
@@ -169,7 +165,6 @@ def _erase_sessions(
     said = tx.column(f"SELECT id FROM messages WHERE {condition}", value)
     # Memories that they only edited belong to others too, so they are offered and not destroyed.
     edited = tx.column(f"SELECT memory FROM revisions WHERE session {_AMONG}", sessions)
-    tx.run(f"UPDATE revisions SET origin = json_remove(origin, '$.reason') WHERE session {_AMONG}", sessions)
     counts = (
         _destroy_memories(tx, own)
         + _destroy_messages(tx, condition, value)
@@ -177,9 +172,15 @@ def _erase_sessions(
     )
     counts["spool_files"] = _sweep_spool(tx, lambda _, event: is_theirs(event))
     counts["events"] = tx.run(f"DELETE FROM events WHERE {condition}", value)
-    counts["sessions"] = tx.run(f"DELETE FROM sessions WHERE id {_AMONG}", sessions)
+    counts["sessions"] = _destroy_sessions(tx, sessions)
     found = chain(traces.quoting(tx, smelt, set()), traces.linked(tx, own, said), traces.named(tx, edited))
     return _finish(tx, counts, found)
+
+
+def _destroy_sessions(tx: Transaction, sessions: list[str]) -> int:
+    """With the reasons that they gave for changes to memories which stay."""
+    tx.run(f"UPDATE revisions SET origin = json_remove(origin, '$.reason') WHERE session {_AMONG}", sessions)
+    return tx.run(f"DELETE FROM sessions WHERE id {_AMONG}", sessions)
 
 
 def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]:
@@ -198,7 +199,7 @@ def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]
         ("refined", "substr(mark, 1, 16)"),
     ):
         tx.run(f"DELETE FROM {table} WHERE {column} {_AMONG}", ids)
-    deletion.leave_rollups(tx, ids)
+    memories.leave_rollups(tx, ids)
     _forget_results(tx, ids)
     erased_ids.add(tx, ids)
     tx.notices["memory.changed"] += ids

@@ -65,7 +65,9 @@ def test_sessions_that_moved_lose_only_the_erased_project_also_after_a_restore_o
     for session, places in (("leaving", ("secret", "other")), ("entering", ("other", "secret"))):
         for seq, cwd in enumerate(places):
             record(client, session, seq, f"Spoken in {cwd} while {session}", cwd=folder(cwd))
+    rescued = client.write("Worth keeping", cwd=folder("secret")).id
     backup = client.call("backup.create")["path"]
+    client.update(rescued, to_project=folder("other"))
     page, records = {"cursor": None}, []
     while not records or page.get("cursor"):
         records += (page := client.call("export.read", cursor=page["cursor"]))["records"]
@@ -74,6 +76,7 @@ def test_sessions_that_moved_lose_only_the_erased_project_also_after_a_restore_o
     assert said() == kept
     client.call("backup.restore", path=backup)
     assert said() == kept
+    assert client.get(rescued).text == "Worth keeping"
     projects = [each for each in records if each["type"] == "project"]
     client.call("import.add", records=records, projects=projects, run=client.call("import.begin")["run"])
     assert said() == kept
