@@ -36,16 +36,8 @@ def remove(tx: Transaction, memory: Memory, origin: Origin) -> None:
 def withdraw(tx: Transaction, memory: Memory, origin: Origin) -> None:
     """Remove what is unwanted, and not merely expired, from roll-ups and prompts too."""
     remove(tx, memory, origin)
-    leave_rollups(tx, [memory.id])
+    memories.leave_rollups(tx, [memory.id])
     memories.rebuild_prompts_of(tx, memory)
-
-
-def leave_rollups(tx: Transaction, ids: list[str]) -> None:
-    """Their roll-ups are rewritten without them, and not carried forward as for a source that merely expired."""
-    parents = tx.column(
-        "DELETE FROM parents WHERE child IN (SELECT value FROM json_each(?)) RETURNING parent", ids
-    )
-    tx.run("UPDATE summaries SET stale = 1 WHERE episode IN (SELECT value FROM json_each(?))", parents)
 
 
 def keep_snapshot(tx: Transaction, memory: Memory, at: datetime, run: str | None = None) -> None:

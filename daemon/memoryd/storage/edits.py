@@ -70,10 +70,6 @@ def edit(tx: Transaction, memory: Memory, params: MemoryEdits) -> Memory:
         after = writing.recalled(after, tx.now, tx.settings.forget, times=0)
     after = memories.save(tx, memory, after, "updated", origin)
     corrections.note(tx, memory, after, origin)
-    if memories.owner_of(after) != memories.owner_of(memory):
-        # A roll-up holds only its own project's episodes, and the trigger does not watch for a move.
-        parent = "SELECT parent FROM parents WHERE child = ?"
-        tx.run(f"UPDATE summaries SET stale = 1 WHERE episode = ({parent})", memory.id)
     return after
 
 

@@ -89,7 +89,15 @@ def origin_of(change: Change, turn: int | None = None) -> Origin:
     )
 
 
-def save(tx: Transaction, before: Memory | None, after: Memory, action: str, origin: Origin) -> Memory:
+def save(
+    tx: Transaction,
+    before: Memory | None,
+    after: Memory,
+    action: str,
+    origin: Origin,
+    *,
+    with_its_project: bool = False,
+) -> Memory:
     """A change to nothing but its use makes no new version."""
     use = {name: getattr(after, name) for name in _USE_COLUMNS}
     if before and action not in ARRIVALS and replace(before, **use) == after:
@@ -102,8 +110,21 @@ def save(tx: Transaction, before: Memory | None, after: Memory, action: str, ori
         raise MemorydError("conflict", problem, "key")
     if before and action == "updated" and _has_stale_cues(tx, before, after):
         after = replace(after, cues=[])
+    if before and owner_of(before) != owner_of(after) and not with_its_project:
+        # A roll-up holds only its own project's episodes, so one that moves is rolled up anew where it arrives.
+        leave_rollups(tx, [after.id])
+        if after.archive_reason == "rolled_up":
+            after = replace(after, state="active", archived_at=None, archive_reason=None)
     after = replace(after, version=before.version + 1 if before else 1, updated_at=tx.now)
     return _store(tx, before, after, action, origin)
+
+
+def leave_rollups(tx: Transaction, ids: list[str]) -> None:
+    """Their roll-ups are rewritten without them, and not carried forward as for a source that merely expired."""
+    parents = tx.column(
+        "DELETE FROM parents WHERE child IN (SELECT value FROM json_each(?)) RETURNING parent", ids
+    )
+    tx.run("UPDATE summaries SET stale = 1 WHERE episode IN (SELECT value FROM json_each(?))", parents)
 
 
 def arrive(tx: Transaction, memory: Memory, origin: Origin) -> Memory:

@@ -71,7 +71,7 @@ def link(tx: Transaction, params: LinkProject) -> Project:
         # Both projects may use a key. The statement is kept, and its history shows the key.
         if memories.key_holder(tx, moved):
             moved = replace(moved, key=None)
-        memories.save(tx, memory, moved, "moved", origin)
+        memories.save(tx, memory, moved, "moved", origin, with_its_project=True)
     for table in ("project_aliases", "sessions", "events", "messages", "drafts", "groups", "snapshots"):
         tx.update(table, "project", source, {"project": target})
     tx.update("snapshots", "owner", f"project:{source}", {"owner": f"project:{target}"})

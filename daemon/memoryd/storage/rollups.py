@@ -73,7 +73,7 @@ def commit(tx: Transaction, summary: Summary) -> Memory | None:
     if before is None and _existing(tx, target.project, period):
         return None
     origin = Origin(by="summary")
-    if before and not sources:
+    if before and not sources and not _vanished_children(tx, before):
         # Everything in it was put away, so it goes too.
         episodes.note(tx, before, summary.mode)
         return edits.archive(tx, before, "forgotten", origin)

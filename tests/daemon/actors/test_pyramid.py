@@ -112,6 +112,9 @@ def test_rollups_follow_a_source_that_is_deleted_moved_away_or_shown_again(clien
     assert "zebrafinch" not in top()
     client.update(moved, to_project="/q")
     assert "otter" not in top()
+    assert [(entry["level"], "otter" in entry["text"]) for entry in browse(client, cwd="/q")] == [
+        ("year", True)
+    ]
     client.update(kept, hidden=True)
     assert top() == ""
     client.update(kept, hidden=False)
@@ -235,3 +238,24 @@ async def test_a_month_stays_open_until_its_last_week_is_over():
         assert await top() == [None, "2026-08-31", "2026-W34"]
         clock.advance(days=4)
         assert await top() == ["2026-08"]
+
+
+async def test_a_rollup_that_is_all_that_is_left_of_some_sources_outlives_the_others():
+    async with running_daemon(clock := Clock()) as client:
+        await client.set_settings({"timeline.archive": "delete"})
+        where = {"kind": "episode", "at": "2026-02-28T09:00Z", "cwd": "/p"}
+        gone = await client.write("We decided to buy the heron company.", **where)
+        last = await client.write("We decided to sell the otter company.", priority=50, **where)
+        await client.call("summary.run")
+        [day] = (await client.call("timeline.browse", cwd="/p", level="day", include_archived=True))[
+            "entries"
+        ]
+        await client.update(day["id"], priority=50)
+        clock.advance(days=400)
+        await client.call("forget.run")
+        with pytest.raises(MemorydError, match="no memory"):
+            await client.get(gone.id)
+        await client.delete(last.id)
+        assert (await client.call("summary.run"))["state"] == "done"
+        kept = await client.get(day["id"])
+        assert (kept.archive_reason, "heron" in kept.text) == ("rolled_up", True)
