@@ -107,20 +107,26 @@ class Refine(Actor):
 
     async def _next(self, stages: list[Stage], skip: list[int], *, scheduled: bool) -> Work:
         unrouted = 0
-        for choice, alike in groupby(stages, self._choice):
-            if (work := await self._next_for(choice, list(alike), skip, scheduled=scheduled)).task:
-                return work
-            unrouted += work.unrouted
+        retrying = not scheduled or self.config.settings.refine.retry_degraded
+        # Degraded work comes last, since a run ends after a few setbacks in a row.
+        for degraded in (False, True) if retrying else (False,):
+            for choice, alike in groupby(stages, self._choice):
+                work = await self._next_for(choice, list(alike), skip, scheduled=scheduled, degraded=degraded)
+                if work.task:
+                    return work
+                unrouted += 0 if degraded else work.unrouted
         return Work(unrouted=unrouted)
 
-    async def _next_for(self, choice: str, stages: list[Stage], skip: list[int], *, scheduled: bool) -> Work:
+    async def _next_for(
+        self, choice: str, stages: list[Stage], skip: list[int], *, scheduled: bool, degraded: bool
+    ) -> Work:
         while True:
             settings = self.config.settings
             if scheduled and not (settings.enabled and settings.refine.auto):
                 return Work()
             on = [stage for stage in stages if getattr(settings.refine, stage)]
             reach = await self._reach(choice, scheduled=scheduled)
-            want = refining.Want(stages=on, reach=reach, scheduled=scheduled, skip=skip)
+            want = refining.Want(stages=on, reach=reach, scheduled=scheduled, degraded=degraded, skip=skip)
             if not (work := await self.port.call(refining.NEXT_WORK, want)).idle:
                 return work
             await self.port.call(refining.SETTLE_IDLE, refining.Idle(work.idle))

@@ -31,6 +31,8 @@ class Want(Struct, frozen=True, kw_only=True):
     stages: list[Stage]
     reach: Reach
     scheduled: bool
+    # Work that has failed for good is asked for apart.
+    degraded: bool = False
     # Tickets that this run has given up on.
     skip: list[int] = field(default_factory=list)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import product
 from typing import NamedTuple
 
 from memoryd.messages.refining import Idle, Outcome, Setback, Stage, Task, Want, Work, failures_key
@@ -46,14 +45,12 @@ _STAGES: dict[Stage, _Stage] = {
 
 def next_work(tx: Transaction, want: Want) -> Work:
     short = usage.spent_today(tx) >= _SHARE_OF_CAP * tx.settings.model.daily_tokens
-    retrying = not want.scheduled or tx.settings.refine.retry_degraded
-    # Degraded work comes last, since a run ends after a few setbacks in a row.
-    for degraded, name in product((False, True) if retrying else (False,), want.stages):
+    for name in want.stages:
         routed = name != "lessons" or tx.settings.refine.lessons_by_model
         if routed and want.scheduled and (want.reach.held or short):
             continue
         stage, ready, idle = _STAGES[name], list[Ticket](), []
-        for ticket in refine_queue.waiting(tx, want, name, routed=routed, degraded=degraded):
+        for ticket in refine_queue.waiting(tx, want, name, routed=routed, degraded=want.degraded):
             if want.scheduled and attempts.is_resting(tx, failures_key(ticket.number)):
                 break
             if not stage.has_work(tx, want, ticket):
