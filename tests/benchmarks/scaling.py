@@ -51,6 +51,8 @@ def main():
     patterns()
     print()
     with daemon_with(0) as daemon:
+        # Or each request would also pay for the background work of the one before.
+        daemon.client.set_settings({"summary.mode": "off", "capture.drafts": False})
         requests(daemon.client)
         print()
         refusals(daemon)

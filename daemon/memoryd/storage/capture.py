@@ -14,7 +14,7 @@ from memoryd.storage.transaction import Transaction, new_id, unpacked
 from memoryd_protocol.common import Params
 
 _CURSOR = "cursor.draft-capture"
-_TURNS_AT_ONCE = 32
+_TURNS_AT_ONCE, _CHARS_AT_ONCE = 32, 200_000
 
 
 def next_turns(tx: Transaction, _: Params) -> Backlog:
@@ -24,7 +24,11 @@ def next_turns(tx: Transaction, _: Params) -> Backlog:
     # An instruction in an imported conversation may be years out of date.
     live = "(SELECT run FROM events WHERE events.n = event) IS NULL"
     said = f"SELECT role, text FROM messages WHERE event = ? AND {live} ORDER BY n"
-    turns = [ArrivedTurn(arrival=n, messages=tx.rows(said, n)) for n in arrivals]
+    turns, chars = list[ArrivedTurn](), 0
+    for n in arrivals:
+        turns.append(ArrivedTurn(arrival=n, messages=(messages := tx.rows(said, n))))
+        if (chars := chars + sum(len(text) for _, text in messages)) >= _CHARS_AT_ONCE:
+            break
     return Backlog(generation=tx.meta("generation"), turns=turns)
 
 
