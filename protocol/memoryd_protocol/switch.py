@@ -33,7 +33,10 @@ def switched_off(home: StrPath) -> set[str]:
     path = os.path.join(home, OFF_LIST)
     try:
         with open(path, "rb") as file:
-            return set(map(str, light_json.loads(file.read())))
+            aliases = set(light_json.loads(file.read()))
+        if not all(isinstance(alias, str) and "\ufffd" not in alias for alias in aliases):
+            raise ValueError("one of them is not text")
+        return aliases
     except FileNotFoundError:
         return set()
     except (ValueError, TypeError) as error:

@@ -30,7 +30,7 @@ class TimeSync(Actor):
     def __init__(self, port: Port, surroundings: Surroundings) -> None:
         super().__init__(port, surroundings)
         self._uptime = surroundings.uptime
-        # Not from now, or a restart of this actor would put an end to a doubt.
+        # Not from now, or a restart of this actor would put an end to a doubt. It may revive one for a day.
         self._watch = clock_watch.begin(*surroundings.began)
         self._announced = ("local", True)
         # Empty while the network must not be asked.

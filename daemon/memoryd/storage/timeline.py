@@ -89,7 +89,7 @@ def _in_order(counts: Counter[str]) -> dict[str, int]:
 def _sources(tx: Transaction, params: Browse, id: str) -> Page:
     memory = memories.load(tx, id)
     # It may have left its project before that was isolated, and its sources have not.
-    reachable, values = callers.find(tx, params).this_side()
+    reachable, values = callers.find_reader(tx, params).this_side()
     among = f"id IN (SELECT value FROM json_each(?)) AND (+project = ? OR {reachable})"
     values = [memory.sources, memory.project, *values]
     hits = [
