@@ -17,8 +17,8 @@ _STDOUT = "-"
 
 
 def export(
-    path: Annotated[
-        Path,
+    file: Annotated[
+        str,
         Argument(
             metavar="FILE", help="Where to write it, or - for standard output; with --markdown, a folder."
         ),
@@ -40,7 +40,7 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write everything, or one project, as JSON Lines that `import` reads on any machine."""
-    is_streamed = str(path) == _STDOUT
+    path, is_streamed = Path(file), file == _STDOUT
     if is_streamed and (markdown or as_json):
         raise BadParameter("- cannot be combined with --markdown or --json")
     if not is_streamed:
