@@ -101,8 +101,8 @@ class PromptSettings(_Table, frozen=True):
         "默认应用知识", "尚未做出选择的会话会应用默认记忆组。",
     )] = True
     default_groups: Annotated[tuple[Name, ...], Meta(max_length=100), _doc(
-        "Default groups", "The groups that are applied by default.",
-        "默认记忆组", "默认应用的记忆组。",
+        "Default groups", "The groups that are applied by default. A renamed one counts until its old name is taken.",
+        "默认记忆组", "默认应用的记忆组。改名后依然有效，直到旧名被别的组使用。",
     )] = ("Knowledge",)
     applied_entries: Annotated[Count, _doc(
         "Applied memories", "Most memories of applied knowledge.",
