@@ -24,5 +24,7 @@ form.addEventListener("submit", async (event) => {
   others.postMessage(null);
   location.reload();
 });
+// Not sooner: the browser would send the form by itself, and the other frames would never hear of it.
+form.querySelector("input")?.removeAttribute("disabled");
 // Another frame may have signed in before this one was listening.
 if ((await fetch("./", { method: "HEAD" }).catch(() => undefined))?.ok) location.reload();

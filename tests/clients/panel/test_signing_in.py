@@ -16,7 +16,10 @@ def test_the_link_signs_in_and_leaves_no_token_in_sight(panel, blank_page):
 
 
 def test_the_form_takes_the_token_or_the_whole_link(panel, blank_page):
+    blank_page.route("**/sign-in.js", lambda route: route.abort(), times=1)
     assert blank_page.goto(f"{panel.origin}/#/review").status == 401
+    expect(blank_page.get_by_label("Token")).to_be_disabled()
+    blank_page.reload()
     expect(blank_page.get_by_text("memoryd panel", exact=True)).to_be_visible()
     blank_page.get_by_label("Token").fill("a guess")
     blank_page.keyboard.press("Enter")
