@@ -4,7 +4,7 @@ NODE_BIN := node_modules/.bin
 # More workers than two cores, since tests spend a third of their time waiting.
 PYTEST := $(BIN)/pytest -n 3
 
-.PHONY: run install test test-all test-tools soak bench lint lint-js format docs surface
+.PHONY: run install test test-all test-tools soak vm bench lint lint-js format docs surface
 
 run: install
 	$(BIN)/memoryd serve
@@ -22,6 +22,12 @@ test-tools: .dsh-test/.installed .hosts-test/.installed
 
 soak: .venv/.dev
 	SOAK=1 $(BIN)/pytest -s --timeout=3600 tests/faults tests/daemon/actors/test_sections.py
+
+# Needs root, Python 3.11, and Debian's debootstrap and qemu-system-x86.
+VM ?= /var/tmp/memoryd-vm
+vm: .venv/.dev
+	tests/vm/build.sh $(VM)
+	$(BIN)/python tests/vm/host.py $(VM)
 
 bench: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)
