@@ -2,7 +2,12 @@
 
 import os
 
+import structlog
+
 LONG = os.environ.get("SOAK") == "1"
+if LONG:
+    # Its output is not captured, and the log of a daemon in this process would bury the figures.
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
 
 
 def sized(quick, long):
