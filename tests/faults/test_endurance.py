@@ -41,6 +41,8 @@ MOST_GROWTH_KIB = sized(4096, 1536)
 class Sample(NamedTuple):
     requests: int
     resident_kib: int
+    # Without the pages of mapped files, which the system drops and reads again at will.
+    own_kib: int
     threads: int
     descriptors: int
     cpu_seconds: float
@@ -53,6 +55,7 @@ def sample(pid, agents):
     return Sample(
         sum(agent.requests.copy().total() for agent in agents),
         int(status["VmRSS"].split()[0]),
+        sum(int(status[name].split()[0]) for name in ("RssAnon", "VmSwap")),
         int(status["Threads"]),
         len(os.listdir(process / "fd")),
         sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"),
@@ -103,4 +106,5 @@ def test_memory_threads_and_descriptors_stay_flat(daemon, endpoint, folder):
     warm, end = tenths[4], tenths[-1]
     assert end.descriptors - warm.descriptors <= 6
     assert end.threads - warm.threads <= 6
-    assert end.resident_kib - warm.resident_kib <= MOST_GROWTH_KIB
+    # To the highest, since memory may be handed back and taken again.
+    assert end.own_kib - max(each.own_kib for each in tenths[:5]) <= MOST_GROWTH_KIB
