@@ -84,6 +84,8 @@ def test_a_full_disk_refuses_clearly_loses_nothing_and_recovers(request, scratch
             return error
 
     with Client(timeout=60) as client:
+        # Or retention would drop the oldest turns of the long form, once they are summarised.
+        client.set_settings({"capture.keep_messages": 10_000})
         client.write(first := "The cache listens on port 6380")
         for _ in range(sized(1, 40)):
             with disk.full(pid, but_for=chance.randrange(100_000)):
