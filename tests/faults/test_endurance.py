@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections import Counter, deque
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -35,7 +36,8 @@ MIX = {
 # It goes on until both are reached.
 SECONDS, REQUESTS = sized((0, 500), (1800, 10_000))
 PAUSE = sized(0.03, 0.2)
-MOST_GROWTH_KIB = sized(4096, 1536)
+# Memory rises in rare steps of about 2 MiB, and a leak would show in every tenth.
+MOST_GROWTH_KIB, MOST_USUAL_RISE_KIB = 4096, 256
 
 
 class Sample(NamedTuple):
@@ -108,3 +110,5 @@ def test_memory_threads_and_descriptors_stay_flat(daemon, endpoint, folder):
     assert end.threads - warm.threads <= 6
     # To the highest, since memory may be handed back and taken again.
     assert end.own_kib - max(each.own_kib for each in tenths[:5]) <= MOST_GROWTH_KIB
+    if LONG:
+        assert median(b.own_kib - a.own_kib for a, b in pairwise(tenths[4:])) <= MOST_USUAL_RISE_KIB
