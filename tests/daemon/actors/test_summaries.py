@@ -249,6 +249,8 @@ def test_the_run_in_which_rules_take_over_does_not_ask_the_model_again(client, e
     client.set_settings(endpoint.settings())
     endpoint.default = EMPTY
     say(client, 1)
+    # Or a scheduled run might improve the summary first.
+    client.set_settings({"enabled": False})
     assert [client.call("summary.run")["state"] for _ in range(4)] == ["failed"] * 3 + ["done"]
     assert (len(episodes(client)), len(endpoint.requests)) == (1, 3)
     endpoint.default = "Slow login\nThe index was missing."
