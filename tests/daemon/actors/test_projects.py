@@ -184,3 +184,12 @@ def test_off_holds_for_a_session_that_stops_naming_its_folder_and_for_broken_eve
     )
     eventually(lambda: client.status().spooled == 0)
     assert daemon.files_holding("zebrafinch") == []
+
+
+def test_a_replacement_character_in_a_folders_name_is_no_damage_to_the_off_list(daemon, client, folder):
+    client.call("project.update", cwd=folder("caf\ufffd"), off=True)
+    assert refusal(client, "memory.write", text="Not here", cwd=folder("caf\ufffd"))[0] == "project_off"
+    assert client.write("But here", cwd=folder("other")).action == "created"
+    for damaged in (b'["dir:/caf\xe9"]', b'[["dir:/x"]]', b"[1]"):
+        daemon.home.off_list.write_bytes(damaged)
+        assert refusal(client, "memory.write", text="Nowhere", cwd=folder("other"))[0] == "storage"
