@@ -26,6 +26,10 @@ _MOST_LABELS = {"tags": 32, "cues": 64}
 INHERITED = ("tags", "kind", "level", "bucket", "key", "group", "about_user", "importance", "priority", "pin")
 
 
+def unarchived(memory: Memory) -> Memory:
+    return replace(memory, state="active", archived_at=None, archive_reason=None)
+
+
 def kind_of(text: str, stated: Kind | None, level: Level | None, key: str | None) -> Kind:
     if stated:
         return stated

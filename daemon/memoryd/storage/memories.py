@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from memoryd.messages.refining import EPISODE_CHANGED
+from memoryd.rules import writing
 from memoryd.rules.heat import heat
 from memoryd.rules.sameness import fingerprint
 from memoryd.rules.writing import system_tag
@@ -114,7 +115,7 @@ def save(
         # A roll-up holds only its own project's episodes, so one that moves is rolled up anew where it arrives.
         leave_rollups(tx, [after.id])
         if after.archive_reason == "rolled_up":
-            after = replace(after, state="active", archived_at=None, archive_reason=None)
+            after = writing.unarchived(after)
     after = replace(after, version=before.version + 1 if before else 1, updated_at=tx.now)
     return _store(tx, before, after, action, origin)
 

@@ -28,7 +28,7 @@ def restore(tx: Transaction, params: RestoreMemory) -> Memory:
                 "not_found", f"version {params.version} of {latest.id} is not on record", "version"
             )
         wanted = versions[params.version]
-    active = replace(wanted, state="active", archived_at=None, archive_reason=None, superseded_by=None)
+    active = replace(writing.unarchived(wanted), superseded_by=None)
     # Otherwise it would be as cold as when it was archived, and go straight back.
     active = writing.recalled(active, tx.now, tx.settings.forget, times=0)
     return _put_back(tx, latest, active, edits.origin_without_private_words(tx, params))

@@ -9,7 +9,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from memoryd.messages.summarising import Source, Summary, Target, Task, Want
-from memoryd.rules import periods, summarising, times
+from memoryd.rules import periods, summarising, times, writing
 from memoryd.rules.periods import Period
 from memoryd.storage import attempts, callers, edits, episodes, memories, stretches
 from memoryd.storage.transaction import Transaction, moment
@@ -120,7 +120,7 @@ def _was_emptied(tx: Transaction, rollup: Memory) -> bool:
 def _revived(tx: Transaction, rollup: Memory) -> Memory:
     if tx.value("SELECT 1 FROM parents WHERE child = ?", rollup.id):
         return replace(rollup, archive_reason="rolled_up")
-    return replace(rollup, state="active", archived_at=None, archive_reason=None)
+    return writing.unarchived(rollup)
 
 
 def _vanished_children(tx: Transaction, rollup: Memory | None) -> list[str]:
