@@ -128,7 +128,8 @@ def test_a_full_spool_refuses_every_publisher_and_evicts_nothing(stopped_daemon,
     eventually(lambda: client.status().counts.messages == 3)
     with ballast.open("wb") as file:
         file.truncate(spool.MAX_BLOCKS * spool.BLOCK_BYTES)
-    assert f"New events are refused: {spool.FULL}." in client.status().problems
+    (home.rejected / "ballast").unlink()
+    assert client.status().problems == [f"New events are refused: {spool.FULL}."]
 
 
 def test_an_oversized_turn_is_cut_and_marked_by_every_path(daemon, client, folder, scratch):
