@@ -80,7 +80,7 @@ Nothing that was taken is evicted to make room.
 | Events on `events.sock` | {EVENTS.each:,} or {mib(EVENTS.each_bytes)} | {EVENTS.at_once} of each | {EVENTS.together:,} or {mib(EVENTS.together_bytes)} | Not kept; logged, and counted in `status` for a day or until a restart |
 
 Changes are written one after another. Those over {LARGE_CHANGE_BYTES // 1024} KiB take turns, so a smaller one, or a session's
-first prompt, waits for at most one of them. Reads never wait for a change.
+first prompt, waits for at most one of them. A search never waits for a change.
 
 Half of the total is kept for connections with nothing in flight. nng drops the replies of a client that leaves more than
 64 unread. A bad event from the socket is set aside while `spool/rejected/` holds under {MAX_SET_ASIDE:,} files, and counted after that.
