@@ -50,10 +50,10 @@ def parse(text: str, setting: SettingInfo) -> object:
                 return read(text)
             except (KeyError, ValueError):
                 expected.append(name)
-    raise CommandError(f"{setting.key} takes {' or '.join(expected)}, not {text!r}.{example(setting)}")
+    raise CommandError(f"{setting.key} takes {' or '.join(expected)}, not {text!r}.{_example(setting)}")
 
 
-def example(setting: SettingInfo) -> str:
+def _example(setting: SettingInfo) -> str:
     """A sentence to append, or nothing."""
     examples = setting.schema.get("examples")
     return f" For example: {shlex.quote(spell(examples[0]))}" if examples else ""

@@ -42,6 +42,7 @@ def test_a_bad_value_is_refused_by_name_and_changes_nothing(client, key, value):
     ("content", "named"),
     [
         (b"[recall]\nlimit = 0", "recall.limit"),
+        (b"[model.peak]\nwindows = ['9-12']", "For example: 09:00-12:00"),
         (b"enabled = ", "not valid TOML"),
         ("# 中文".encode("gbk"), "not UTF-8"),
     ],
@@ -73,6 +74,10 @@ def test_every_setting_has_a_section_and_words_in_both_languages(client):
         for example in setting["schema"].get("examples", ()):
             assert client.set_settings({setting["key"]: example})[setting["key"]] == example
             client.set_settings({setting["key"]: None})
+        if "'pattern'" in str(setting["schema"]):
+            wrong = ["?"] if setting["schema"]["type"] == "array" else "?"
+            with pytest.raises(MemorydError, match=r"is not in the right form\. .* For example: "):
+                client.set_settings({setting["key"]: wrong})
 
 
 def test_the_longest_text_and_the_epistemic_weighting_are_settings(client):

@@ -7,7 +7,6 @@ from memoryd_cli.connection import call
 from memoryd_cli.errors import CommandError
 from memoryd_cli.framework import group
 from memoryd_protocol import methods
-from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
 from memoryd_protocol.settings import SettingInfo, types_by_key
 
@@ -49,16 +48,7 @@ def set_value(
     as_json: options.Json = False,
 ) -> None:
     """Change a setting."""
-    setting = _find(key)
-    try:
-        _change(key, setting_values.parse(value, setting), as_json)
-    except MemorydError as error:
-        # A pattern tells a person less than an example does.
-        if "matching regex" in error.message and (example := setting_values.example(setting)):
-            raise CommandError(
-                f"{error.field} is not in the right form. {setting.description}{example}"
-            ) from None
-        raise
+    _change(key, setting_values.parse(value, _find(key)), as_json)
 
 
 @app.command()

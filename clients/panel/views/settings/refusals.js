@@ -13,22 +13,24 @@ export function whyRefused({ key, schema }, { type, field = "", message }) {
   const part = positions.reduce((outer) => outer.items, schema);
   const said = sentence(problem);
   const rule =
-    (problem.startsWith("expected") && demand(part, problem, schema.examples)) ||
+    (problem.startsWith("is not in the right form") && form(schema.examples)) ||
+    (problem.startsWith("expected") && demand(part)) ||
     said.charAt(0).toUpperCase() + said.slice(1) + t(".", "。");
   const item = Number(positions[0]) + 1;
   return item ? t(`Item ${item}: ${rule}`, `第 ${item} 项：${rule}`) : rule;
 }
 
-/** @param {Record<string, any>} schema @param {string} problem @param {any[]} [examples] */
-function demand(schema, problem, examples = []) {
+/** @param {any[]} examples */
+function form(examples) {
+  const [example] = examples.flat();
+  return t(`This is not in the right form. For example: \`${example}\``, `格式不正确。例如：\`${example}\``);
+}
+
+/** @param {Record<string, any>} schema */
+function demand(schema) {
   if (schema.type === "array") {
     const [least, most] = [schema.minItems ?? 0, schema.maxItems].map(number);
     return t(`Must have from ${least} to ${most} entries.`, `须有 ${least} 到 ${most} 项。`);
-  }
-  if (schema.type === "string" && problem.includes("regex")) {
-    const [example] = examples.flat();
-    const form = t("This is not in the right form.", "格式不正确。");
-    return example ? form + t(` For example: \`${example}\``, `例如：\`${example}\``) : form;
   }
   if (schema.maxLength) {
     const most = number(schema.maxLength);

@@ -10,7 +10,6 @@ from typing import Any
 
 from memoryd.actors.settings import system
 from memoryd.rules import setting_keys
-from memoryd_protocol import codec
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.home import Home, write_atomically
 from memoryd_protocol.settings import Settings
@@ -77,7 +76,7 @@ def read_text(path: Path) -> str:
 
 def _parse(text: str) -> Settings:
     try:
-        settings = codec.convert(tomllib.loads(text), Settings)
+        settings = setting_keys.validated(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise MemorydError("refused", f"not valid TOML: {error}") from error
     if settings.timezone != "auto" and not system.is_timezone(settings.timezone):
