@@ -4,18 +4,24 @@ import json
 import re
 import socket
 import subprocess
+import threading
+import tracemalloc
 import uuid
 from pathlib import Path
 
 import pytest
+import trio
 
+from memoryd.actors import store
 from memoryd.actors.gateway import large_files
 from memoryd.actors.gateway.shares import EVENTS, MAX_WAITS_EACH, REQUESTS
+from memoryd.rules.admission import admitted
 from memoryd_client import Client
 from memoryd_protocol import codec, cutting, framing, spool
 from support.arbitrary import Arbitrary
 from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost
+from support.in_process import running_daemon
 from support.soak import LONG, sized
 from support.talk import exchange
 from support.wire import Wire, framed, request
@@ -102,6 +108,28 @@ def test_a_flood_is_refused_past_its_share_and_others_are_served(daemon, client)
         print(f"\nof {sent:,} events in one burst: {client.status().problems[0]}")
 
 
+async def test_large_changes_take_turns_and_a_small_one_passes_them(monkeypatch):
+    text, begun, go_on = "word " * (store.LARGE_CHANGE_BYTES // 5), threading.Semaphore(0), threading.Event()
+
+    def held_if_large(change):
+        if getattr(change, "turns", None):
+            begun.release()
+            go_on.wait(60)
+        return admitted(change)
+
+    monkeypatch.setattr(store, "admitted", held_if_large)
+    async with running_daemon() as client:
+        async with trio.open_nursery() as nursery:
+            for session in "abc":
+                nursery.start_soon(client.record_turns, [turn(session, text)])
+            assert await trio.to_thread.run_sync(begun.acquire, True, 30)
+            await client.write("A small change")
+            another_began = begun.acquire(blocking=False)
+            go_on.set()
+        assert not another_began
+        assert (await client.status()).counts.messages == 3
+
+
 def test_a_full_spool_refuses_every_publisher_and_evicts_nothing(stopped_daemon, folder):
     daemon, client, home = stopped_daemon, stopped_daemon.client, stopped_daemon.home
     home.create()
@@ -176,3 +204,14 @@ def test_a_file_is_cut_as_it_is_read_and_need_not_fit_the_limit(scratch, monkeyp
     for escaped in (True, False):
         (file := scratch / "event").write_text(json.dumps(turn("s", text), ensure_ascii=escaped))
         assert json.loads(large_files.read(file)) == turn("s", cutting.cut(text))
+
+
+def test_a_huge_text_in_a_file_is_never_held_whole(scratch):
+    (file := scratch / "event").write_text(json.dumps(turn("s", "word " * 2_000_000)))
+    tracemalloc.start()
+    try:
+        large_files.read(file)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < file.stat().st_size / 2

@@ -115,7 +115,8 @@ class Summarizer(Actor):
         if not finished:
             finished = (await self._runner.scheduled(partial(self._work, order))).state == "done"
         if finished and not want.reach.held:
-            self._users = deque((each for each in self._users if each not in order.users), _MOST_USERS)
+            for served in set(order.users).intersection(self._users):
+                self._users.remove(served)
 
     async def _want(self, order: _Order, skip: list[str], *, scheduled: bool, run: str | None = None) -> Want:
         purpose = models.Purpose(

@@ -248,12 +248,10 @@ def test_bad_input_is_named_and_blocks_nothing(arguments, payload, complaint):
     assert complaint in done.stderr.decode()
 
 
-def test_it_imports_nothing_slow(host, client, daemon, folder):
+def test_it_imports_nothing_slow(host, client, daemon, folder, git):
     daemon.home.off_list.write_text('["remote:example.org/team/secret"]')
-    subprocess.run(["git", "init", "-q", folder("api")], check=True)
-    subprocess.run(
-        ["git", "-C", folder("api"), "remote", "add", "origin", "git@example.org:team/api"], check=True
-    )
+    git(folder("api"), "init", "-q")
+    git(folder("api"), "remote", "add", "origin", "git@example.org:team/api")
     program = (
         'import os, sys; os._exit = lambda _: sys.exit(" ".join(sys.modules)); import memoryd_cli.__main__'
     )

@@ -1,5 +1,6 @@
 import pytest
 
+from memoryd_protocol.cutting import MAX_MESSAGE_CHARS
 from support.daemon import eventually
 from support.talk import context, drafts, exchange, first_prompt, found, record, refusal, sections, tool
 
@@ -114,6 +115,19 @@ def test_what_was_injected_is_not_captured_again(client):
     stored = found(client, "step 3", cwd="/p")[0]
     assert stored.endswith("step 3")
     assert "ninja" not in stored
+
+
+def test_long_turns_are_read_a_few_at_a_time_and_none_is_missed(daemon, client):
+    asked = [f"From now on build with tool{n}." for n in range(3)]
+    client.record_turns(
+        [
+            {"session": "a", "seq": seq, "cwd": "/p", "messages": exchange(text, "x" * MAX_MESSAGE_CHARS)}
+            for seq, text in enumerate(asked)
+        ]
+    )
+    assert sorted(drafts(client, "/p")) == asked
+    passes = [line for line in daemon.log() if line.get("actor") == "draft-capture" and "turns" in line]
+    assert passes[0]["turns"] == 2
 
 
 def test_capture_can_be_switched_off(client):

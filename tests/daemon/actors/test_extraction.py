@@ -232,11 +232,12 @@ def test_odd_values_in_a_statement_are_tamed(client, refiner):
     }
 
 
-def test_degraded_work_does_not_stand_in_the_way_of_the_rest(client, refiner):
+@pytest.mark.parametrize("merge_model", ["", "endpoint/large"])
+def test_degraded_work_does_not_stand_in_the_way_of_the_rest(client, refiner, merge_model):
     for number in range(3):
         converse(client, "We decided to build with ninja.", session=f"s{number}")
     id = client.write("Lunch is at noon", cwd="/p").id
-    client.set_settings(only("extract", "cues"))
+    client.set_settings(only("extract", "cues") | {"refine.merge_model": merge_model})
     refiner.replies["extract"] = "No."
     assert client.call("refine.run")["counts"] == {"degraded": 3}
     client.call("refine.run")

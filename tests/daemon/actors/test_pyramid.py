@@ -11,11 +11,12 @@ import trio
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memoryd.actors import summarizer
 from memoryd.storage import rollups
 from memoryd_client import MemorydError
 from memoryd_protocol.home import Home
 from support.daemon import eventually
-from support.in_process import Clock, running_daemon
+from support.in_process import Clock, running_daemon, until
 from support.talk import found, haystacks, refusal, tool
 
 
@@ -57,6 +58,34 @@ def test_first_use_catches_up_and_the_pyramid_can_be_drilled_down(client):
         "level: day 2, event 3, month 1, week 1, year 1\nperiod: 2024-01 1, 2024-03 7\nstate: active 1, archived 7"
         in tool(client, "memory_browse", {"cwd": "/p"})
     )
+
+
+async def test_only_so_many_uses_wait_for_summaries_and_a_dropped_place_catches_up_later(monkeypatch):
+    monkeypatch.setattr(summarizer, "_MOST_USERS", 2)
+    monkeypatch.setattr(summarizer, "_AFTER_USE_SECONDS", 0)
+    async with running_daemon() as client:
+        await client.set_settings({"summary.mode": "off"})
+        ids = {}
+        for cwd in ("/a", "/b", "/c"):
+            ids[cwd] = (await client.write("A launch.", kind="episode", at="2024-03-04T09:00Z", cwd=cwd)).id
+            await client.recall("launch", cwd=cwd)
+
+        async def not_rolled_up():
+            return [cwd for cwd, id in ids.items() if (await client.get(id)).state == "active"]
+
+        async def runs_done():
+            return sum(
+                run["state"] == "done" for run in (await client.call("run.list", kind="summary"))["runs"]
+            )
+
+        async def caught_up():
+            return not await not_rolled_up()
+
+        await client.set_settings({"summary.mode": "rules"})
+        await until(runs_done)
+        [dropped] = await not_rolled_up()
+        await client.recall("launch", project=dropped)
+        await until(caught_up)
 
 
 def test_an_early_morning_note_is_filed_under_its_own_day_and_week(client):

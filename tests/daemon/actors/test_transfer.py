@@ -212,6 +212,23 @@ def test_what_was_erased_or_deleted_here_stays_away(client):
     assert found(client, scope="all") == []
 
 
+def test_what_was_erased_there_but_is_kept_here_stays_also_through_a_restore(client, other, folder):
+    id = client.write("Kept here").id
+    for session, seq, place in (("erased", 1, "open"), ("moving", 1, "secret"), ("moving", 2, "open")):
+        record(client, session, seq, f"Kept from {session} in {place}", cwd=folder(place))
+    kept, backup = found(client, "kept", scope="all"), client.call("backup.create")["path"]
+    load(other, export(client))
+    other.call("memory.erase", id=id)
+    other.call("session.erase", id="erased")
+    other.call("project.erase", project=folder("secret"))
+    assert found(other, "kept", scope="all") == ["Kept from moving in open"]
+
+    load(client, [each for each in export(other) if each["type"] == "erased"])
+    # A restore carries out every erasure that the store knows of.
+    client.call("backup.restore", path=backup)
+    assert (found(client, "kept", scope="all"), len(kept)) == (kept, 4)
+
+
 def test_a_dry_run_counts_alike_and_bad_records_are_skipped_by_name(daemon, client):
     records = [
         memory(1, "The password is hunter22", scope="global", group="New"),
