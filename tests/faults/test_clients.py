@@ -15,6 +15,7 @@ import trio
 from memoryd.actors import store
 from memoryd.actors.gateway import large_files
 from memoryd.actors.gateway.shares import EVENTS, MAX_WAITS_EACH, REQUESTS
+from memoryd.bus.nng import Socket
 from memoryd.rules.admission import admitted
 from memoryd_client import Client
 from memoryd_protocol import codec, cutting, framing, spool
@@ -106,6 +107,14 @@ def test_a_flood_is_refused_past_its_share_and_others_are_served(daemon, client)
     assert_serves(client)
     if LONG:
         print(f"\nof {sent:,} events in one burst: {client.status().problems[0]}")
+
+
+async def test_a_full_queue_of_events_keeps_those_that_it_took(scratch):
+    with Socket.subscriber().listen(f"ipc://{scratch}/events") as subscriber:
+        with Wire(scratch / "events", framing.PUB) as flooder:
+            # Far more than the queue and the system's buffer hold together.
+            flooder.socket.sendall(b"".join(framing.frame(b"%0100d" % n) for n in range(30_000)))
+        assert int((await subscriber.receive()).body) == 0
 
 
 async def test_large_changes_take_turns_and_a_small_one_passes_them(monkeypatch):

@@ -13,7 +13,7 @@ import pynng
 import trio
 from pynng._nng import ffi, lib
 from pynng.exceptions import check_err
-from pynng.options import _setopt_int
+from pynng.options import _setopt_bool, _setopt_int
 
 _QUEUE_MESSAGES = 8_192
 _MOST_IN_A_ROW = 128
@@ -55,7 +55,10 @@ class Socket:
 
     @classmethod
     def subscriber(cls) -> Self:
-        return cls(pynng.Sub0(topics=b"", recv_buffer_size=_QUEUE_MESSAGES))
+        socket = pynng.Sub0(topics=b"", recv_buffer_size=_QUEUE_MESSAGES)
+        # By default a full queue makes room by evicting its oldest message.
+        _setopt_bool(socket, "sub:prefnew", False)
+        return cls(socket)
 
     @classmethod
     def _raw(cls, opener: Callable[..., int]) -> Self:
