@@ -42,7 +42,7 @@ def test_the_harness_remembers_from_one_run_to_the_next(client, endpoint, folder
     eventually(lambda: found(client, "weekly", cwd=shop, sources=["messages"]) == ["We ship weekly."])
 
 
-def test_the_protocol_page_is_true(daemon, client):
+def test_the_protocol_page_is_true(daemon, client, monkeypatch):
     with socket.socket(socket.AF_UNIX) as rpc, rpc.makefile("rb") as replies:
         rpc.connect(str(daemon.home.rpc_socket))
         for line in on_the_page("text").splitlines():
@@ -58,6 +58,10 @@ def test_the_protocol_page_is_true(daemon, client):
     assert [hit.text for hit in names["hits"]] == ["Deploys go out on Thursday"]
     assert "Deploys go out on Thursday" in names["system"]
 
+    # As in a default installation.
+    monkeypatch.delenv("MEMORYD_HOME")
+    (share := Path.home() / ".local" / "share").mkdir(parents=True)
+    (share / "memoryd").symlink_to(daemon.home.root)
     assert "周四发布 on Thursdays" in run("node", "--input-type=module", stdin=on_the_page("js"))
 
     run("sh", "-e", stdin=on_the_page("sh"))
