@@ -24,6 +24,8 @@ _FRAMING_STRESS = 0.4
 _RELATIVE_DATE_STRESS = 0.1
 _CHARACTER_STRESS = 0.9
 _REPEAT_STRESS = 0.8
+# Of a letter or digit that is only part of a word, as the 8 of k8s is.
+_FRAGMENT_STRESS = 0.2
 _ASKS_WHEN = re.compile(
     r"^\W*(?:when|how long)\b|\b(?:what|which) (?:day|date|month|year)\b|什么时候|何时|哪一?[天年]|多久"
 )
@@ -60,6 +62,8 @@ def read(query: str, now: datetime, zone: tzinfo) -> Question:
     plain = folding.plain(query) if len(query) <= _DATED_CHARS else ""
     named = query_dates.find(plain, now.astimezone(zone).date())
     stress = {term: _stress(term, count) for term, count in Counter(analysis.terms(query)).items()}
+    if single := {term for term in stress if len(term) == 1 and term.isascii()}:
+        stress |= dict.fromkeys(single.difference(analysis.key_terms(query)), _FRAGMENT_STRESS)
     span, only_a_date = None, False
     if named:
         span = Span(_midnight(named.first, zone), _midnight(named.end, zone), named.relative)

@@ -175,3 +175,9 @@ def test_the_index_rebuilds_itself_when_its_version_changes_and_on_request(daemo
     )
     daemon.start()
     assert (everything(), len(before)) == (before, 252)
+
+
+def test_a_synonym_outranks_the_letters_and_digits_of_a_word(client):
+    for text in ("The kubernetes upgrade is due in May", "Use 8 workers", "超时是 8 s"):
+        client.write(text)
+    assert client.recall("k8s").hits[0].text == "The kubernetes upgrade is due in May"
