@@ -10,6 +10,7 @@ from msgspec import Meta, Struct, field
 
 from memoryd_protocol.common import (
     MAX_BATCH,
+    MAX_TEXT_CHARS,
     Change,
     Counter,
     Directory,
@@ -20,7 +21,6 @@ from memoryd_protocol.common import (
     Result,
     SessionId,
     Tags,
-    Text,
     check_directory,
     check_not_blank,
 )
@@ -40,12 +40,14 @@ from memoryd_protocol.memories import (
     Priority,
     Scope,
     State,
-    Title,
 )
 
 FORMAT, FORMAT_VERSION = "memoryd", 1
 RecordId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
 Moment = Annotated[datetime, Meta(tz=True)]
+# Longer than what may be written, since a mask can be longer than the secret that it replaced.
+_Text = Annotated[str, Meta(max_length=3 * MAX_TEXT_CHARS)]
+_Title = Annotated[str, Meta(max_length=600)]
 
 
 def check_moments(holder: Struct) -> None:
@@ -118,11 +120,11 @@ class MemoryRecord(_Placed, frozen=True, tag="memory"):
     """The fields of `Memory`. Times that are left out follow from `created_at`, and that from the import."""
 
     id: RecordId
-    text: Text
+    text: _Text
     scope: Scope = "project"
     session: SessionId | None = None
     version: Counter = 1
-    title: Title = ""
+    title: _Title = ""
     tags: Tags = ()
     cues: Cues = ()
     # Unstated: guessed, as for a write.
@@ -186,7 +188,7 @@ class EventRecord(_Placed, frozen=True, tag="event"):
 
 class DraftRecord(_Placed, frozen=True, tag="draft"):
     id: RecordId
-    text: Text
+    text: _Text
     signal: Name
     at: Moment
     state: DraftState = "pending"
@@ -199,7 +201,7 @@ class DraftRecord(_Placed, frozen=True, tag="draft"):
     about: list[RecordId] = field(default_factory=list)
     count: Counter = 1
     reason: Reason | None = None
-    original: Text | None = None
+    original: _Text | None = None
     proposal: Any = None
 
 
@@ -230,7 +232,7 @@ Record = ProjectRecord | GroupRecord | MemoryRecord | EventRecord | DraftRecord 
 class ReadExport(Params, frozen=True):
     # An id, a name or a directory. Unstated: everything.
     # From the page before.
-    cursor: Name | None = None
+    cursor: Annotated[str, Meta(min_length=1, max_length=1_000)] | None = None
 
 
 class ExportPage(Result, frozen=True, kw_only=True):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from memoryd.rules import writing
 from memoryd_protocol import codec
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.transfer import PastChange
@@ -49,6 +50,30 @@ def reconciled(*copies: tuple[Memory, datetime]) -> Memory:
         recalls=used.recalls,
         window_start=used.window_start,
     )
+
+
+def absorbing(keeper: Memory, twin: Memory) -> Memory:
+    """With every label and protection of another memory that makes the same statement."""
+    labels = {name: getattr(twin, name) for name in ("tags", "cues", "title", "key", "kind", "about_user")}
+    stated = {name: value for name, value in labels.items() if value}
+    return replace(
+        writing.edited(keeper, writing.merging(keeper, stated), "import"),
+        importance=max(keeper.importance, twin.importance),
+        pin=keeper.pin or twin.pin,
+        priority=max(keeper.priority, twin.priority),
+        confirmed=keeper.confirmed or twin.confirmed,
+    )
+
+
+def superseded(memory: Memory, successor: Memory, now: datetime) -> Memory:
+    return replace(
+        memory, state="archived", archived_at=now, archive_reason="superseded", superseded_by=successor.id
+    )
+
+
+def barely_later(memory: Memory) -> Memory:
+    """Later than the copy that it was made from, and earlier than any edit of that copy."""
+    return replace(memory, updated_at=memory.updated_at + timedelta(milliseconds=1))
 
 
 def _lateness(memory: Memory) -> tuple[datetime, bytes]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import textwrap
 from collections.abc import Collection, Iterable
 
 from memoryd.rules.analysis import is_unspaced, word_weight
@@ -15,10 +16,19 @@ from memoryd.rules.analysis import is_unspaced, word_weight
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("。"): ord("."), ord("、"): ord(",")}
 _SPACE = re.compile(r"(?<=(.)) (?=(.))")
 _CAPITALISED_WORD = re.compile(r"[A-Z][a-z]*(?= |$)")
+_INDENTED = re.compile(r"^([ \t]++)(\S.*)", re.MULTILINE)
 
 
 def canonical(text: str) -> str:
-    """Without differences of width, spacing, a final full stop and a capitalised first word."""
+    """Without differences of width, spacing, a final full stop and a capitalised first word.
+
+    Indentation counts, since it is the meaning of code and of a nested list.
+    """
+    indented = _INDENTED.findall(textwrap.dedent(text)) if "\n" in text else []
+    return "\n".join([_one_line(text), *(indent + _one_line(line) for indent, line in indented)])
+
+
+def _one_line(text: str) -> str:
     text = " ".join(text.translate(_NARROW).split())
     if not text.isascii():
         text = _SPACE.sub(lambda space: "" if any(map(is_unspaced, space.groups())) else " ", text)
@@ -28,8 +38,14 @@ def canonical(text: str) -> str:
 
 
 def fingerprint(text: str) -> int:
-    digest = hashlib.blake2b(canonical(text).encode(), digest_size=8).digest()
+    """Equal for equal statements. It is stored, so it must not change."""
+    digest = hashlib.blake2b(_one_line(text).encode(), digest_size=8).digest()
     return int.from_bytes(digest, "big", signed=True)
+
+
+def labels_agree(one: str | None, other: str | None) -> bool:
+    """Equal words under two keys or two titles are two statements, as under "Allowed" and "Forbidden"."""
+    return not (one and other) or one == other
 
 
 def words(terms: Iterable[str]) -> float:

@@ -10,7 +10,7 @@ from typing import Literal
 from memoryd.messages.control import Config
 from memoryd.messages.prompting import Grounds, Material, Pool
 from memoryd.rules import entries
-from memoryd.rules.sameness import canonical
+from memoryd.rules.sameness import canonical, labels_agree
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.project_file import Inject
 from memoryd_protocol.receipts import BudgetUse, Line, Why
@@ -50,7 +50,7 @@ class Selector:
 
     def __init__(self, limits: Inject) -> None:
         self._ids: set[str] = set()
-        self._texts: set[str] = set()
+        self._titles_by_text: dict[str, list[str]] = {}
         self._bytes = math.inf if limits.max_bytes is None else limits.max_bytes
         self._entries = math.inf if limits.max_entries is None else limits.max_entries
 
@@ -60,7 +60,7 @@ class Selector:
             if memory.id in self._ids:
                 continue
             text, line = canonical(memory.text), entries.entry(memory) + "\n"
-            if text in self._texts:
+            if any(labels_agree(memory.title, title) for title in self._titles_by_text.get(text, ())):
                 choice.note(memory, "duplicate")
             elif obstacle := self._obstacle(choice, line):
                 choice.more = True
@@ -70,7 +70,7 @@ class Selector:
                 choice.used += len(line)
                 choice.note(memory, why, included=True)
                 self._ids.add(memory.id)
-                self._texts.add(text)
+                self._titles_by_text.setdefault(text, []).append(memory.title)
                 self._bytes -= len(line.encode())
                 self._entries -= 1
         return choice

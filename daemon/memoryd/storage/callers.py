@@ -136,9 +136,13 @@ def refuse_if_crossing(caller: Caller, project: str | None) -> None:
 
 def in_project(tx: Transaction, project: str, session: str | None = None, cwd: str | None = None) -> Caller:
     listed = switched_off(tx.home)
-    off = bool(listed) and not listed.isdisjoint(aliases_of(tx, project))
     [(isolated, folder)] = tx.rows("SELECT isolated, folder FROM projects WHERE id = ?", project)
+    off = bool(listed) and (not listed.isdisjoint(aliases_of(tx, project)) or is_off(tx.home, cwd or folder))
     return Caller(project, session, bool(isolated), off, file_at(cwd or folder).settings)
+
+
+def is_isolated(tx: Transaction, project: str | None) -> bool:
+    return bool(project and tx.value("SELECT isolated FROM projects WHERE id = ?", project))
 
 
 def at_home(tx: Transaction, project: str | None, session: str | None) -> Caller:
@@ -231,12 +235,9 @@ def _whereabouts(tx: Transaction, asker: Located) -> Caller | None:
 
 def _caller(tx: Transaction, asker: Located, project: str | None) -> Caller:
     if project:
-        caller = in_project(tx, project, asker.session, asker.cwd)
-    else:
-        caller = Caller(
-            None, asker.session, _inside_isolation(tx, asker.cwd), file=file_at(asker.cwd).settings
-        )
-    return replace(caller, off=True) if is_off(tx.home, asker.cwd) else caller
+        return in_project(tx, project, asker.session, asker.cwd)
+    isolated, off = _inside_isolation(tx, asker.cwd), is_off(tx.home, asker.cwd)
+    return Caller(None, asker.session, isolated, off, file_at(asker.cwd).settings)
 
 
 def _enclosing(tx: Transaction, cwd: str | None) -> list[str]:

@@ -113,6 +113,16 @@ def placed(caller: Caller, scope: Scope) -> dict[str, Any]:
     }
 
 
+def in_place_of(memory: Memory, other: Memory) -> Memory:
+    return replace(memory, scope=other.scope, project=other.project, session=other.session)
+
+
+def confined(tx: Transaction, memory: Memory, other: Memory) -> Memory:
+    """No version or copy of a memory leaves the isolated project that `other` is in."""
+    is_leaving = memory.project != other.project and callers.is_isolated(tx, other.project)
+    return in_place_of(memory, other) if is_leaving else memory
+
+
 def moved(tx: Transaction, memory: Memory, scope: Scope, params: Change) -> dict[str, Any]:
     """As `placed`, but a memory stays in its project, and falls back on the session that wrote it."""
     if scope == memory.scope:
@@ -151,7 +161,7 @@ def _sent(tx: Transaction, memory: Memory, params: MemoryEdits) -> dict[str, Any
     if project is None:
         raise MemorydError("not_found", f"no session is known as {session!r}", "to_session")
     callers.refuse_if_off(target := callers.in_project(tx, project, session))
-    if memory.project and memory.project != project and callers.in_project(tx, memory.project).isolated:
+    if memory.project != project and callers.is_isolated(tx, memory.project):
         problem = "its project is isolated, so it cannot move to another"
         raise MemorydError("refused", problem, "to_project" if params.to_project else "to_session")
     return placed(target, scope)

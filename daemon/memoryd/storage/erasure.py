@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
+from msgspec.structs import replace
+
+from memoryd.rules import writing
 from memoryd.storage import (
     callers,
     deletion,
     erased_ids,
+    group_changes,
     index,
     knowledge,
     memories,
@@ -20,13 +25,14 @@ from memoryd.storage import (
     traces,
 )
 from memoryd.storage.database import Connection
-from memoryd.storage.erased_ids import SESSION
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.erased_ids import PROJECT
+from memoryd.storage.transaction import Transaction, new_id
+from memoryd.storage.transfer import places
 from memoryd_protocol import codec
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Erased, EraseProject, EraseSession, EraseTraces, Trace
-from memoryd_protocol.memories import ChangeMemory, Memory
+from memoryd_protocol.memories import ChangeMemory, Memory, Origin
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _SCRUB = "scrub_pending"
@@ -38,22 +44,29 @@ def erase_memory(tx: Transaction, params: ChangeMemory) -> Erased:
     smelt = traces.scents(tx, [memory])
     counts = _destroy_memories(tx, [memory])
     counts["spool_files"] = _sweep_spool(tx, lambda text, _: any(scent.is_in(text) for scent in smelt))
-    return _finish(
-        tx, counts, chain(traces.quoting(tx, smelt, {memory.origin.session}), traces.linked(tx, [memory], []))
-    )
+    quoting = traces.quoting(tx, smelt, {memory.origin.session})
+    return _finish(tx, counts, chain(quoting, traces.linked(tx, [memory], []), traces.equal(tx, memory)))
 
 
 def erase_session(tx: Transaction, params: EraseSession) -> Erased:
     _only_people(params)
-    own = _memories(
-        tx, "session = ?1 OR origin ->> 'session' = ?1", "memory ->> '$.origin.session' = ?1", params.id
+    # Overwriting by key takes over the origin too, but the memory and its history are someone else's.
+    taken_over = (
+        "SELECT memory FROM revisions WHERE session = ?1 AND before -> 'origin' NOT NULL"
+        " AND before ->> '$.origin.session' IS NOT ?1"
     )
+    own = _memories(
+        tx,
+        f"session = ?1 OR (origin ->> 'session' = ?1 AND id NOT IN ({taken_over}))",
+        f"memory ->> 'session' = ?1 OR (memory ->> '$.origin.session' = ?1 AND id NOT IN ({taken_over}))",
+        params.id,
+    )
+    erased_ids.add(tx, erased_ids.of_session(tx, params.id))
     erased = _erase_sessions(
         tx, [params.id], own, "session = ?", params.id, lambda event: event.get("session") == params.id
     )
-    if not erased.counts:
+    if not erased.counts and all(trace.kind == "backup" for trace in erased.traces):
         raise MemorydError("not_found", f"nothing is stored of a session {params.id!r}", "id")
-    erased_ids.add(tx, [SESSION + params.id])
     return erased
 
 
@@ -61,13 +74,17 @@ def erase_project(tx: Transaction, params: EraseProject) -> Erased:
     _only_people(params)
     project = callers.named(tx, params.project or "")
     # What a session said in another project is kept, so such a session is not barred whole.
-    elsewhere = "SELECT 1 FROM events WHERE session = sessions.id AND +events.project != ?1"
+    elsewhere = (
+        "SELECT session FROM events WHERE project != ?1 UNION SELECT coalesce(session, origin ->> 'session', '')"
+        " FROM memories WHERE project IS NOT ?1 AND (session NOT NULL OR kind = 'episode')"
+    )
     sessions = tx.column("SELECT id FROM sessions WHERE project = ?", project)
-    whole = tx.column(f"SELECT id FROM sessions WHERE project = ?1 AND NOT EXISTS ({elsewhere})", project)
+    whole = tx.column(f"SELECT id FROM sessions WHERE project = ?1 AND id NOT IN ({elsewhere})", project)
     events = tx.rows(
         f"SELECT session, topic, seq FROM events WHERE project = ? AND session NOT {_AMONG}", project, whole
     )
-    erased_ids.add(tx, [*(SESSION + id for id in whole), *(erased_ids.of_event(*each) for each in events)])
+    erased_ids.add(tx, [PROJECT + project, *(erased_ids.of_event(*each) for each in events)])
+    erased_ids.add(tx, (id for session in whole for id in erased_ids.of_session(tx, session)))
 
     def is_from_there(event: dict[str, Any]) -> bool:
         with contextlib.suppress(MemorydError):
@@ -76,12 +93,7 @@ def erase_project(tx: Transaction, params: EraseProject) -> Erased:
 
     own = _memories(tx, "project = ?", "project = ?", project)
     erased = _erase_sessions(tx, sessions, own, "project = ?", project, is_from_there)
-    for n in tx.column(
-        "SELECT n FROM groups WHERE project = ? AND n NOT IN (SELECT group_n FROM memories)", project
-    ):
-        knowledge.withdraw(tx, "group_n", n)
-        tx.run("DELETE FROM groups WHERE n = ?", n)
-    tx.run("DELETE FROM projects WHERE id = ?", project)
+    _destroy_project(tx, project)
     return erased
 
 
@@ -94,6 +106,7 @@ def erase_traces(tx: Transaction, params: EraseTraces) -> Erased:
     doomed = _memories(tx, f"id {_AMONG}", f"id {_AMONG}", ids("summary", "memory"))
     # A linked memory has words of its own, which other texts may quote in turn.
     smelt = traces.scents(tx, [memory for memory in doomed if memory.kind != "episode"])
+    _release_sources(tx, doomed)
     counts = _destroy_memories(tx, doomed)
     counts += _destroy_messages(tx, f"id {_AMONG}", ids("message"))
     erased_ids.add(tx, ids("message"))
@@ -113,7 +126,9 @@ def erase_again(tx: Transaction, erased: list[str]) -> None:
     if not ids:
         return
     sessions, events = erased_ids.sessions_among(ids), erased_ids.events_among(tx, ids)
-    _destroy_memories(tx, _memories(tx, f"id {_AMONG}", f"id {_AMONG}", ids))
+    doomed = _memories(tx, f"id {_AMONG}", f"id {_AMONG}", ids)
+    _release_sources(tx, doomed)
+    _destroy_memories(tx, doomed)
     for column, values in (("id", ids), ("session", sessions)):
         _destroy_messages(tx, f"{column} {_AMONG}", values)
         _destroy_drafts(tx, f"{column} {_AMONG}", values)
@@ -124,6 +139,8 @@ def erase_again(tx: Transaction, erased: list[str]) -> None:
     )
     tx.run(f"DELETE FROM events WHERE session {_AMONG} OR n {_AMONG}", sessions, events)
     _destroy_sessions(tx, [*sessions, *still_there])
+    for project in tx.column(f"SELECT id FROM projects WHERE id {_AMONG}", erased_ids.projects_among(ids)):
+        _destroy_project(tx, project)
     erased_ids.add(tx, ids)
     _finish(tx, Counter(), ())
 
@@ -175,6 +192,31 @@ def _erase_sessions(
     counts["sessions"] = _destroy_sessions(tx, sessions)
     found = chain(traces.quoting(tx, smelt, set()), traces.linked(tx, own, said), traces.named(tx, edited))
     return _finish(tx, counts, found)
+
+
+def _destroy_project(tx: Transaction, project: str) -> None:
+    """In a backup it may hold what was moved out before the erasure, and then it stays."""
+    _forget_results(tx, [project, *group_changes.drop_empty(tx, "project = ?", project)])
+    for table in ("memories", "snapshots", "events", "drafts", "sessions"):
+        if tx.value(f"SELECT 1 FROM {table} WHERE project = ?", project):
+            return
+    place = places.describe(tx, project)
+    if place.isolated:
+        # Of groups that others use too, and from whom these words were kept.
+        tx.run("UPDATE groups SET description = '', tags = '[]' WHERE project = ?", project)
+    tx.run("DELETE FROM projects WHERE id = ?", project)
+    if place.isolated:
+        # Or the next words from that folder could become global.
+        places.adopt(tx, replace(place, id=new_id(), name=os.path.basename(place.folder or "") or "isolated"))
+
+
+def _release_sources(tx: Transaction, doomed: Sequence[Memory]) -> None:
+    """A roll-up that goes for the sake of one source must not take the others out of recall."""
+    ids = [memory.id for memory in doomed]
+    children = f"id IN (SELECT child FROM parents WHERE parent {_AMONG}) AND id NOT {_AMONG}"
+    origin = Origin(by="summary", reason="its roll-up was erased")
+    for source in memories.select(tx, f"{children} AND archive_reason = 'rolled_up'", ids, ids):
+        memories.save(tx, source, writing.unarchived(source), "restored", origin)
 
 
 def _destroy_sessions(tx: Transaction, sessions: list[str]) -> int:

@@ -28,6 +28,8 @@ def create(tx: Transaction, params: CreateGroup) -> GroupChanged:
 def update(tx: Transaction, params: UpdateGroup) -> GroupChanged:
     caller, group = callers.enter_to_write(tx, params), groups.load(tx, params.group)
     changes = _stated(params)
+    if params.name is not None or changes.keys() & {"description", "tags"}:
+        _refuse_if_crossing(tx, caller, group)
     if params.name is not None:
         _refuse_if_taken(tx, params.name, "name", but=group.n)
         groups.note_renaming(tx, group)
@@ -39,16 +41,25 @@ def update(tx: Transaction, params: UpdateGroup) -> GroupChanged:
 
 
 def delete(tx: Transaction, params: ChangeGroup) -> GroupChanged:
-    group = groups.load(tx, params.group)
+    caller, group = callers.find(tx, params), groups.load(tx, params.group)
+    _refuse_if_crossing(tx, caller, group)
     if group.n in (groups.KNOWLEDGE, groups.CONVERSATIONS):
         raise MemorydError("refused", f"{group.name} is built in and cannot be deleted", "group")
     members = memories.select(tx, "group_n = ?", group.n)
     for memory in members:
         moved = replace(memory, group=groups.default_for(tx, memory.kind).name)
         memories.save(tx, memory, moved, "moved", edits.origin_without_private_words(tx, params))
-    knowledge.withdraw(tx, "group_n", group.n)
-    tx.run("DELETE FROM groups WHERE n = ?", group.n)
-    return _changed(tx, callers.find(tx, params), groups.KNOWLEDGE, len(members))
+    drop_empty(tx, "n = ?", group.n)
+    return _changed(tx, caller, groups.KNOWLEDGE, len(members))
+
+
+def drop_empty(tx: Transaction, condition: str, value: object) -> list[str]:
+    """Returns their names."""
+    empty = groups.select(tx, f"{condition} AND n NOT IN (SELECT group_n FROM memories)", value)
+    for group in empty:
+        knowledge.withdraw(tx, "group_n", group.n)
+        tx.run("DELETE FROM groups WHERE n = ?", group.n)
+    return [group.name for group in empty]
 
 
 def bind(tx: Transaction, params: ChangeGroup) -> GroupChanged:
@@ -91,6 +102,11 @@ def _stated(params: CreateGroup) -> dict[str, Any]:
     if params.tags is not None:
         stated["tags"] = checked_tags(params.tags)
     return stated | {"scope": None} if params.scope == "none" else stated
+
+
+def _refuse_if_crossing(tx: Transaction, caller: Caller, group: GroupRow) -> None:
+    if group_lists.is_across(tx, caller, group) or (caller.isolated and group.project != caller.project):
+        raise MemorydError("refused", f"{group.name} was made on the other side of an isolation", "group")
 
 
 def _refuse_if_taken(tx: Transaction, name: str, field: str, but: int | None = None) -> None:

@@ -22,13 +22,18 @@ def counts(
     return Counter(dict(tx.rows(sql, *owners, about_user)))
 
 
+def is_across(tx: Transaction, caller: Caller, row: GroupRow) -> bool:
+    """Names are shared, but what an isolated project says of a group that it made stays with it."""
+    return row.project != caller.project and callers.is_isolated(tx, row.project)
+
+
 def describe(tx: Transaction, caller: Caller, rows: list[GroupRow], counted: Counter[int]) -> list[Group]:
     applied, bound = knowledge.applied(tx, caller).groups, groups.bound_to(tx, caller.session)
     return [
         Group(
             name=row.name,
-            description=row.description,
-            tags=row.tags,
+            description="" if is_across(tx, caller, row) else row.description,
+            tags=[] if is_across(tx, caller, row) else row.tags,
             priority=row.priority,
             auto_summary=bool(row.auto_summary),
             scope=row.scope,
@@ -51,7 +56,7 @@ def list_groups(tx: Transaction, params: ListGroups) -> Groups:
             return True
         # An empty group shows only where it was made, since its name may tell of that project.
         if params.scope == "all" and not caller.isolated:
-            return not (row.project and callers.in_project(tx, row.project).isolated)
+            return not callers.is_isolated(tx, row.project)
         return row.n not in filled and row.project in (None, caller.project)
 
     return Groups(groups=describe(tx, caller, list(filter(is_shown, groups.select(tx))), counted))

@@ -1,4 +1,4 @@
-"""Memory rows. `save` and `arrive` write one, and keep the history and the index in step."""
+"""Memory rows. Those that write one keep the history and the index in step."""
 
 from __future__ import annotations
 
@@ -118,6 +118,14 @@ def save(
             after = writing.unarchived(after)
     after = replace(after, version=before.version + 1 if before else 1, updated_at=tx.now)
     return _store(tx, before, after, action, origin)
+
+
+def follow_project(tx: Transaction, n: int, memory: Memory) -> None:
+    """Into the project that its own was linked to. This is no edit, so it outdates no undo and no other copy."""
+    # Setting the version, though to the same, has the triggers count it anew.
+    tx.update("memories", "n", n, {"project": memory.project, "version": memory.version})
+    index.put_memory(tx, n, memory)
+    tx.notices["memory.changed"].append(memory.id)
 
 
 def leave_rollups(tx: Transaction, ids: list[str]) -> None:

@@ -12,7 +12,7 @@ from memoryd.storage.transaction import Transaction
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.home import write_atomically
-from memoryd_protocol.places import folder_alias, is_off, locate, switched_off
+from memoryd_protocol.places import folder_alias, locate, switched_off
 from memoryd_protocol.project_file import ProjectFile
 from memoryd_protocol.projects import (
     LinkProject,
@@ -48,12 +48,13 @@ def update(tx: Transaction, params: UpdateProject) -> Project:
         "projects", "id", project, {name: value for name, value in changes.items() if value is not None}
     )
     if params.isolated:
-        _isolate_below(tx, project)
-    if params.isolated is not None:
+        isolate(tx, project)
+    elif params.isolated is not None:
         _rebuild_prompts(tx, project)
     if params.off is not None:
         _switch(tx, project, off=params.off)
-        if params.off is False and not params.project and is_off(tx.home, params.cwd):
+        cwd = None if params.project else params.cwd
+        if params.off is False and callers.in_project(tx, project, cwd=cwd).off:
             raise MemorydError(
                 "refused", "a folder or repository that holds this one is switched off; switch that one on"
             )
@@ -66,19 +67,25 @@ def link(tx: Transaction, params: LinkProject) -> Project:
         return _describe(tx, target)
     either = [callers.in_project(tx, project) for project in (source, target)]
     origin = memories.origin_of(params)
-    for memory in memories.select(tx, "project = ?", source):
+    for n, memory in memories.numbered(tx, "project = ?", source).items():
         moved = replace(memory, project=target)
         # Both projects may use a key. The statement is kept, and its history shows the key.
         if memories.key_holder(tx, moved):
-            moved = replace(moved, key=None)
-        memories.save(tx, memory, moved, "moved", origin, with_its_project=True)
+            memories.save(tx, memory, replace(moved, key=None), "moved", origin, with_its_project=True)
+        else:
+            memories.follow_project(tx, n, moved)
+    tx.run(
+        "UPDATE revisions SET before = json_set(before, '$.project', ?) WHERE before ->> 'project' = ?",
+        *(target, source),
+    )
     for table in ("project_aliases", "sessions", "events", "messages", "drafts", "groups", "snapshots"):
         tx.update(table, "project", source, {"project": target})
     tx.update("snapshots", "owner", f"project:{source}", {"owner": f"project:{target}"})
     index.move_messages(tx, source, target)
     tx.run("DELETE FROM projects WHERE id = ?", source)
     # The stricter of the two holds, so that a link never opens up what was kept private.
-    tx.update("projects", "id", target, {"isolated": any(caller.isolated for caller in either)})
+    if any(caller.isolated for caller in either):
+        isolate(tx, target)
     if any(caller.off for caller in either):
         _switch(tx, target, off=True)
     _rebuild_prompts(tx, target)
@@ -124,7 +131,10 @@ def _switch(tx: Transaction, project: str, *, off: bool) -> None:
         raise MemorydError("storage", f"cannot write {tx.home.off_list}: {error.strerror}") from error
 
 
-def _isolate_below(tx: Transaction, project: str) -> None:
+def isolate(tx: Transaction, project: str) -> None:
+    """With the projects below it."""
+    tx.update("projects", "id", project, {"isolated": True})
+    _rebuild_prompts(tx, project)
     aliases = [alias for alias in callers.aliases_of(tx, project) if alias.startswith(("dir:", "git:"))]
     for folder in {alias[len("dir:") :].removesuffix("/.git") for alias in aliases}:
         below = "SELECT project FROM project_aliases WHERE instr(alias, ?) = 5"

@@ -27,11 +27,14 @@ def restore(tx: Transaction, params: RestoreMemory) -> Memory:
             raise MemorydError(
                 "not_found", f"version {params.version} of {latest.id} is not on record", "version"
             )
-        wanted = versions[params.version]
+        if (placed := _placed(tx, latest, versions[params.version])) is None:
+            problem = f"version {params.version} of {latest.id} belongs to a project that is not here"
+            raise MemorydError("conflict", f"{problem}; move the memory into a project first", "version")
+        wanted = placed
     active = replace(writing.unarchived(wanted), superseded_by=None)
     # Otherwise it would be as cold as when it was archived, and go straight back.
     active = writing.recalled(active, tx.now, tx.settings.forget, times=0)
-    return _put_back(tx, latest, active, edits.origin_without_private_words(tx, params))
+    return put_back(tx, latest, active, edits.origin_without_private_words(tx, params))
 
 
 def reprieve(tx: Transaction, memory: Memory, *, rolls_up: bool = False) -> None:
@@ -104,11 +107,11 @@ def _undo(tx: Transaction, run: str, id: str, origin: Origin) -> bool:
         return False
     if before is None:
         deletion.withdraw(tx, latest, origin)
-    elif memories.key_holder(tx, before):
+    elif (before := _placed(tx, latest, before)) is None or memories.key_holder(tx, before):
         return False
     else:
         cues = before.cues or (latest.cues if now and not now.cues else [])
-        reprieve(tx, _put_back(tx, latest, replace(before, cues=cues), origin))
+        reprieve(tx, put_back(tx, latest, replace(before, cues=cues), origin))
     return True
 
 
@@ -118,10 +121,19 @@ def _is_same(one: Memory | None, other: Memory | None) -> bool:
     return replace(one, version=other.version, updated_at=other.updated_at) == other
 
 
-def _put_back(tx: Transaction, latest: Memory, wanted: Memory, origin: Origin) -> Memory:
-    if wanted.project and not tx.value("SELECT 1 FROM projects WHERE id = ?", wanted.project):
-        # Its project was since linked into another.
-        wanted = replace(wanted, scope=latest.scope, project=latest.project, session=latest.session)
+def _placed(tx: Transaction, latest: Memory, version: Memory) -> Memory | None:
+    """Where an earlier version returns to. None if that would make a project's words global."""
+    if version.scope == "global":
+        # An imported history may give a scope without the rest.
+        version = replace(version, project=None, session=None)
+    elif bool(version.session) != (version.scope == "session") or not tx.value(
+        "SELECT 1 FROM projects WHERE id = ?", version.project
+    ):
+        return edits.in_place_of(version, latest) if latest.project else None
+    return edits.confined(tx, version, latest)
+
+
+def put_back(tx: Transaction, latest: Memory, wanted: Memory, origin: Origin) -> Memory:
     wanted = replace(wanted, group=groups.ensure(tx, wanted.group, wanted.project).name)
     if tx.run("DELETE FROM snapshots WHERE id = ?", latest.id):
         return memories.save(tx, latest, wanted, "undeleted", origin)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from memoryd.rules import analysis
 from memoryd.rules.containers import one_line
+from memoryd.rules.sameness import fingerprint
 from memoryd.rules.traces import Scent
-from memoryd.storage import revisions
+from memoryd.storage import memories, revisions
 from memoryd.storage.backups import folder
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.forgetting import Trace
@@ -27,6 +28,11 @@ UNION ALL SELECT 'summary', id, NULL, memory ->> 'text' FROM snapshots WHERE mem
 UNION ALL SELECT 'summary', id, NULL, before ->> 'text' FROM memories CROSS JOIN revisions ON memory = id
     WHERE kind = 'episode' AND before ->> 'text' NOT NULL
 """
+_EVEN_IF_DELETED = """(
+SELECT id, kind, text, owner, fingerprint, superseded_by, sources FROM memories
+UNION ALL SELECT id, memory ->> 'kind', memory ->> 'text', owner, fingerprint, memory ->> 'superseded_by',
+    memory -> 'sources' FROM snapshots
+)"""
 
 
 def scents(tx: Transaction, erased: Sequence[Memory]) -> list[Scent]:
@@ -53,7 +59,8 @@ def linked(tx: Transaction, erased: Sequence[Memory], sources: list[str]) -> Ite
     """What was made from them or from `sources`, at any remove, and what they replaced or were replaced by."""
     ids = [memory.id for memory in erased]
     made_from = tx.column(
-        "WITH RECURSIVE links AS MATERIALIZED (SELECT memories.id, value AS source FROM memories, json_each(sources)"
+        "WITH RECURSIVE links AS MATERIALIZED ("
+        f"  SELECT made.id, value AS source FROM {_EVEN_IF_DELETED} AS made, json_each(sources)"
         # A merge that was undone leaves its words in the history.
         "  UNION ALL SELECT memory, value FROM revisions, json_each(before, '$.sources') WHERE action = 'restored'),"
         " derived (id) AS (SELECT value FROM json_each(?)"
@@ -63,14 +70,23 @@ def linked(tx: Transaction, erased: Sequence[Memory], sources: list[str]) -> Ite
     )
     successors = [memory.superseded_by for memory in erased]
     yield from named(tx, [*made_from, *successors])
-    yield from named(
-        tx, tx.column("SELECT id FROM memories WHERE superseded_by IN (SELECT value FROM json_each(?))", ids)
+    yield from _memories(tx, "superseded_by IN (SELECT value FROM json_each(?))", ids)
+
+
+def equal(tx: Transaction, erased: Memory) -> Iterator[Trace]:
+    """The same words in the same place, as in a memory that was forgotten and then written again."""
+    return _memories(
+        tx, "fingerprint = ? AND +owner = ?", fingerprint(erased.text), memories.owner_of(erased)
     )
 
 
 def named(tx: Transaction, ids: Sequence[str | None]) -> Iterator[Trace]:
+    return _memories(tx, "id IN (SELECT value FROM json_each(?))", ids)
+
+
+def _memories(tx: Transaction, condition: str, *values: object) -> Iterator[Trace]:
     for id, kind, text in tx.rows(
-        "SELECT id, kind, text FROM memories WHERE id IN (SELECT value FROM json_each(?))", ids
+        f"SELECT id, kind, text FROM {_EVEN_IF_DELETED} WHERE {condition}", *values
     ):
         yield Trace(
             kind="summary" if kind == "episode" else "memory", id=id, excerpt=one_line(text, _EXCERPT_CHARS)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from msgspec.structs import asdict, replace
 
 from memoryd.rules import times, writing
 from memoryd.rules.redaction import MASK
-from memoryd.rules.sameness import canonical, fingerprint
+from memoryd.rules.sameness import canonical, fingerprint, labels_agree
 from memoryd.rules.writing import Edits
 from memoryd.storage import callers, corrections, edits, groups, index, memories, prompt_material, similarity
 from memoryd.storage.callers import Caller
@@ -95,6 +95,9 @@ def write(
     in_project = in_project or bool(params.cwd or params.project)
     scope = params.scope or _default_scope(caller, params, kind, group.scope, in_project)
     fresh = _fresh(tx, caller, params, stated, kind, scope, origin, replaced)
+    if scope == "session" and (holder := memories.key_holder(tx, fresh)) and holder.project != fresh.project:
+        # The session has moved on, and a memory holds the words of only one project.
+        edits.archive(tx, holder, "superseded", replace(origin, reason=None), successor=fresh.id)
     action, existing = _existing(tx, fresh, replaced)
     target = replace(fresh, sources=list(sources))
     if existing:
@@ -190,27 +193,29 @@ def _refuse_if_full(tx: Transaction, caller: Caller, memory: Memory) -> None:
 
 
 def _existing(tx: Transaction, fresh: Memory, replaced: Memory | None) -> tuple[Action, Memory | None]:
-    text = canonical(fresh.text)
+    """Whoever names a memory by key or id means to correct it, however slight the difference."""
     if holder := memories.key_holder(tx, fresh):
-        if canonical(holder.text) == text:
+        if holder.text == fresh.text:
             return "merged", holder
         if not replaced or holder.id != replaced.id:
             return "updated", holder
         return "created", None
-    equal = equal_to(tx, fresh)
+    corrected = replaced.id if replaced and replaced.text != fresh.text else None
+    equal = next((each for each in equals(tx, fresh) if each.id != corrected), None)
     return "merged" if equal else "created", equal
 
 
-def equal_to(tx: Transaction, fresh: Memory) -> Memory | None:
-    """The active memory of the same owner that makes the same statement."""
+def equals(tx: Transaction, fresh: Memory) -> Iterator[Memory]:
+    """The active memories of the same owner and project that make the same statement."""
     day = times.local_date(fresh.at, tx.config.zone)
     # The unary plus keeps SQLite on the fingerprint's index.
-    condition = "fingerprint = ? AND +owner = ? AND state = 'active'"
-    for other in memories.select(tx, condition, fingerprint(fresh.text), memories.owner_of(fresh)):
-        # Equal values under two keys are two facts, and equal episodes on two days are two events.
-        same_subject = not (fresh.key and other.key) or fresh.key == other.key
+    condition = "fingerprint = ? AND +owner = ? AND +project IS ? AND state = 'active'"
+    for other in memories.select(
+        tx, condition, fingerprint(fresh.text), memories.owner_of(fresh), fresh.project
+    ):
+        same_subject = labels_agree(fresh.key, other.key)
+        # Equal episodes on two days are two events.
         same_occasion = other.kind != "episode" or times.local_date(other.at, tx.config.zone) == day
         same_sort = (other.kind == "episode") == (fresh.kind == "episode")
         if same_subject and same_occasion and same_sort and canonical(other.text) == canonical(fresh.text):
-            return other
-    return None
+            yield other

@@ -80,3 +80,47 @@ def test_sessions_that_moved_lose_only_the_erased_project_also_after_a_restore_o
     projects = [each for each in records if each["type"] == "project"]
     client.call("import.add", records=records, projects=projects, run=client.call("import.begin")["run"])
     assert said() == kept
+
+
+def test_deleted_and_forgotten_copies_are_offered(daemon, client):
+    replaced = client.write(f"The {MARKER} vault is in room 12").id
+    forgotten = client.write(f"The {MARKER} vault is in room 14").id
+    client.call("memory.forget", id=forgotten)
+    id = client.write(f"The {MARKER} vault is in room 14", replaces=replaced).id
+    client.delete(replaced)
+    traces = client.call("memory.erase", id=id)["traces"]
+    assert {trace["id"] for trace in traces} == {replaced, forgotten}
+    client.call("trace.erase", traces=traces)
+    assert daemon.files_holding(MARKER) == []
+
+
+def test_a_session_takes_what_it_holds_but_not_what_it_only_overwrote(daemon, client):
+    mine = client.write("Port 6380", key="port", kind="lesson", cwd="/secret").id
+    client.write("Port 6381", key="port", agent="dsh", **THERE)
+    assert [trace["id"] for trace in client.call("session.erase", id="a")["traces"]] == [mine]
+    assert client.call("memory.restore", id=mine, version=1)["text"] == "Port 6380"
+
+    record(client, "b", 1, "hello", cwd="/secret")
+    client.update(moved := client.write(MARKER, cwd="/secret").id, to_session="b")
+    client.delete(moved)
+    client.call("session.erase", id="b")
+    assert daemon.files_holding(MARKER) == []
+
+
+def test_a_projects_groups_go_with_it_also_from_a_backup(daemon, client, scratch):
+    client.call("group.create", group="Deal", description=MARKER, cwd="/secret", request_id="once")
+    backup = client.call("backup.create", path=str(scratch / "backup"))["path"]
+    client.call("project.erase", project="/secret")
+    assert daemon.files_holding(MARKER) == []
+    client.call("backup.restore", path=backup)
+    assert daemon.files_holding(MARKER) == client.call("project.list")["projects"] == []
+
+
+def test_the_other_sources_of_an_erased_rollup_are_found_again(client):
+    secret, _ = (
+        client.write(text, kind="episode", at="2024-03-04T09:00Z", cwd="/p").id
+        for text in (f"Met {MARKER} about the merger", "Fixed the build cache")
+    )
+    client.call("summary.run")
+    client.call("trace.erase", traces=client.call("memory.erase", id=secret)["traces"])
+    assert found(client, cwd="/p") == ["Fixed the build cache"]

@@ -193,3 +193,80 @@ def test_a_replacement_character_in_a_folders_name_is_no_damage_to_the_off_list(
     for damaged in (b'["dir:/caf\xe9"]', b'[["dir:/x"]]', b"[1]"):
         daemon.home.off_list.write_bytes(damaged)
         assert refusal(client, "memory.write", text="Nowhere", cwd=folder("other"))[0] == "storage"
+
+
+def test_off_covers_a_project_below_also_for_background_work_and_by_name(client, endpoint, folder):
+    outer, inner = folder("outer"), folder("outer/inner")
+    record(client, "s", 1, "Please move the zebrafinch database to the new host tonight", cwd=inner)
+    client.call("project.update", cwd=outer, off=True)
+    client.set_settings(endpoint.settings())
+    client.call("summary.run")
+    assert endpoint.requests == []
+    assert refusal(client, "memory.write", text="Not here", project="inner")[0] == "project_off"
+    assert refusal(client, "project.update", project="inner", off=False)[0] == "refused"
+    client.call("project.update", cwd=outer, off=False)
+    client.call("summary.run")
+    assert "zebrafinch" in str(endpoint.requests)
+
+
+@pytest.mark.parametrize("method", ["backup.restore", "project.erase", "store.reset"])
+def test_isolation_outlives_the_projects_data(client, folder, method):
+    client.write("Known before", cwd=(private := folder("private")))
+    params = {
+        "backup.restore": {"path": client.call("backup.create")["path"]},
+        "project.erase": {"project": private},
+    }
+    client.call("project.update", cwd=private, isolated=True)
+    client.call(method, **params.get(method, {}))
+    assert client.write("Works for zebrafinch", about_user=True, cwd=private).scope == "project"
+    assert found(client, "zebrafinch", cwd="/elsewhere", scope="all") == []
+
+
+def test_a_link_is_no_edit_and_isolates_what_lies_below(client, folder):
+    outer, private = folder("outer"), folder("private")
+    id = client.write("An old note", kind="note", at="2020-01-01", cwd=outer).id
+    client.write("Inner words", cwd=folder("outer/inner"))
+    run = client.call("forget.run")["run"]
+    client.call("project.update", cwd=private, isolated=True)
+    client.call("project.link", cwd=outer, to=private)
+    assert client.call("run.undo", run=run)["undone"] == [id]
+    assert found(client, cwd=private) == ["An old note"]
+    assert found(client, cwd="/elsewhere", scope="all") == []
+
+
+def test_restoring_a_version_publishes_nothing(client, folder):
+    linked, erased, private = map(folder, ("linked", "erased", "private"))
+    ids = [client.write(f"zebrafinch pays late, says {cwd}", cwd=cwd).id for cwd in (linked, erased)]
+    for number, id in enumerate(ids):
+        client.update(id, text=f"Retry invoice {number}", scope="global")
+    client.call("project.update", cwd=private, isolated=True)
+    client.call("project.link", cwd=linked, to=private)
+    client.call("project.erase", project=erased)
+    assert client.call("memory.restore", id=ids[0], version=1)["scope"] == "project"
+    assert refusal(client, "memory.restore", id=ids[1], version=1) == ("conflict", "version")
+    assert client.call("memory.restore", id=ids[0], version=2)["scope"] == "project"
+    assert found(client, cwd="/elsewhere", scope="all") == ["Retry invoice 1"]
+
+
+def test_a_sessions_key_carries_no_words_out_of_an_isolated_project(client, folder):
+    client.call("project.update", cwd=folder("private"), isolated=True)
+    for text, place in (("Tidy the docs", "open"), ("Move zebrafinch", "private")):
+        client.write(text, key="task", scope="session", session="s", cwd=folder(place))
+    assert found(client, session="s", cwd=folder("private")) == ["Move zebrafinch"]
+    assert found(client, "zebrafinch", cwd="/elsewhere", scope="all") == []
+
+
+def test_what_is_said_of_a_group_stays_on_its_side_of_an_isolation(client, folder):
+    private, public = folder("private"), folder("public")
+    client.call("project.update", cwd=private, isolated=True)
+    client.call("group.create", group="Deploy", description="zebrafinch", tags=["zebrafinch"], cwd=private)
+    for cwd in (private, public):
+        client.write("We deploy on Thursdays", group="Deploy", cwd=cwd)
+    client.write("Lunch is at noon", group="Public", cwd=public)
+    assert "zebrafinch" in sections(client, "inside", private)
+    assert "zebrafinch" not in sections(client, "outside", public)
+    for cwd, group in ((private, "Public"), (private, "Knowledge"), (public, "Deploy")):
+        assert refusal(client, "group.update", group=group, description="x", cwd=cwd) == ("refused", "group")
+        assert refusal(client, "group.delete", group=group, cwd=cwd) == ("refused", "group")
+    client.call("project.erase", project=private)
+    assert "zebrafinch" not in str(client.call("group.list", cwd=public))

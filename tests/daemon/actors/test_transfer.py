@@ -177,6 +177,98 @@ def test_one_statement_or_one_key_from_two_machines_is_one_memory(client, other)
     assert client.recall("ninja").hits[0].tags == ["t1", "t2"]
 
 
+@pytest.mark.parametrize("elder", [0, 1])
+def test_one_statement_from_two_machines_settles_on_one_id_with_all_that_protects_it(client, other, elder):
+    both = [client, other]
+    first = both[elder].write("Allergic to nuts", kind="note", scope="global").id
+    both[1 - elder].write("Allergic to nuts", about_user=True, key="allergy", title="Allergy")
+    load(other, export(client))
+    load(client, export(other))
+    for each in both:
+        [hit] = each.recall().hits
+        kept = each.get(hit.id)
+        assert (kept.id, kept.about_user, kept.key, kept.title, kept.kind) == (
+            first,
+            True,
+            "allergy",
+            "Allergy",
+            "fact",
+        )
+    other.update(first, text="Allergic to peanuts")
+    load(client, export(other))
+    load(other, export(client))
+    assert found(client, "allergic") == found(other, "allergic") == ["Allergic to peanuts"]
+    assert changes(load(client, export(other))) == changes(load(other, export(client))) == set()
+
+
+def test_a_change_elsewhere_brings_a_deleted_memory_back_with_what_was_written_here(client, other):
+    id = client.write("The first wording").id
+    load(other, export(client))
+    client.update(id, text="The wording here")
+    client.delete(id)
+    other.update(id, tags=["later"])
+    run = load(client, export(other))["run"]
+    assert (client.get(id).text, client.get(id).tags) == ("The wording here", ["later"])
+    client.call("run.undo", run=run)
+    assert (found(client), client.call("memory.restore", id=id)["text"]) == ([], "The wording here")
+
+
+def test_a_later_change_elsewhere_takes_no_memory_out_of_isolation(client, other):
+    id = client.write("Deploy with the checklist").id
+    load(other, export(client))
+    client.call("project.update", cwd="/private", isolated=True)
+    client.update(id, text="Deploy to zebrafinch", to_project="/private")
+    other.update(id, tags=["later"])
+    here, there = export(client), export(other)
+    for each, records in ((client, there), (other, here)):
+        load(each, records)
+        assert (found(each, scope="all"), found(each, cwd="/private")) == ([], ["Deploy to zebrafinch"])
+
+
+def test_a_conversation_that_goes_on_after_its_erasure_keeps_the_rest(client, other):
+    record(client, "s", 1, "We decided to sell zebrafinch", "", cwd="/p")
+    client.call("summary.run")
+    earlier = export(client)
+    client.set_settings(QUIET)
+    client.call("session.erase", id="s")
+    record(client, "s", 2, "Said afterwards", "", cwd="/p")
+    for records in (export(client), earlier):
+        load(other, records)
+        assert found(other, cwd="/p", sources=["messages"]) == ["Said afterwards"]
+    backup = client.call("backup.create")["path"]
+    client.call("session.erase", id="s")
+    client.call("backup.restore", path=backup)
+    assert found(client, cwd="/p") == []
+
+
+def test_a_summary_made_elsewhere_of_an_erased_conversation_stays_away(client, other):
+    client.set_settings(QUIET)
+    record(client, "s", 1, "We decided to sell zebrafinch", cwd="/p")
+    load(other, export(client))
+    other.call("summary.run")
+    assert found(other, "zebrafinch", cwd="/p", sources=["episodes"])
+    client.call("session.erase", id="s")
+    load(client, export(other))
+    assert found(client, "zebrafinch", cwd="/p") == []
+
+
+def test_all_that_can_be_stored_can_be_exported_and_imported(client, other):
+    secret = " https://u:pw@example.invalid/"
+    id = client.write("w" * (20_000 - len(secret)) + secret, title="t" * (200 - len(secret)) + secret).id
+    client.record_turns([{"session": f"{n:0500}", "seq": 1, "messages": []} for n in range(201)])
+    records = export(client)
+    load(other, records)
+    assert len(other.get(id).text) > 20_000
+    assert sum(each["type"] == "session" for each in records) == 201
+
+
+def test_a_version_whose_place_is_only_half_told_can_be_restored(client):
+    for n, scope in enumerate(("global", "session")):
+        history = [{"at": OLD, "before": {"version": 1, "scope": scope, "text": "Before"}}]
+        load(client, [record := memory(n, f"After {n}", cwd="/p", version=2, history=history)])
+        assert client.call("memory.restore", id=record["id"], version=1)["text"] == "Before"
+
+
 def test_a_repository_is_found_under_another_path(client, other, folder, git):
     for name in ("mine/shop", "theirs/商店", "theirs/later"):
         git(folder(name), "init")
@@ -213,12 +305,14 @@ def test_what_was_erased_or_deleted_here_stays_away(client):
 
 
 def test_what_was_erased_there_but_is_kept_here_stays_also_through_a_restore(client, other, folder):
-    id = client.write("Kept here").id
+    id, deleted = (client.write(text).id for text in ("Kept here", "Kept as a snapshot"))
     for session, seq, place in (("erased", 1, "open"), ("moving", 1, "secret"), ("moving", 2, "open")):
         record(client, session, seq, f"Kept from {session} in {place}", cwd=folder(place))
     kept, backup = found(client, "kept", scope="all"), client.call("backup.create")["path"]
     load(other, export(client))
-    other.call("memory.erase", id=id)
+    client.delete(deleted)
+    for each in (id, deleted):
+        other.call("memory.erase", id=each)
     other.call("session.erase", id="erased")
     other.call("project.erase", project=folder("secret"))
     assert found(other, "kept", scope="all") == ["Kept from moving in open"]
@@ -226,7 +320,7 @@ def test_what_was_erased_there_but_is_kept_here_stays_also_through_a_restore(cli
     load(client, [each for each in export(other) if each["type"] == "erased"])
     # A restore carries out every erasure that the store knows of.
     client.call("backup.restore", path=backup)
-    assert (found(client, "kept", scope="all"), len(kept)) == (kept, 4)
+    assert (found(client, "kept", scope="all"), len(kept)) == (kept, 5)
 
 
 def test_a_dry_run_counts_alike_and_bad_records_are_skipped_by_name(daemon, client):

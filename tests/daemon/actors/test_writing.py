@@ -56,6 +56,18 @@ def test_equal_text_merges_and_loses_nothing(client):
     assert found(client, "generator") == ["Builds use ninja."]
 
 
+def test_indentation_counts_and_a_correction_by_name_is_never_too_slight(client):
+    inside, after = "for f in files:\n    check(f)\n    deploy()", "for f in files:\n    check(f)\ndeploy()"
+    assert client.write(inside).id != client.write(after).id
+    assert client.write(inside.replace("check(f)", "check(f)  ")).action == "merged"
+
+    id = client.write("Admin", key="db user").id
+    assert [client.write("admin", key="db user").action for _ in range(2)] == ["updated", "merged"]
+    assert client.get(id).text == "admin"
+    old = client.write("Polish is the default").id
+    assert client.get(client.write("polish is the default", replaces=old).id).text == "polish is the default"
+
+
 def test_equal_values_under_two_keys_and_equal_episodes_of_two_local_days_stay_apart(client):
     assert client.write("8080", key="web").id != client.write("8080", key="admin").id
     client.set_settings({"timezone": "Asia/Shanghai"})

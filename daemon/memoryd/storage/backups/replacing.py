@@ -15,8 +15,10 @@ from memoryd.storage import database, erasure, execution, index, reindexing
 from memoryd.storage.backups import checking, folder, home_files, making
 from memoryd.storage.database import Connection
 from memoryd.storage.transaction import Transaction, new_id
+from memoryd.storage.transfer import places
 from memoryd_protocol.backups import Backup
 from memoryd_protocol.home import Home
+from memoryd_protocol.transfer import ProjectRecord
 
 
 class Successor(NamedTuple):
@@ -33,6 +35,8 @@ class Legacy(NamedTuple):
     numbers: list[tuple[str, int]]
     # Tokens were spent whatever becomes of the memories, and the daily cap counts them.
     usage: list[tuple[object, ...]]
+    # Or their next words could become global.
+    isolated: list[ProjectRecord]
 
 
 @contextmanager
@@ -56,7 +60,7 @@ def swap(
 ) -> Backup:
     """The caller keeps writes out, so each acknowledged one is in the backup that this returns, or comes after."""
     backup = making.make_before(home, now, why)
-    take_over(successor, legacy_of(live), home, config, now)
+    take_over(successor, legacy_of(Transaction(live, home, config, now)), home, config, now)
     # One transaction: a reader, a crash or a full disk finds all of the old store or all of the new.
     _copy(successor.db, live)
     # It only gives space back, and the next checkpoint tries again.
@@ -65,11 +69,12 @@ def swap(
     return backup
 
 
-def legacy_of(db: Connection) -> Legacy:
+def legacy_of(tx: Transaction) -> Legacy:
     return Legacy(
-        erased=[id for (id,) in db.execute("SELECT id FROM erased")],
-        numbers=[*db.execute("SELECT name, seq FROM sqlite_sequence")],
-        usage=[*db.execute("SELECT * FROM usage")],
+        erased=tx.column("SELECT id FROM erased"),
+        numbers=tx.rows("SELECT name, seq FROM sqlite_sequence"),
+        usage=tx.rows("SELECT * FROM usage"),
+        isolated=[places.describe(tx, id) for id in tx.column("SELECT id FROM projects WHERE isolated")],
     )
 
 
@@ -86,6 +91,8 @@ def take_over(successor: Successor, legacy: Legacy, home: Home, config: Config, 
         for row in legacy.usage:
             tx.run("INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
         erasure.erase_again(tx, legacy.erased)
+        for project in legacy.isolated:
+            places.adopt(tx, project)
 
     [outcome] = execution.write(successor.db, home, config, now, [begin_generation])
     if outcome.error:

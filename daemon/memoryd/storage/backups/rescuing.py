@@ -48,4 +48,4 @@ def _salvaged(home: Home) -> replacing.Legacy:
     erased: list[str] = []
     with suppress(apsw.Error), closing(database.open_reader(home.database)) as db:
         erased.extend(id for (id,) in db.execute("SELECT id FROM erased"))
-    return replacing.Legacy(erased, [], [])
+    return replacing.Legacy(erased, [], [], [])

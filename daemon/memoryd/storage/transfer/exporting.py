@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from memoryd.storage import callers, deletion, drafts, groups, memories
 from memoryd.storage.transaction import Transaction, moment, unpacked
+from memoryd.storage.transfer import places
 from memoryd_protocol import codec
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.memories import Memory
@@ -23,7 +25,6 @@ from memoryd_protocol.transfer import (
     MemoryRecord,
     MessageRecord,
     PastChange,
-    ProjectRecord,
     ReadExport,
     Record,
     SessionRecord,
@@ -56,10 +57,9 @@ def read(tx: Transaction, params: ReadExport) -> ExportPage:
 
 
 def _project(tx: Transaction, id: str) -> Record:
-    [(name, isolated, folder)] = tx.rows("SELECT name, isolated, folder FROM projects WHERE id = ?", id)
+    record = places.describe(tx, id)
     # An inode means nothing on another machine.
-    aliases = [alias for alias in callers.aliases_of(tx, id) if not alias.startswith("inode:")]
-    return ProjectRecord(id=id, name=name, aliases=aliases, isolated=bool(isolated), folder=folder)
+    return replace(record, aliases=[alias for alias in record.aliases if not alias.startswith("inode:")])
 
 
 def _group(tx: Transaction, n: int) -> Record:

@@ -13,11 +13,16 @@ from memoryd.messages.runs import CloseRun, OpenRun
 from memoryd.rules.sameness import fingerprint
 from memoryd.storage import callers, erased_ids, events, groups, runs
 from memoryd.storage.callers import Caller
-from memoryd.storage.erased_ids import SESSION
+from memoryd.storage.erased_ids import PROJECT, SESSION
 from memoryd.storage.transaction import Transaction
 from memoryd.storage.transfer import memory_records
 from memoryd.storage.transfer.places import Places, recognise
-from memoryd.storage.transfer.skipping import ALREADY_HERE, SkipError, refuse_if_erased
+from memoryd.storage.transfer.skipping import (
+    ALREADY_HERE,
+    SkipError,
+    refuse_if_erased,
+    refuse_if_said_in_erased,
+)
 from memoryd_protocol import codec
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, invalid
@@ -108,14 +113,16 @@ def _add(tx: Transaction, places: Places, record: Record) -> str:
         case SessionRecord():
             return _add_session(tx, places, record)
         case ErasedRecord():
+            if erased_ids.has_any(tx, [record.id]):
+                raise SkipError(ALREADY_HERE)
             if erased_ids.names_what_is_kept(tx, record.id):
                 raise SkipError("it was erased there but is kept here, since only `memoryd erase` destroys")
-            if not erased_ids.add(tx, [record.id]):
-                raise SkipError(ALREADY_HERE)
+            erased_ids.add(tx, [record.id])
             return "created"
 
 
 def _add_group(tx: Transaction, places: Places, record: GroupRecord) -> str:
+    refuse_if_erased(tx, record.project and PROJECT + record.project)
     name = groups.clean_name(record.name)
     stated = {
         each: getattr(record, each) for each in ("description", "tags", "priority", "prioritised_by", "scope")
@@ -140,9 +147,8 @@ def _add_group(tx: Transaction, places: Places, record: GroupRecord) -> str:
 
 
 def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
-    refuse_if_erased(
-        tx, SESSION + record.session, erased_ids.of_event(record.session, record.topic, record.seq)
-    )
+    refuse_if_erased(tx, erased_ids.of_event(record.session, record.topic, record.seq))
+    refuse_if_said_in_erased(tx, record.session, record.at)
     identity = {"session": record.session, "topic": record.topic, "seq": record.seq}
     if tx.value("SELECT 1 FROM events WHERE session = ? AND topic = ? AND seq = ?", *identity.values()):
         raise SkipError(ALREADY_HERE)
@@ -175,7 +181,8 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
 
 
 def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
-    refuse_if_erased(tx, record.id, record.memory, record.session and SESSION + record.session, *record.about)
+    refuse_if_erased(tx, record.id, record.memory, *record.about)
+    refuse_if_said_in_erased(tx, record.session, record.at)
     if tx.value("SELECT 1 FROM drafts WHERE id = ?", record.id):
         raise SkipError(ALREADY_HERE)
     if (record.signal == REVIEW and not record.proposal) or (record.state == "awaiting" and not record.about):
@@ -197,8 +204,8 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
 
 
 def _add_session(tx: Transaction, places: Places, record: SessionRecord) -> str:
-    refuse_if_erased(tx, SESSION + record.id)
     if not (known := callers.project_of_session(tx, record.id)):
+        refuse_if_erased(tx, SESSION + record.id)
         callers.note_session(tx, Caller(places.project(record.project, record.cwd), record.id), record.agent)
     bound = groups.number(tx, record.bound) if record.bound else None
     changed = tx.run(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -10,12 +11,19 @@ from msgspec.structs import replace
 
 from memoryd.rules import reconciling, writing
 from memoryd.rules.appraisal import score_quality
+from memoryd.rules.sameness import labels_agree
 from memoryd.storage import callers, deletion, edits, groups, memories, restoring, revisions, writes
 from memoryd.storage.transaction import Transaction
 from memoryd.storage.transfer.places import Places
-from memoryd.storage.transfer.skipping import ALREADY_HERE, SkipError, refuse_if_erased
+from memoryd.storage.transfer.skipping import (
+    ALREADY_HERE,
+    SkipError,
+    refuse_if_erased,
+    refuse_if_said_in_erased,
+)
 from memoryd_protocol import codec
 from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.forgetting import Snapshot
 from memoryd_protocol.memories import Memory, Origin
 from memoryd_protocol.transfer import MemoryRecord, PastChange, check_moments
 
@@ -27,12 +35,14 @@ def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
     incoming = _as_memory(tx, places, record)
     if local := memories.by_ids(tx, [record.id]):
         return _reconcile(tx, local[0], incoming, record)
+    told_of = incoming.origin.session if incoming.kind == "episode" else None
+    refuse_if_said_in_erased(tx, incoming.session or told_of, incoming.at)
     _check_history(incoming, record.history)
     for snapshot in deletion.snapshots(tx, "id = ?", record.id):
         if record.deleted_at:
             raise SkipError(ALREADY_HERE)
-        if snapshot.deleted_at >= incoming.updated_at and not _was_undone(tx, record.id):
-            raise SkipError("it was deleted here")
+        if not _was_undone(tx, record.id):
+            return _undelete(tx, snapshot, incoming, record)
         tx.run("DELETE FROM snapshots WHERE id = ?", record.id)
         tx.run("DELETE FROM revisions WHERE memory = ?", record.id)
     if record.deleted_at:
@@ -40,11 +50,13 @@ def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
         deletion.keep_snapshot(tx, incoming, record.deleted_at, run=tx.run_id)
         return "created"
     if twin := _twin(tx, incoming, record):
-        return _absorb(tx, twin, incoming)
+        if not _is_exported(record) or incoming.kind == "episode":
+            return _absorb(tx, twin, incoming)
+        incoming = _yielding_to_the_elder(tx, twin, incoming)
     incoming = _yielding_key(tx, incoming)
     _add_history(tx, incoming, record.history)
     _link(tx, memories.arrive(tx, incoming, _BY_IMPORT), record)
-    return "created"
+    return "merged" if twin else "created"
 
 
 def _as_memory(tx: Transaction, places: Places, record: MemoryRecord) -> Memory:
@@ -94,6 +106,16 @@ def _was_undone(tx: Transaction, id: str) -> bool:
     return bool(tx.value(f"SELECT 1 FROM runs WHERE id = ({last}) AND kind = 'undo'", id))
 
 
+def _undelete(tx: Transaction, snapshot: Snapshot, incoming: Memory, record: MemoryRecord) -> str:
+    """It returns with its history, which may hold words that the other machine never saw."""
+    if snapshot.deleted_at >= incoming.updated_at:
+        raise SkipError("it was deleted here")
+    local = restoring.put_back(tx, snapshot.memory, _yielding_key(tx, snapshot.memory), _BY_IMPORT)
+    with contextlib.suppress(SkipError):
+        _reconcile(tx, replace(local, updated_at=snapshot.memory.updated_at), incoming, record)
+    return "created"
+
+
 def _check_history(memory: Memory, history: list[PastChange]) -> None:
     state = codec.loads(codec.dumps(memory)) if history else {}
     for change in history:
@@ -109,26 +131,37 @@ def _add_history(tx: Transaction, memory: Memory, history: list[PastChange]) -> 
         tx.insert("revisions", row | {"origin": change.origin or _BY_IMPORT})
 
 
+def _is_exported(record: MemoryRecord) -> bool:
+    """Other formats have no score."""
+    return record.quality is not None
+
+
 def _twin(tx: Transaction, incoming: Memory, record: MemoryRecord) -> Memory | None:
     """The same statement under another id. What one export holds twice, though, it held on purpose."""
-    if incoming.state != "active" or incoming.bucket or (twin := writes.equal_to(tx, incoming)) is None:
+    if incoming.state != "active" or incoming.bucket:
         return None
     arrived = "SELECT 1 FROM revisions WHERE memory = ? AND run = ? AND action = ?"
-    return (
-        None
-        if record.quality is not None and tx.value(arrived, twin.id, tx.run_id, memories.IMPORTED)
-        else twin
-    )
+    for twin in writes.equals(tx, incoming):
+        is_from_this_export = _is_exported(record) and tx.value(
+            arrived, twin.id, tx.run_id, memories.IMPORTED
+        )
+        key_is_taken = memories.key_holder(tx, replace(twin, key=incoming.key))
+        if labels_agree(twin.title, incoming.title) and not (is_from_this_export or key_is_taken):
+            return twin
+    return None
+
+
+def _yielding_to_the_elder(tx: Transaction, twin: Memory, incoming: Memory) -> Memory:
+    """Both machines settle on one id, so that a later edit or deletion on either finds it on the other."""
+    if (twin.created_at, twin.id) < (incoming.created_at, incoming.id):
+        memories.save(tx, twin, reconciling.absorbing(twin, incoming), "merged", _BY_IMPORT)
+        return reconciling.barely_later(reconciling.superseded(incoming, twin, tx.now))
+    edits.archive(tx, twin, "superseded", _BY_IMPORT, successor=incoming.id)
+    return reconciling.barely_later(replace(reconciling.absorbing(incoming, twin), hidden=twin.hidden))
 
 
 def _absorb(tx: Transaction, twin: Memory, incoming: Memory) -> str:
-    labels = {"tags": incoming.tags, "cues": incoming.cues}
-    merged = replace(
-        writing.edited(twin, writing.merging(twin, labels), "import"),
-        importance=max(twin.importance, incoming.importance),
-        pin=twin.pin or incoming.pin,
-        priority=max(twin.priority, incoming.priority),
-    )
+    merged = reconciling.absorbing(twin, incoming)
     if merged == twin and not tx.value(
         "SELECT 1 FROM revisions WHERE memory = ? AND run = ?", twin.id, tx.run_id
     ):
@@ -144,9 +177,7 @@ def _yielding_key(tx: Transaction, incoming: Memory) -> Memory:
     if (holder.at, holder.id) < (incoming.at, incoming.id):
         edits.archive(tx, holder, "superseded", _BY_IMPORT, successor=incoming.id)
         return incoming
-    return replace(
-        incoming, state="archived", archived_at=tx.now, archive_reason="superseded", superseded_by=holder.id
-    )
+    return reconciling.superseded(incoming, holder, tx.now)
 
 
 def _link(tx: Transaction, memory: Memory, record: MemoryRecord) -> None:
@@ -180,6 +211,7 @@ def _reconcile(tx: Transaction, local: Memory, incoming: Memory, record: MemoryR
     ]
     # A record with no time of its own is as new as the import, which must not outdate an edit.
     result = reconciling.reconciled(*copies) if record.created_at or record.at else local
+    result = edits.confined(tx, edits.confined(tx, result, incoming), local)
     unseen = _words(incoming) not in map(_words, [result, *states])
     if reconciling.substance(result) == reconciling.substance(local) and not unseen:
         raise SkipError(ALREADY_HERE)

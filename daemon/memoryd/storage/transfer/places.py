@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memoryd.storage import callers
+from memoryd.storage import callers, projects
 from memoryd.storage.transaction import Transaction
 from memoryd.storage.transfer.skipping import SkipError
 from memoryd_protocol.common import Params
@@ -36,19 +36,28 @@ class Places:
         if (record := self._described.get(id)) is None:
             raise SkipError("its project is not described")
         tx = self._tx
-        if is_off(tx.home, record.folder):
+        known = recognise(tx, record)
+        if is_off(tx.home, record.folder) or (known and callers.in_project(tx, known).off):
             return None
-        if (project := recognise(tx, record)) is None:
-            project = callers.create(tx, record.name, record.folder, record.id)
-            tx.update("projects", "id", project, {"folder": record.folder})
-        elif callers.in_project(tx, project).off:
-            return None
-        # A path that is another project's here stays that project's.
-        tx.run(
-            "INSERT OR IGNORE INTO project_aliases SELECT value, ? FROM json_each(?)", project, record.aliases
-        )
-        tx.run("UPDATE projects SET isolated = isolated OR ? WHERE id = ?", record.isolated, project)
-        return project
+        return adopt(tx, record)
+
+
+def describe(tx: Transaction, id: str) -> ProjectRecord:
+    [(name, isolated, folder)] = tx.rows("SELECT name, isolated, folder FROM projects WHERE id = ?", id)
+    aliases = callers.aliases_of(tx, id)
+    return ProjectRecord(id=id, name=name, aliases=aliases, isolated=bool(isolated), folder=folder)
+
+
+def adopt(tx: Transaction, record: ProjectRecord) -> str:
+    """The project is created if it is unknown, and isolated if either is."""
+    if (project := recognise(tx, record)) is None:
+        project = callers.create(tx, record.name, record.folder, record.id)
+        tx.update("projects", "id", project, {"folder": record.folder})
+    # A path that is another project's here stays that project's.
+    tx.run("INSERT OR IGNORE INTO project_aliases SELECT value, ? FROM json_each(?)", project, record.aliases)
+    if record.isolated and not callers.is_isolated(tx, project):
+        projects.isolate(tx, project)
+    return project
 
 
 def recognise(tx: Transaction, record: ProjectRecord) -> str | None:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from datetime import datetime
+
+from memoryd.storage import erased_ids
 from memoryd.storage.transaction import Transaction
 
 ALREADY_HERE = "it is already here"
+_ERASED = "it was erased here"
 
 
 class SkipError(Exception):
@@ -12,5 +16,10 @@ class SkipError(Exception):
 
 
 def refuse_if_erased(tx: Transaction, *ids: str | None) -> None:
-    if tx.value("SELECT 1 FROM erased WHERE id IN (SELECT value FROM json_each(?))", ids):
-        raise SkipError("it was erased here")
+    if erased_ids.has_any(tx, ids):
+        raise SkipError(_ERASED)
+
+
+def refuse_if_said_in_erased(tx: Transaction, session: str | None, at: datetime) -> None:
+    if session and erased_ids.covers(tx, session, at):
+        raise SkipError(_ERASED)

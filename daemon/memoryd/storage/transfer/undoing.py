@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memoryd.storage import deletion, episodes, knowledge, memories, retention
+from memoryd.storage import deletion, episodes, group_changes, memories, retention
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.memories import Origin
 
@@ -18,9 +18,7 @@ def remove_some(tx: Transaction, run: str, undo: str) -> bool:
     tx.run("DELETE FROM revisions WHERE memory IN (SELECT id FROM snapshots WHERE run = ?)", run)
     tx.run("DELETE FROM snapshots WHERE run = ?", run)
     tx.notices["draft.changed"] += tx.column("DELETE FROM drafts WHERE run = ? RETURNING id", run)
-    for n in tx.column("SELECT n FROM groups WHERE run = ? AND n NOT IN (SELECT group_n FROM memories)", run):
-        knowledge.withdraw(tx, "group_n", n)
-        tx.run("DELETE FROM groups WHERE n = ?", n)
+    group_changes.drop_empty(tx, "run = ?", run)
     return False
 
 
