@@ -79,3 +79,13 @@ def test_stored_text_cannot_forge_the_structure_of_markdown(client, memoryd, wri
         assert [token.tag for token in tokens if token.type == "heading_open"] == expected
         assert {child.type for token in tokens for child in token.children or ()} <= {"text", "code_inline"}
         assert ["# Forged\n<script>" in token.content for token in tokens if token.type == "fence"] == [True]
+
+
+def test_a_history_too_large_to_send_loses_only_its_oldest_versions(client, memoryd, scratch):
+    history = [{"at": "2020-01-01T00:00:00Z", "before": {"text": f"{n} " + "." * 19_000}} for n in range(400)]
+    record = {"type": "memory", "id": "a" * 16, "text": "The newest", "scope": "global", "history": history}
+    lines = [{"type": "header", "format": "memoryd", "version": 1}, record, {"type": "end", "records": 1}]
+    (file := scratch / "export.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    [left_out] = memoryd.json("import", str(file))["sources"][0]["reasons"].values()
+    assert 0 < left_out < 100
+    assert client.history("a" * 16).revisions[0].before.text.startswith(f"{left_out} ")

@@ -1,9 +1,13 @@
 import json
 import os
+import re
 import time
 from pathlib import Path
 
-from memoryd_cli.importers.markdown_splitting import pieces
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memoryd_cli.importers.markdown_splitting import NAME_CHARS, pieces
 from memoryd_cli.importers.recognising import recognise
 from support.talk import context, found, sections
 
@@ -72,6 +76,37 @@ def test_a_long_section_is_cut_between_blocks_and_loses_nothing():
     prose, code = "word " * 300 + "end", "```\n" + "x = 1\n" * 1_000 + "```"
     cut = [piece.text for piece in pieces(f"# T\n{prose}\n\n{prose}\n\n{code}\n\n{'y' * 25_000}", "")]
     assert cut == [prose, f"{prose}\n\n{code}", "y" * 20_000, "y" * 5_000]
+
+
+BLOCKS = (
+    *("# {}", "## {}", "### {}", "{}\n---", "{}", "{}:", "- {}", "-", "1. {}", "> {}", "---", "```\n{}\n```"),
+    *(
+        "[{}]: https://example.invalid/",
+        "[^1]: {}",
+        "<!-- a --> {} <!-- b -->",
+        "<!-- a -->",
+        "| {} |\n|---|",
+    ),
+    "## " + "long " * 50 + "{}",
+)
+
+
+@given(st.lists(st.sampled_from(BLOCKS), max_size=6))
+def test_every_word_outside_a_comment_is_in_some_piece(blocks):
+    text = "\n\n".join(block.format(f"word{n}") for n, block in enumerate(blocks))
+    kept = " ".join(name[:NAME_CHARS] for piece in pieces(text, "") for name in (piece.title, *piece.under))
+    kept += " ".join(piece.text for piece in pieces(text, ""))
+    assert [word for word in re.findall(r"word\d", text) if word not in kept] == []
+
+
+def test_equal_items_under_different_headings_keep_their_meanings(client, memoryd):
+    places = ("# Staging\n## Allowed", "# Testing\n## Allowed", "# Production\n## Forbidden")
+    save(Path(memoryd.cwd, "rules.md"), "".join(f"{place}\n- force-push\n" for place in places))
+    memoryd("import", "rules.md")
+    for asked, title in (("staging", "Allowed"), ("testing", "Allowed"), ("production", "Forbidden")):
+        assert [hit.title for hit in client.recall(asked, cwd=memoryd.cwd).hits] == [title]
+    client.call("knowledge.apply", groups=["rules.md"], session="s", cwd=memoryd.cwd)
+    assert sections(client, "s", memoryd.cwd).count(": force-push") == 2
 
 
 def test_importing_again_follows_the_files_and_keeps_what_was_done_here(client, memoryd):

@@ -9,12 +9,12 @@ from typing import Any
 
 from memoryd_cli.importers import markdown_places, markdown_splitting
 from memoryd_cli.importers.markdown_changes import TAG, Earlier
-from memoryd_cli.importers.markdown_splitting import Piece
+from memoryd_cli.importers.markdown_splitting import NAME_CHARS, Piece
 from memoryd_cli.importers.source import Skipped, Source, lines, stable_id
 from memoryd_protocol.memories import Kind, Origin
 from memoryd_protocol.transfer import MemoryRecord, Record
 
-_NAME_CHARS = 200
+_MOST_CUES = 64
 _NOTE_KINDS: dict[str, Kind] = {"user": "preference", "feedback": "preference"}
 _POINTER = re.compile(r"\[[^\]]*\]\(([^)]+\.md)\)[^\n]*")
 _NO_PROJECT = Skipped("no transcript beside these notes tells their project; import them from its folder")
@@ -49,18 +49,18 @@ def _read(file: Path, imported: Path, cwd: str) -> Iterator[MemoryRecord | Skipp
     saved = datetime.fromtimestamp(file.stat().st_mtime, UTC)
     note_type = _note_type(fields) if markdown_places.is_claude_note(file) else ""
     tags = [TAG, *filter(None, [note_type[:64]]), *(f"loaded-by:{agent}" for agent in placing.loaded_by)]
-    for piece in _pieces(file, fields, body):
-        cues = filter(None, (str(fields.get("description", "")), *piece.under))
+    for piece in _without_repeats(_pieces(file, fields, body)):
+        cues = [*filter(None, (str(fields.get("description", "")), *piece.under))][:_MOST_CUES]
         yield MemoryRecord(
             id=stable_id("markdown", file, piece.title, piece.text),
-            title=piece.title[:_NAME_CHARS],
+            title=piece.title[:NAME_CHARS],
             text=piece.text,
             tags=tags,
-            cues=[cue[:_NAME_CHARS] for cue in cues],
+            cues=[cue[:NAME_CHARS] for cue in cues],
             kind=_NOTE_KINDS.get(note_type, "knowledge"),
             scope="project" if placing.cwd else "global",
             cwd=placing.cwd,
-            group=placing.group[:_NAME_CHARS],
+            group=placing.group[:NAME_CHARS],
             origin=Origin(by="import", reason=str(file)),
             at=saved,
         )
@@ -78,6 +78,14 @@ def _pieces(file: Path, fields: dict[str, Any], body: str) -> Iterator[Piece]:
         # A line of the notes' index says nothing that its note does not.
         if not (is_note and file.name == "MEMORY.md" and _POINTER.fullmatch(piece.text)):
             yield piece
+
+
+def _without_repeats(pieces: Iterator[Piece]) -> list[Piece]:
+    """Those with one title and text are one memory, which is found by the headings above each."""
+    under: dict[tuple[str, str], dict[str, None]] = {}
+    for piece in pieces:
+        under.setdefault((piece.title, piece.text), {}).update(dict.fromkeys(piece.under))
+    return [Piece(*words, tuple(headings)) for words, headings in under.items()]
 
 
 def _note_type(fields: dict[str, Any]) -> str:

@@ -15,9 +15,11 @@ from memoryd_protocol.common import MAX_TEXT_CHARS
 _SECTION_CHARS = 2_000
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^[ \t]*(name|description|type):[ \t]*(.*\S)", re.MULTILINE)
-_COMMENT = re.compile(r"\s*<!--.*-->\s*", re.DOTALL)
+_COMMENTS = re.compile(r"(?:\s*+<!--(?>.*?-->))++\s*", re.DOTALL)
 _MARKER = re.compile(r"\A *[-+*](?=\s)")
-_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+# With `reference` on, the definitions of links and footnotes would be in no block.
+_PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
+NAME_CHARS = 200
 
 
 class Piece(NamedTuple):
@@ -46,15 +48,33 @@ def pieces(text: str, title: str) -> Iterator[Piece]:
     blocks: list[SyntaxTreeNode] = []
     for node in [*SyntaxTreeNode(_PARSER.parse(text)).children, None]:
         if node is not None and node.type != "heading":
-            if node.type != "hr" and not (node.type == "html_block" and _COMMENT.fullmatch(node.content)):
+            if _says_something(node):
                 blocks.append(node)
             continue
         *under, own = [*filter(None, headings.values())] or [title]
+        if _is_a_statement(headings, blocks, node):
+            yield from (Piece((under or [title])[-1], part, tuple(under[:-1])) for part in within_limit(own))
         for whole in _section(blocks, lines):
             yield from (Piece(own, part, tuple(under)) for part in within_limit(whole))
         if node is not None:
             headings = {tag: words for tag, words in headings.items() if tag < node.tag}
             headings[node.tag], blocks = " ".join(node.children[0].content.split()), []
+
+
+def _says_something(node: SyntaxTreeNode) -> bool:
+    if node.type == "bullet_list":
+        return any(item.children for item in node.children)
+    return node.type != "hr" and not (node.type == "html_block" and _COMMENTS.fullmatch(node.content))
+
+
+def _is_a_statement(
+    headings: dict[str, str], blocks: list[SyntaxTreeNode], following: SyntaxTreeNode | None
+) -> bool:
+    """Whether the last heading heads nothing, as a rule in large type, or is too long for a title."""
+    tag = max(headings, default="")
+    words = headings.get(tag, "")
+    heads_nothing = not blocks and (following is None or following.tag <= tag)
+    return bool(words) and (heads_nothing or len(words) > NAME_CHARS)
 
 
 def within_limit(text: str) -> Iterator[str]:
@@ -73,12 +93,13 @@ def _section(blocks: list[SyntaxTreeNode], lines: list[str]) -> Iterator[str]:
     for node in blocks:
         text = _source(node, lines)
         if node.type == "bullet_list":
+            items = [_source(each, lines) for each in node.children if each.children]
             # "Never:" turns the meaning of every item below it.
             leads = previous == "paragraph" and held[-1].rstrip("*_").endswith((":", "："))
             lead = f"{held.pop()}\n" if leads else ""
             yield "\n\n".join(held)
             held = []
-            for item in (_source(each, lines) for each in node.children if each.children):
+            for item in items:
                 yield lead + item if lead else textwrap.dedent(_MARKER.sub(_blanked, item)).lstrip("\n")
         else:
             size = sum(map(len, held)) + len(text)

@@ -18,5 +18,6 @@ def recognise(path: Path, cwd: str) -> list[Source]:
         return [source]
     raise CommandError(
         f"{path} is nothing that memoryd can import: not its own export, a dsh memory plugin's store, a dsh or "
-        "Claude Code conversation, Markdown, or the MCP memory server's file. For a backup, use `memoryd restore`."
+        "Claude Code conversation, Markdown, or the MCP memory server's file. Unpack a compressed file first. "
+        "For a backup, use `memoryd restore`."
     )

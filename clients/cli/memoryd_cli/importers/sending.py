@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -44,7 +45,7 @@ def _batches(source: Source, tally: Tally) -> Iterator[list[dict[str, Any]]]:
     for record in source.records:
         encoded = b"" if isinstance(record, Skipped) else codec.dumps(msgspec.to_builtins(record))
         if len(encoded) > _LARGEST_RECORD_BYTES:
-            encoded = _fitted(encoded)
+            encoded = _fitted(encoded, tally)
         if isinstance(record, Skipped) or len(encoded) > _LARGEST_RECORD_BYTES:
             tally.counts["entry"]["skipped"] += 1
             tally.reasons[record.reason if isinstance(record, Skipped) else "it is too large to send"] += 1
@@ -57,6 +58,14 @@ def _batches(source: Source, tally: Tally) -> Iterator[list[dict[str, Any]]]:
         yield batch
 
 
-def _fitted(encoded: bytes) -> bytes:
+def _fitted(encoded: bytes, tally: Tally) -> bytes:
     record = codec.loads(encoded)
-    return codec.dumps(cutting.fitted_event(record)) if record.get("type") == "event" else encoded
+    if record.get("type") == "event":
+        return codec.dumps(cutting.fitted_event(record))
+    if isinstance(history := record.get("history"), list):
+        excess = len(encoded) - _LARGEST_RECORD_BYTES
+        freed = accumulate((len(codec.dumps(change)) for change in history), initial=0)
+        left_out = min(sum(size < excess for size in freed), len(history))
+        tally.reasons["an old version of a memory whose history is too large to send"] += left_out
+        return codec.dumps(record | {"history": history[left_out:]})
+    return encoded
