@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
 import signal
 import sys
@@ -12,7 +11,7 @@ from datetime import UTC, datetime
 
 import trio
 
-from memoryd import logs, systemd, upgrade
+from memoryd import heap, logs, systemd, upgrade
 from memoryd.actors.draft_capture import DraftCapture
 from memoryd.actors.gateway import Gateway
 from memoryd.actors.heat_forget import HeatForget
@@ -44,7 +43,6 @@ ACTORS: tuple[type[Actor], ...] = (
     Gateway,
 )
 ALREADY_RUNNING = 3
-_M_ARENA_MAX = -8
 
 
 def serve(home: Home, command: Sequence[str]) -> int:
@@ -53,7 +51,7 @@ def serve(home: Home, command: Sequence[str]) -> int:
     os.umask(0o077)
     # The default of 5 ms would be added to every request while a database thread runs Python.
     sys.setswitchinterval(0.0005)
-    _keep_memory_small()
+    heap.share_among_threads()
     try:
         if obstacle := obstacles.to_starting(home):
             raise OSError(obstacle)
@@ -71,12 +69,6 @@ def serve(home: Home, command: Sequence[str]) -> int:
         return 1
     log.info("stopped")
     return 0
-
-
-def _keep_memory_small() -> None:
-    # glibc gives each thread an arena of its own, and each keeps what a large request once needed.
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_ARENA_MAX, 1)
 
 
 def _uptime() -> float:
@@ -118,5 +110,6 @@ async def _run(home: Home, claim: Claim) -> bool:
                 watching.start_soon(stop_at_signal)
                 watching.start_soon(stop_at_upgrade)
                 watching.start_soon(stop_without_home)
+                watching.start_soon(heap.keep_trimming)
             watching.cancel_scope.cancel()
     return not for_good.is_set()

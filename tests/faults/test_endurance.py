@@ -36,8 +36,8 @@ MIX = {
 # It goes on until both are reached.
 SECONDS, REQUESTS = sized((0, 500), (1800, 10_000))
 PAUSE = sized(0.03, 0.2)
-# Memory rises in rare steps of about 2 MiB, and a leak would show in every tenth.
-MOST_GROWTH_KIB, MOST_USUAL_RISE_KIB = 4096, 256
+# Over the second half, and from one tenth to the next.
+MOST_GROWTH_KIB, MOST_USUAL_RISE_KIB = sized(4096, 1536), 256
 
 
 class Sample(NamedTuple):
@@ -108,7 +108,6 @@ def test_memory_threads_and_descriptors_stay_flat(daemon, endpoint, folder):
     warm, end = tenths[4], tenths[-1]
     assert end.descriptors - warm.descriptors <= 6
     assert end.threads - warm.threads <= 6
-    # To the highest, since memory may be handed back and taken again.
-    assert end.own_kib - max(each.own_kib for each in tenths[:5]) <= MOST_GROWTH_KIB
+    assert end.own_kib - warm.own_kib <= MOST_GROWTH_KIB
     if LONG:
         assert median(b.own_kib - a.own_kib for a, b in pairwise(tenths[4:])) <= MOST_USUAL_RISE_KIB
