@@ -1,7 +1,8 @@
 // Events go to the spool, where they are safe whatever the daemon is doing.
 
+import fs from "node:fs";
 import { isOff } from "./places.js";
-import { spool } from "./spool.js";
+import { openFile, release, spool } from "./spool.js";
 import { Pipe, PUB } from "./wire.js";
 
 export class Publisher {
@@ -19,8 +20,41 @@ export class Publisher {
    * @param {{cwd?: string} & Record<string, unknown>} event
    */
   publish(topic, event) {
-    if (isOff(this.#home, event.cwd)) return;
-    spool(this.#home, `${topic} ${JSON.stringify({ agent: "dsh", ...event })}`);
+    if (this.#write(topic, event)) this.#ring();
+  }
+
+  /**
+   * Keeps a turn as far as it has got, in place of what was held for its session.
+   * @param {{session: string, cwd?: string}} turn
+   */
+  hold(turn) {
+    return this.#write("turn.end", turn, openFile(this.#home, turn.session));
+  }
+
+  /** @param {string} session */
+  isHolding(session) {
+    return fs.existsSync(openFile(this.#home, session));
+  }
+
+  /** @param {string} session */
+  release(session) {
+    if (!this.isHolding(session)) return;
+    release(this.#home, openFile(this.#home, session));
+    this.#ring();
+  }
+
+  /**
+   * @param {string} topic
+   * @param {{cwd?: string}} event
+   * @param {string} [file]
+   */
+  #write(topic, event, file) {
+    if (isOff(this.#home, event.cwd)) return false;
+    spool(this.#home, `${topic} ${JSON.stringify({ agent: "dsh", ...event })}`, file);
+    return true;
+  }
+
+  #ring() {
     this.#doorbell ??= new Pipe(
       this.#home.eventsSocket,
       PUB,

@@ -2,7 +2,7 @@
 
 /** @import {Home} from "./home.js" */
 
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { writeAtomically } from "./home.js";
@@ -16,11 +16,34 @@ const FOLDERS = [".", "open", "rejected"];
  * @param {Home} home
  * @param {string} message
  */
-export function spool(home, message) {
+export function spool(home, message, file = newFile(home)) {
   home.create();
   reserve(home, Buffer.byteLength(message));
+  writeAtomically(file, message);
+}
+
+/**
+ * Where a session's unfinished turn waits. The daemon releases one that has waited for an hour.
+ * @param {Home} home
+ * @param {string} session
+ */
+export function openFile(home, session) {
+  return path.join(home.spool, "open", `dsh-${createHash("sha256").update(session).digest("hex")}`);
+}
+
+/**
+ * Moves it into the spool.
+ * @param {Home} home
+ * @param {string} file
+ */
+export function release(home, file) {
+  fs.renameSync(file, newFile(home));
+}
+
+/** @param {Home} home */
+function newFile(home) {
   const nanoseconds = `${Date.now()}000000`.padStart(20, "0");
-  writeAtomically(path.join(home.spool, `${nanoseconds}-${randomBytes(6).toString("hex")}.event`), message);
+  return path.join(home.spool, `${nanoseconds}-${randomBytes(6).toString("hex")}.event`);
 }
 
 /**

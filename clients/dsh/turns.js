@@ -5,9 +5,14 @@
 import { safely } from "./safely.js";
 import { eventFrom, isSubagent, textOf } from "./sessions.js";
 
+/** @param {Pick<SessionEvent, "type" | "data">} event */
+const isHumans = ({ type, data }) => type === "user/message" && data.source.kind === "user";
+
 class Turn {
   /** @type {{role: string, text: string, ref: string}[]} */
   messages = [];
+  /** How many of them are held in the spool. */
+  held = 0;
   /** @type {Set<string>} Those that succeeded. */
   tools = new Set();
   /** @type {Map<string | undefined, string>} */
@@ -15,7 +20,7 @@ class Turn {
 
   /** @param {SessionEvent} event */
   add({ type, seq, data }) {
-    if (type === "user/message" && data.source.kind === "user") this.#say("user", data.content, seq);
+    if (isHumans({ type, data })) this.#say("user", data.content, seq);
     if (type === "assistant/message") this.#say("assistant", data.message.content, seq);
     if (type === "tool/call") this.#calls.set(data.callId, data.name);
     if (type === "tool/result") {
@@ -51,18 +56,41 @@ export function publishTurns(ctx, publisher) {
    */
   function hear(session, event) {
     if (isSubagent(session) || event.seq < (session.inheritedEventCount ?? 0)) return;
-    /** @type {(topic: string, fields: object) => void} */
-    const publish = (topic, fields) => publisher.publish(topic, eventFrom(ctx, session, event, fields));
-    if (event.type === "turn/start") turns.set(session, new Turn());
-    if (event.type === "compaction/summary") publish("compaction.end", { text: textOf(event.data.summary) });
+    if (event.type === "turn/start") {
+      turns.set(session, new Turn());
+      // One that an earlier dsh was stopped in.
+      publisher.release(session.id);
+    }
+    if (event.type === "compaction/summary")
+      publisher.publish(
+        "compaction.end",
+        eventFrom(ctx, session, event, { text: textOf(event.data.summary) }),
+      );
     const turn = turns.get(session);
-    turn?.add(event);
-    if (event.type !== "turn/end" || !turn) return;
+    if (!turn) return;
+    turn.add(event);
+    // The human's words are safe from the start, in case dsh is stopped before the end.
+    if (isHumans(event)) hold(session, event, turn);
+    if (event.type !== "turn/end") return;
     turns.delete(session);
+    hold(session, event, turn);
+    publisher.release(session.id);
+  }
+
+  /**
+   * @param {Session} session
+   * @param {SessionEvent} event
+   * @param {Turn} turn
+   */
+  function hold(session, event, turn) {
+    // The daemon has taken the beginning of a long turn.
+    if (!publisher.isHolding(session.id)) turn.messages.splice(0, turn.held);
+    turn.held = 0;
+    if (turn.messages.length === 0) return;
     const config = session.requestHeader()?.config;
     const route = config && { provider: config.provider, model: config.model };
-    if (turn.messages.length > 0)
-      publish("turn.end", { messages: turn.messages, tools: [...turn.tools], route });
+    const fields = { messages: turn.messages, tools: [...turn.tools], route };
+    if (publisher.hold(eventFrom(ctx, session, event, fields))) turn.held = turn.messages.length;
   }
 
   ctx.on("session/event", (session, event) => void safely(() => hear(session, event)));

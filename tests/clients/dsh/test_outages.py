@@ -1,10 +1,17 @@
 """The plugin in the real harness, with a daemon that is down, late, frozen or missing."""
 
+import os
+import shutil
+import signal
 import subprocess
 
+import pytest
+from deepseek_harness.errors import HarnessError
+
+from memoryd_protocol import spool
 from support.daemon import MEMORYD, eventually
 from support.dsh import as_text, call, harness
-from support.talk import found
+from support.talk import found, turns
 
 
 def messages(client, cwd):
@@ -38,6 +45,26 @@ def test_with_the_daemon_down_turns_complete_and_arrive_later(daemon, model, fol
         "three",
         "记住以后都用 ruff",
     ]
+
+
+def test_a_turn_that_dsh_is_killed_in_keeps_the_humans_words(daemon, model, folder, scratch):
+    tell_pid = f'process.getBuiltinModule("fs").writeFileSync("{scratch}/pid", String(process.pid))'
+    model.script.append(lambda _: os.kill(int((scratch / "pid").read_text()), signal.SIGKILL) or "late")
+    with harness(model, folder("app"), extra=tell_pid) as dsh, pytest.raises(HarnessError):
+        dsh.run("Never touch the billing tables", session_id="s")
+    # So that dsh lets a new conversation have the id.
+    shutil.rmtree(scratch / "dsh" / "sessions")
+    with harness(model, folder("app")) as dsh:
+        dsh.run("Go on", session_id="s")
+    assert messages(daemon.client, folder("app")) == ["Go on", "Never touch the billing tables", "ok"]
+
+
+def test_a_turn_so_long_that_its_beginning_was_taken_is_stored_once(daemon, model, folder):
+    model.script.append(lambda _: spool.release_older_than(daemon.home, 0) or "done at last")
+    with harness(model, folder("app")) as dsh:
+        dsh.run("a long task", session_id="s")
+    assert messages(daemon.client, folder("app")) == ["a long task", "done at last"]
+    assert len(turns(daemon.client)) == 2
 
 
 def test_a_frozen_daemon_costs_a_long_turn_one_request(daemon, model, folder):
