@@ -50,7 +50,8 @@ _REFERENCE = re.compile(
     | \{\{ | \#\{ | \{[\w.\[\]]*\}?$ | %\w+%$ | %(?:\(\w+\))?s$ | <[^<>]*>$ | <[a-z_/|-]+$ | \[[a-z\ _-]*\]?$
     | (?:os\.environ|process\.env|import\.meta|env|secrets|vars?|self|this|settings|config|args)[.\[]
     | [a-z_][\w.:]*[(\[](?:$|[)"']|(?:[a-z_.]+|\d)[)\]]$) | [a-z]*+[_.][\w.]*+[(\[][a-z_.]+$
-    | (?-i:[a-z_]+(?:\.[A-Za-z_]+){1,6})$
+    | (?-i:[a-z_]+(?:\.[A-Za-z_]+){1,6})$ | [a-z_]++(?:\??\.[a-z_]++){1,8}\(
+    | (?:option|optional|maybe|list|array|vec|promise|secret)<[a-z]
     | (?-i:[A-Z]+_(?:[A-Z0-9_]*_)?(?:KEY|TOKEN|SECRET|PASSWORD|PASS|PWD))$
     | (?:your|my)[_-][a-z_-]*(?:key|token|secret|password|here)$
     | (?:sk-)?(?:[*.]+|x{3,})$ | !(?:ref|sub|secret|vault)$
@@ -267,7 +268,7 @@ _CHINESE_PROSE = re.compile(
 _COMMAND = re.compile(
     rf"""\b(?:curl\ (?:(?!curl\ )[^\n|;]|(?<=\\)\n){{0,200}}?(?<=\s)(?:-u\ ?|--(?:proxy-)?user[\ =])
         ["']?[^\s:"']{{0,80}}:
-      | (?:mysql|mysqldump|mysqladmin|mariadb)\ [^\n|;]{{0,120}}?(?<=\ )-p
+      | (?:mysql|mysqldump|mysqladmin|mariadb)\ [^\n|;]{{0,120}}?(?<=\ )(?-i:-p)(?!\d+:\d)
       | sshpass\ -p\ ? | docker\ login[^\n|;]{{0,120}}?\ -p\ | redis-cli[^\n|;]{{0,120}}?\ -a[ ]
       | identified\ by\ (?=')
     ){_VALUE}""",
@@ -276,6 +277,11 @@ _COMMAND = re.compile(
 _PUBLIC_KEY_NAME = re.compile(
     r"(?:public|pub|primary|foreign|sort|cache|partition|idempotency|object|page|next)[_ -]?$", _NOCASE
 )
+_FILE = re.compile(r"[\w.-]++(?:/[\w-]++)++\.[a-z]{2,4}")
+_QUANTITY = re.compile(r"\$?\d{1,9}(?:[./]\d{1,9})?")
+# "Change the token to x" gives a value, and "send the token to x" a place.
+_SETTING = re.compile(r"\b(?:re)?set|chang|updat|rotat|switch", _NOCASE)
+_NGINX_DIRECTIVE = re.compile(r"\b(?:proxy|fastcgi|uwsgi|scgi|grpc|memcached)_$", re.ASCII)
 _CLAUSE_END = re.compile(r"[ \t]{0,40}(?:[\r\n.,;!)}#\"'，。；]|\Z)")
 _UNIT = re.compile(r" ?(?:位|个|天|小时|分钟|秒|字|(?:bits?|bytes|char\w*|digits|seconds|tokens)\b)", _NOCASE)
 
@@ -299,12 +305,18 @@ def _fits_name(match: re.Match[str], value: str) -> bool:
     """Judge a value by its looks alone: the vaguer the name, the more it must look like a secret."""
     if match["password"]:
         return _looks_made_up(value, 4)
-    if _PUBLIC_KEY_NAME.search(match.string, max(0, match.start() - 12), match.start()):
+    if _follows(_PUBLIC_KEY_NAME, match, 12):
         return False
     if match["key"]:
-        return _looks_generated(value) and not re.fullmatch(r"[0-9a-f]{40}", value)
-    is_count = bool(match["vague"]) and value.isdigit() and len(value) < 10
-    return _looks_made_up(value, 6) and not is_count
+        return _looks_generated(value) and not (
+            re.fullmatch(r"[0-9a-f]{40}", value) or _FILE.fullmatch(value)
+        )
+    return _looks_made_up(value, 6) and not (match["vague"] and _QUANTITY.fullmatch(value))
+
+
+def _follows(pattern: re.Pattern[str], match: re.Match[str], chars: int) -> bool:
+    """Whether `pattern` is in the text just before `match`."""
+    return bool(pattern.search(match.string, max(0, match.start() - chars), match.start()))
 
 
 def _find_assignments(text: str) -> Iterator[_Span]:
@@ -345,11 +357,11 @@ def _find_in_commands(text: str) -> Iterator[_Span]:
 def _find_in_prose(pattern: re.Pattern[str], text: str) -> Iterator[_Span]:
     for match in pattern.finditer(text):
         value, span, quoted = _value_of(match)
-        if not _is_literal(value) or _UNIT.match(text, span[1]):
+        if not _is_literal(value) or _UNIT.match(text, span[1]) or _follows(_NGINX_DIRECTIVE, match, 12):
             continue
         if match.groupdict().get("pin"):
             is_secret = value.isdigit() and len(value) >= 4
-        elif not match["verb"]:
+        elif not match["verb"] or (match["verb"] == " to" and not _follows(_SETTING, match, 60)):
             # Only adjacency links the two, as in "user admin, password hunter2".
             is_secret = bool(_DIGIT.search(value)) and (
                 _looks_made_up(value, 6)
