@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from memoryd.rules import entries, sameness, writing
 from memoryd_protocol.memories import Memory
 
-_WORD = re.compile(r"[a-z0-9]+(?:[-_./:@][a-z0-9]+)*")
-_DETAIL = re.compile(r"[0-9_/@]|\.[a-z]{2}")
+# With the sign of a number or the dashes of a flag.
+_WORD = re.compile(r"(?:(?<![A-Za-z0-9-])--?)?[A-Za-z0-9]+(?:[-_./:@][A-Za-z0-9]+)*")
+_DETAIL = re.compile(r"[0-9_/@]|\.[A-Za-z]{2}|^-|[a-z][A-Z]|[A-Z]{3}")
 _PINS = (None, "core", "base")
 _MOST_SOURCES = 1_000
 
@@ -23,7 +24,8 @@ def is_protected(memory: Memory) -> bool:
 
 def keeps_details(text: str, originals: Iterable[str]) -> bool:
     """Whether it has every number, path and identifier that they have."""
-    return set().union(*map(_details, originals)) <= _details(text)
+    details = {word.casefold() for each in originals for word in _words(each) if _DETAIL.search(word)}
+    return details <= set(map(str.casefold, _words(text)))
 
 
 def stamp(memories: Iterable[Memory]) -> str:
@@ -64,5 +66,5 @@ def heir(kept: Memory, retired: Sequence[Memory], text: str, by: str, default_gr
     )
 
 
-def _details(text: str) -> set[str]:
-    return {word for word in _WORD.findall(sameness.canonical(text).casefold()) if _DETAIL.search(word)}
+def _words(text: str) -> list[str]:
+    return _WORD.findall(sameness.canonical(text))

@@ -83,7 +83,7 @@ def _statements(task: Task, statements: list[Statement], zone: tzinfo) -> list[S
     return [
         replace(
             statement,
-            text=extracting.with_dates(text, day),
+            text=text if statement.kind == "preference" else extracting.with_dates(text, day),
             importance=max(1, min(statement.importance, _MOST_IMPORTANCE)),
             said_by="user" if user_spoke and statement.said_by.lower() == "user" else "assistant",
             about=about if (about := statement.about.lower()) in ("user", "project") else "other",

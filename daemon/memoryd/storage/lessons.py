@@ -32,10 +32,12 @@ def task(tx: Transaction, want: Want, tickets: Sequence[Ticket], failures: int) 
 
 def commit(tx: Transaction, outcome: Outcome) -> None:
     judgements = {judgement.id: judgement for judgement in outcome.findings.judgements}
+    # A lesson quotes the original too, so it is one harness's text only if its ticket is.
+    agents = {id: refine_queue.agent_of(tx, ticket) for id, ticket in outcome.target.tickets.items()}
     for memory in refine_queue.answered(tx, outcome.target, judgements):
         # Someone may have settled the draft by hand meanwhile.
         if draft := tx.value(f"SELECT id FROM drafts WHERE {AWAITING}", memory.id):
-            lesson = _learn(tx, memory, judgements[memory.id])
+            lesson = _learn(tx, memory, judgements[memory.id], agents[memory.id])
             tx.update(
                 "drafts", "id", draft, {"state": "promoted" if lesson else "discarded", "memory": lesson}
             )
@@ -47,7 +49,7 @@ def _original(tx: Transaction, id: str) -> str | None:
     return original
 
 
-def _learn(tx: Transaction, memory: Memory, judgement: Judgement) -> str | None:
+def _learn(tx: Transaction, memory: Memory, judgement: Judgement, agent: str | None) -> str | None:
     if judgement.verdict == "rewording":
         runs.decide(tx, memory.id, "reworded", judgement.reason)
         return None
@@ -58,7 +60,7 @@ def _learn(tx: Transaction, memory: Memory, judgement: Judgement) -> str | None:
     write = WriteMemory(judgement.text, kind="lesson", scope=memory.scope, epistemic="inferred")
     origin = refine_queue.origin(memory, judgement.reason or f"the original was {judgement.verdict}")
     try:
-        return writes.write(tx, caller, write, origin, [memory.id])[0].id
+        return writes.write(tx, caller, write, replace(origin, agent=agent), [memory.id])[0].id
     except MemorydError as error:
         if error.type != "refused":
             raise

@@ -39,6 +39,11 @@ def unrouted(tx: Transaction, want: Want) -> int:
     return 0 if want.reach.everyone else int(tx.value(sql, want.stages, want.reach.agents))
 
 
+def agent_of(tx: Transaction, ticket: int) -> str | None:
+    agent: str | None = tx.value("SELECT agent FROM refine_queue WHERE ticket = ?", ticket)
+    return agent
+
+
 def remove(tx: Transaction, tickets: Iterable[int]) -> None:
     tx.run(f"DELETE FROM refine_queue WHERE ticket {_AMONG}", list(tickets))
 

@@ -60,6 +60,15 @@ def test_the_template_needs_no_model(client):
     assert eventually(lambda: lessons(client)) == ["已更正：应为“周五不可以发布”，而不是“周五可以发布”。"]
 
 
+@pytest.mark.parametrize(("first", "lessons_agent"), [("dsh", "dsh"), ("claude-code", None)])
+def test_a_lesson_is_one_harnesss_text_only_if_both_versions_are(client, refiner, first, lessons_agent):
+    id = client.write("The cache is on port 6380", cwd="/p", agent=first).id
+    client.write("The cache is on port 6382", cwd="/p", agent="dsh", replaces=id)
+    refiner.replies["lessons"] = judge("stale")
+    client.call("refine.run")
+    assert [hit.origin.agent for hit in client.recall(cwd="/p", kind="lesson").hits] == [lessons_agent]
+
+
 def test_a_draft_goes_with_its_memory(client, refiner):
     client.call("memory.forget", id=correct_twice(client))
     client.call("refine.run")

@@ -37,6 +37,10 @@ def test_no_part_of_a_list_passes_for_it(whole):
         ("Yesterday we moved; ship tomorrow.", "2026-02-28 we moved; ship 2026-03-02."),
         ("昨天迁移了数据库", "2026-02-28迁移了数据库"),
         ('Call date.today() on the "Today" page, see `today` and today.md', None),
+        ("Always put today's date in the heading.", None),
+        ("The home tab is called Today.", None),
+        ("The page lists the tasks that are due tomorrow.", None),
+        ("每条日志都写上今天的日期", None),
         ("文档说明天气接口的用法", None),
     ],
 )
@@ -49,3 +53,9 @@ def test_details_are_numbers_paths_and_identifiers():
     assert keeps_details("It uses 6380 and max_size; see docs/cache.md.", originals)
     for lossy in ("6380 MAX_SIZE", "63801 MAX_SIZE docs/cache.md", "6380 docs/cache.md"):
         assert not keeps_details(lossy, originals)
+
+
+@pytest.mark.parametrize("detail", ["useCartLoader", "--no-cache", "DEBUG", "-5"])
+def test_names_flags_and_signs_are_details_too(detail):
+    assert keeps_details(f"It is {detail.lower()} here", [f"Use {detail}."])
+    assert not keeps_details("It is 5, with no-cache", [f"Use {detail}."])
