@@ -151,3 +151,23 @@ def test_a_claude_code_transcript(client, memoryd, scratch):
     assert memoryd.json("import", str(path))["sources"][0]["counts"]["event"] == {"created": 1, "skipped": 2}
     path.write_text(whole, encoding="utf-16")
     assert f"{path} is not UTF-8" in memoryd.fails("import", str(path))
+
+
+def test_a_queued_message_and_the_users_own_tags_are_kept_past_a_line_torn_in_a_character(
+    client, memoryd, scratch
+):
+    def line(second, **fields):
+        common = {"sessionId": SESSION, "cwd": memoryd.cwd, "timestamp": f"2026-01-01T00:00:0{second}Z"}
+        return json.dumps(common | fields, ensure_ascii=False) + "\n"
+
+    asked = "Why does this not render?\n<my-hook>你好</my-hook>"
+    first = line(1, type="user", message={"content": asked})
+    queued = {"type": "queued_command", "commandMode": "prompt", "prompt": "Leave billing alone"}
+    rest = line(2, type="attachment", attachment=queued | {"commandMode": "task-notification"})
+    rest += line(3, type="attachment", attachment=queued)
+    torn = first.encode().partition("好".encode())[0] + "好".encode()[:1]
+    (path := scratch / f"{SESSION}.jsonl").write_bytes(first.encode() + torn + first.encode() + rest.encode())
+    assert memoryd.json("import", str(path))["sources"][0]["reasons"] == {"a line is cut short or damaged": 1}
+    assert [turn["messages"][0]["text"] for turn in turns(client)] == [asked, "Leave billing alone"]
+    path.write_bytes((rest + first).encode("gbk"))
+    assert f"{path} is not UTF-8 at line 3" in memoryd.fails("import", str(path))

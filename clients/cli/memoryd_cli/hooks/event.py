@@ -7,7 +7,7 @@ from memoryd_cli.hooks.hosts import HOSTS
 # What the host writes in the human's name.
 _OPENING = (
     r"(?m)^[ \t]*<(system-reminder|task-notification|teammate-message|command-message|local-command-[a-z]+"
-    r"|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z-]+-hook)\b[^>]{0,2000}+>"
+    r"|bash-(?:input|stdout|stderr)|ide_[a-z_]+|user-prompt-submit-hook)\b[^>]{0,2000}+>"
 )
 _INTERRUPTED = "[Request interrupted by user"
 

@@ -46,10 +46,18 @@ def records(path: Path) -> Iterator[Record | Skipped]:
     transcript = _Transcript(path.stem, directory_of(path))
     for entry in logs.entries(path):
         try:
-            yield from transcript.hear(entry)
+            yield from transcript.hear(_unqueued(entry))
         except logs.MISSHAPEN:
             yield logs.DAMAGED
     yield from transcript.end_turn()
+
+
+def _unqueued(entry: dict[str, Any]) -> dict[str, Any]:
+    """What the human types while the agent is working is logged as an attachment."""
+    attached = entry.get("attachment") or {}
+    if (attached.get("type"), attached.get("commandMode")) != ("queued_command", "prompt"):
+        return entry
+    return entry | {"type": "user", "message": {"content": attached["prompt"]}}
 
 
 def _own_summary(entry: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """What the two harnesses' logs share. A crash may have cut a line short, and the harness may have gone on."""
 
 import codecs
+import contextlib
 import io
 from collections.abc import Iterator
 from datetime import datetime
@@ -32,11 +33,20 @@ def entries(path: Path) -> Iterator[dict[str, Any]]:
                 if text:
                     yield value if isinstance(value := codec.loads(text.encode()), dict) else {}
             except UnicodeDecodeError:
-                raise CommandError(f"{path} is not UTF-8 at line {number}. Save it as UTF-8.") from None
+                if number == 1 or _is_whole(line):
+                    raise CommandError(f"{path} is not UTF-8 at line {number}. Save it as UTF-8.") from None
+                yield {}
             except MemorydError:
                 yield {}
     except zstandard.ZstdError:
         yield {}
+
+
+def _is_whole(line: bytes) -> bool:
+    """And not one that was cut inside a character, with the next entry written straight after."""
+    with contextlib.suppress(MemorydError):
+        return bool(codec.loads(line.decode(errors="replace").encode()))
+    return False
 
 
 def _lines(path: Path) -> Iterator[bytes]:
