@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -63,17 +63,6 @@ def absorbing(keeper: Memory, twin: Memory) -> Memory:
         priority=max(keeper.priority, twin.priority),
         confirmed=keeper.confirmed or twin.confirmed,
     )
-
-
-def superseded(memory: Memory, successor: Memory, now: datetime) -> Memory:
-    return replace(
-        memory, state="archived", archived_at=now, archive_reason="superseded", superseded_by=successor.id
-    )
-
-
-def barely_later(memory: Memory) -> Memory:
-    """Later than the copy that it was made from, and earlier than any edit of that copy."""
-    return replace(memory, updated_at=memory.updated_at + timedelta(milliseconds=1))
 
 
 def _lateness(memory: Memory) -> tuple[datetime, bytes]:

@@ -29,13 +29,13 @@ def of_session(tx: Transaction, session: str) -> list[str]:
     return [SESSION + session, f"{_UNTIL}{session}@{math.ceil(last * 1000)}"]
 
 
-def covers(tx: Transaction, session: str, at: datetime) -> bool:
-    """Whether what the session said at that time was erased."""
+def covers(tx: Transaction, session: str, at: datetime, *, even_if_undated: bool) -> bool:
+    """Whether what the session said at that time was erased. An older store may not say when it was erased."""
     if not has_any(tx, [SESSION + session]):
         return False
     marks = tx.column("SELECT id FROM erased WHERE id > ?1 || '@' AND id < ?1 || 'A'", _UNTIL + session)
     ends = [int(end) for id in marks if (end := id.removeprefix(f"{_UNTIL}{session}@")).isdecimal()]
-    return at.timestamp() * 1000 <= max(ends, default=math.inf)
+    return at.timestamp() * 1000 <= max(ends) if ends else even_if_undated
 
 
 def has_any(tx: Transaction, ids: Iterable[str | None]) -> bool:

@@ -52,8 +52,8 @@ def erase_session(tx: Transaction, params: EraseSession) -> Erased:
     _only_people(params)
     # Overwriting by key takes over the origin too, but the memory and its history are someone else's.
     taken_over = (
-        "SELECT memory FROM revisions WHERE session = ?1 AND before -> 'origin' NOT NULL"
-        " AND before ->> '$.origin.session' IS NOT ?1"
+        "SELECT memory FROM revisions AS theirs WHERE session = ?1 AND (SELECT before ->> '$.origin.session' IS NOT ?1"
+        " FROM revisions WHERE memory = theirs.memory AND before -> 'origin' NOT NULL ORDER BY n LIMIT 1)"
     )
     own = _memories(
         tx,

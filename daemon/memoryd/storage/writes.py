@@ -205,13 +205,14 @@ def _existing(tx: Transaction, fresh: Memory, replaced: Memory | None) -> tuple[
     return "merged" if equal else "created", equal
 
 
-def equals(tx: Transaction, fresh: Memory) -> Iterator[Memory]:
-    """The active memories of the same owner and project that make the same statement."""
+def equals(tx: Transaction, fresh: Memory, title: str = "") -> Iterator[Memory]:
+    """The active memories of the same owner and project that make the same statement, under no other `title`."""
     day = times.local_date(fresh.at, tx.config.zone)
     # The unary plus keeps SQLite on the fingerprint's index.
     condition = "fingerprint = ? AND +owner = ? AND +project IS ? AND state = 'active'"
+    condition += " AND (?4 = '' OR title IN ('', ?4))"
     for other in memories.select(
-        tx, condition, fingerprint(fresh.text), memories.owner_of(fresh), fresh.project
+        tx, condition, fingerprint(fresh.text), memories.owner_of(fresh), fresh.project, title
     ):
         same_subject = labels_agree(fresh.key, other.key)
         # Equal episodes on two days are two events.

@@ -103,6 +103,8 @@ def test_a_session_takes_what_it_holds_but_not_what_it_only_overwrote(daemon, cl
     record(client, "b", 1, "hello", cwd="/secret")
     client.update(moved := client.write(MARKER, cwd="/secret").id, to_session="b")
     client.delete(moved)
+    for session in "bcb":
+        client.write(f"{MARKER} of {session}", key="own", session=session, cwd="/secret")
     client.call("session.erase", id="b")
     assert daemon.files_holding(MARKER) == []
 

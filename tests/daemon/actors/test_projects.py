@@ -222,6 +222,16 @@ def test_isolation_outlives_the_projects_data(client, folder, method):
     assert found(client, "zebrafinch", cwd="/elsewhere", scope="all") == []
 
 
+def test_isolation_outlives_a_restore_from_before_a_link(client, folder):
+    for name in ("one", "two"):
+        client.write(f"Words of {name}", cwd=folder(name))
+    backup = client.call("backup.create")["path"]
+    client.call("project.link", cwd=folder("two"), to=folder("one"))
+    client.call("project.update", cwd=folder("one"), isolated=True)
+    client.call("backup.restore", path=backup)
+    assert found(client, cwd="/elsewhere", scope="all") == []
+
+
 def test_a_link_is_no_edit_and_isolates_what_lies_below(client, folder):
     outer, private = folder("outer"), folder("private")
     id = client.write("An old note", kind="note", at="2020-01-01", cwd=outer).id

@@ -177,28 +177,14 @@ def test_one_statement_or_one_key_from_two_machines_is_one_memory(client, other)
     assert client.recall("ninja").hits[0].tags == ["t1", "t2"]
 
 
-@pytest.mark.parametrize("elder", [0, 1])
-def test_one_statement_from_two_machines_settles_on_one_id_with_all_that_protects_it(client, other, elder):
-    both = [client, other]
-    first = both[elder].write("Allergic to nuts", kind="note", scope="global").id
-    both[1 - elder].write("Allergic to nuts", about_user=True, key="allergy", title="Allergy")
-    load(other, export(client))
+def test_a_statement_from_two_machines_gains_all_that_protects_it(client, other):
+    id = client.write("Allergic to nuts", kind="note").id
+    other.write("Allergic to nuts", about_user=True, key="allergy", title="Allergy")
     load(client, export(other))
-    for each in both:
-        [hit] = each.recall().hits
-        kept = each.get(hit.id)
-        assert (kept.id, kept.about_user, kept.key, kept.title, kept.kind) == (
-            first,
-            True,
-            "allergy",
-            "Allergy",
-            "fact",
-        )
-    other.update(first, text="Allergic to peanuts")
-    load(client, export(other))
-    load(other, export(client))
-    assert found(client, "allergic") == found(other, "allergic") == ["Allergic to peanuts"]
-    assert changes(load(client, export(other))) == changes(load(other, export(client))) == set()
+    kept = client.get(id)
+    assert (kept.about_user, kept.key, kept.title, kept.kind) == (True, "allergy", "Allergy", "fact")
+    assert found(client) == ["Allergic to nuts"]
+    assert changes(load(client, export(other))) == set()
 
 
 def test_a_change_elsewhere_brings_a_deleted_memory_back_with_what_was_written_here(client, other):
@@ -210,7 +196,19 @@ def test_a_change_elsewhere_brings_a_deleted_memory_back_with_what_was_written_h
     run = load(client, export(other))["run"]
     assert (client.get(id).text, client.get(id).tags) == ("The wording here", ["later"])
     client.call("run.undo", run=run)
-    assert (found(client), client.call("memory.restore", id=id)["text"]) == ([], "The wording here")
+    assert found(client) == []
+    load(client, export(other))
+    assert found(client) == ["The wording here"]
+
+
+def test_a_memory_that_an_import_undeletes_does_not_contest_a_key_that_it_has_given_up(client, other):
+    id = client.write("Port 1", key="port").id
+    load(other, export(client))
+    client.delete(id)
+    client.write("Port 2", key="port", at=OLD)
+    other.update(id, key="old port")
+    load(client, export(other))
+    assert sorted(found(client)) == ["Port 1", "Port 2"]
 
 
 def test_a_later_change_elsewhere_takes_no_memory_out_of_isolation(client, other):
@@ -232,9 +230,11 @@ def test_a_conversation_that_goes_on_after_its_erasure_keeps_the_rest(client, ot
     client.set_settings(QUIET)
     client.call("session.erase", id="s")
     record(client, "s", 2, "Said afterwards", "", cwd="/p")
+    client.write("Backdated afterwards", kind="episode", at=OLD, scope="session", session="s", cwd="/p")
     for records in (export(client), earlier):
         load(other, records)
         assert found(other, cwd="/p", sources=["messages"]) == ["Said afterwards"]
+    assert found(other, "backdated", session="s", cwd="/p", include_archived=True) == ["Backdated afterwards"]
     backup = client.call("backup.create")["path"]
     client.call("session.erase", id="s")
     client.call("backup.restore", path=backup)

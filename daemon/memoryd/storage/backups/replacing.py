@@ -11,7 +11,7 @@ from typing import NamedTuple
 import apsw
 
 from memoryd.messages.control import Config
-from memoryd.storage import database, erasure, execution, index, reindexing
+from memoryd.storage import callers, database, erasure, execution, index, projects, reindexing
 from memoryd.storage.backups import checking, folder, home_files, making
 from memoryd.storage.database import Connection
 from memoryd.storage.transaction import Transaction, new_id
@@ -93,6 +93,13 @@ def take_over(successor: Successor, legacy: Legacy, home: Home, config: Config, 
         erasure.erase_again(tx, legacy.erased)
         for project in legacy.isolated:
             places.adopt(tx, project)
+            # In a backup from before a link, it is still several projects.
+            parts = (
+                "SELECT DISTINCT project FROM project_aliases WHERE alias IN (SELECT value FROM json_each(?))"
+            )
+            for part in tx.column(parts, project.aliases):
+                if not callers.is_isolated(tx, part):
+                    projects.isolate(tx, part)
 
     [outcome] = execution.write(successor.db, home, config, now, [begin_generation])
     if outcome.error:

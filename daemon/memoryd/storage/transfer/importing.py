@@ -158,8 +158,9 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     live = (
         f"SELECT 1 FROM events WHERE session = ? AND topic = 'turn.end' AND run IS NULL AND {began} <= ? + 1"
     )
+    # Later turns that are missing here were left out on purpose, or have been removed since.
     if not record.digest and tx.value(live, record.session, record.at):
-        raise SkipError("it was recorded as it happened")
+        raise SkipError("its conversation was being recorded live by then")
     project = places.project(record.project, record.cwd)
     digest = events.digest(
         [Message(role=each.role, text=each.text, name=each.name, ref=each.ref) for each in record.messages]

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from memoryd.rules import reconciling, writing
 from memoryd.rules.appraisal import score_quality
-from memoryd.rules.sameness import labels_agree
 from memoryd.storage import callers, deletion, edits, groups, memories, restoring, revisions, writes
 from memoryd.storage.transaction import Transaction
 from memoryd.storage.transfer.places import Places
@@ -23,7 +22,6 @@ from memoryd.storage.transfer.skipping import (
 )
 from memoryd_protocol import codec
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.forgetting import Snapshot
 from memoryd_protocol.memories import Memory, Origin
 from memoryd_protocol.transfer import MemoryRecord, PastChange, check_moments
 
@@ -35,14 +33,20 @@ def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
     incoming = _as_memory(tx, places, record)
     if local := memories.by_ids(tx, [record.id]):
         return _reconcile(tx, local[0], incoming, record)
-    told_of = incoming.origin.session if incoming.kind == "episode" else None
-    refuse_if_said_in_erased(tx, incoming.session or told_of, incoming.at)
+    if incoming.kind == "episode" and incoming.origin.by in ("summary", "import"):
+        # One that was made elsewhere has an id that no erasure here could name.
+        refuse_if_said_in_erased(tx, incoming.origin.session, incoming.at, even_if_undated=False)
     _check_history(incoming, record.history)
     for snapshot in deletion.snapshots(tx, "id = ?", record.id):
         if record.deleted_at:
             raise SkipError(ALREADY_HERE)
-        if not _was_undone(tx, record.id):
-            return _undelete(tx, snapshot, incoming, record)
+        undone = _was_undone(tx, record.id)
+        if snapshot.deleted_at >= incoming.updated_at and not undone:
+            raise SkipError("it was deleted here")
+        if not undone or tx.value(
+            "SELECT 1 FROM revisions WHERE memory = ? AND action = 'undeleted'", record.id
+        ):
+            return _undelete(tx, snapshot.memory, incoming, record)
         tx.run("DELETE FROM snapshots WHERE id = ?", record.id)
         tx.run("DELETE FROM revisions WHERE memory = ?", record.id)
     if record.deleted_at:
@@ -50,13 +54,11 @@ def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
         deletion.keep_snapshot(tx, incoming, record.deleted_at, run=tx.run_id)
         return "created"
     if twin := _twin(tx, incoming, record):
-        if not _is_exported(record) or incoming.kind == "episode":
-            return _absorb(tx, twin, incoming)
-        incoming = _yielding_to_the_elder(tx, twin, incoming)
+        return _absorb(tx, twin, incoming)
     incoming = _yielding_key(tx, incoming)
     _add_history(tx, incoming, record.history)
     _link(tx, memories.arrive(tx, incoming, _BY_IMPORT), record)
-    return "merged" if twin else "created"
+    return "created"
 
 
 def _as_memory(tx: Transaction, places: Places, record: MemoryRecord) -> Memory:
@@ -106,13 +108,13 @@ def _was_undone(tx: Transaction, id: str) -> bool:
     return bool(tx.value(f"SELECT 1 FROM runs WHERE id = ({last}) AND kind = 'undo'", id))
 
 
-def _undelete(tx: Transaction, snapshot: Snapshot, incoming: Memory, record: MemoryRecord) -> str:
+def _undelete(tx: Transaction, deleted: Memory, incoming: Memory, record: MemoryRecord) -> str:
     """It returns with its history, which may hold words that the other machine never saw."""
-    if snapshot.deleted_at >= incoming.updated_at:
-        raise SkipError("it was deleted here")
-    local = restoring.put_back(tx, snapshot.memory, _yielding_key(tx, snapshot.memory), _BY_IMPORT)
+    # Who gets a contested key is settled with the incoming copy.
+    key = None if memories.key_holder(tx, deleted) else deleted.key
+    local = restoring.put_back(tx, deleted, replace(deleted, key=key), _BY_IMPORT)
     with contextlib.suppress(SkipError):
-        _reconcile(tx, replace(local, updated_at=snapshot.memory.updated_at), incoming, record)
+        _reconcile(tx, replace(local, updated_at=deleted.updated_at), incoming, record)
     return "created"
 
 
@@ -131,33 +133,21 @@ def _add_history(tx: Transaction, memory: Memory, history: list[PastChange]) -> 
         tx.insert("revisions", row | {"origin": change.origin or _BY_IMPORT})
 
 
-def _is_exported(record: MemoryRecord) -> bool:
-    """Other formats have no score."""
-    return record.quality is not None
-
-
 def _twin(tx: Transaction, incoming: Memory, record: MemoryRecord) -> Memory | None:
-    """The same statement under another id. What one export holds twice, though, it held on purpose."""
+    """The same statement under another id. What one source holds twice, though, it may hold on purpose."""
     if incoming.state != "active" or incoming.bucket:
         return None
     arrived = "SELECT 1 FROM revisions WHERE memory = ? AND run = ? AND action = ?"
-    for twin in writes.equals(tx, incoming):
-        is_from_this_export = _is_exported(record) and tx.value(
-            arrived, twin.id, tx.run_id, memories.IMPORTED
+    # Only an export has a score.
+    is_exported = record.quality is not None
+    for twin in writes.equals(tx, incoming, title=incoming.title):
+        kept_apart = (
+            is_exported or twin.hidden != incoming.hidden or (record.group and twin.group != incoming.group)
         )
-        key_is_taken = memories.key_holder(tx, replace(twin, key=incoming.key))
-        if labels_agree(twin.title, incoming.title) and not (is_from_this_export or key_is_taken):
+        on_purpose = kept_apart and tx.value(arrived, twin.id, tx.run_id, memories.IMPORTED)
+        if not (on_purpose or memories.key_holder(tx, replace(twin, key=incoming.key))):
             return twin
     return None
-
-
-def _yielding_to_the_elder(tx: Transaction, twin: Memory, incoming: Memory) -> Memory:
-    """Both machines settle on one id, so that a later edit or deletion on either finds it on the other."""
-    if (twin.created_at, twin.id) < (incoming.created_at, incoming.id):
-        memories.save(tx, twin, reconciling.absorbing(twin, incoming), "merged", _BY_IMPORT)
-        return reconciling.barely_later(reconciling.superseded(incoming, twin, tx.now))
-    edits.archive(tx, twin, "superseded", _BY_IMPORT, successor=incoming.id)
-    return reconciling.barely_later(replace(reconciling.absorbing(incoming, twin), hidden=twin.hidden))
 
 
 def _absorb(tx: Transaction, twin: Memory, incoming: Memory) -> str:
@@ -177,7 +167,9 @@ def _yielding_key(tx: Transaction, incoming: Memory) -> Memory:
     if (holder.at, holder.id) < (incoming.at, incoming.id):
         edits.archive(tx, holder, "superseded", _BY_IMPORT, successor=incoming.id)
         return incoming
-    return reconciling.superseded(incoming, holder, tx.now)
+    return replace(
+        incoming, state="archived", archived_at=tx.now, archive_reason="superseded", superseded_by=holder.id
+    )
 
 
 def _link(tx: Transaction, memory: Memory, record: MemoryRecord) -> None:

@@ -20,6 +20,8 @@ def refuse_if_erased(tx: Transaction, *ids: str | None) -> None:
         raise SkipError(_ERASED)
 
 
-def refuse_if_said_in_erased(tx: Transaction, session: str | None, at: datetime) -> None:
-    if session and erased_ids.covers(tx, session, at):
+def refuse_if_said_in_erased(
+    tx: Transaction, session: str | None, at: datetime, *, even_if_undated: bool = True
+) -> None:
+    if session and erased_ids.covers(tx, session, at, even_if_undated=even_if_undated):
         raise SkipError(_ERASED)

@@ -89,6 +89,19 @@ def test_every_field_carries_over(memoryd, client, scratch):
     undo(memoryd, client, run)
 
 
+def test_equal_entries_that_were_kept_apart_stay_apart(memoryd, client, scratch):
+    rows = [vault_row("e1", "Lint first", hidden=1), vault_row("e2", "Lint first")]
+    rows += [vault_row("e3", "Lint first", "g"), vault_row("e4", "Lint first", "g")]
+    path = vault_db(scratch / "vault.sqlite", groups=[group_row("g", "Backend")], entries=rows)
+    memoryd("import", str(path))
+    hits = client.recall("lint", scope="all", include_hidden=True).hits
+    assert sorted((hit.group == "Backend", hit.hidden) for hit in hits) == [
+        (False, False),
+        (False, True),
+        (True, False),
+    ]
+
+
 def test_every_schema_gives_the_same_records(scratch):
     def records(schema):
         applications = [{"session_id": "s1", "group_id": "grp_k"}]
