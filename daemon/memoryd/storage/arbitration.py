@@ -65,7 +65,8 @@ def accept(tx: Transaction, draft: Draft, text: str | None, origin: Origin) -> M
     stamp, ruled = unpacked(tx.value("SELECT proposal FROM drafts WHERE id = ?", draft.id))
     ruling = msgspec.convert(ruled, Ruling)
     found = {each.id: each for each in memories.by_ids(tx, draft.about) if each.state == "active"}
-    unchanged = merging.stamp(found.values()) == stamp and found.keys() >= {ruling.keep, *ruling.retire}
+    all_there = ruling.retire and sorted(found) == sorted([ruling.keep, *ruling.retire])
+    unchanged = all_there and merging.stamp(found.values()) == stamp
     if not unchanged or len(set(map(memories.owner_of, found.values()))) > 1:
         raise MemorydError("conflict", "the memories that this draft is about have changed; discard it", "id")
     retired = [found[id] for id in ruling.retire]

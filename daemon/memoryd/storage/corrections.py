@@ -8,7 +8,7 @@ from memoryd.rules.sameness import canonical, fingerprint
 from memoryd.storage.transaction import Transaction, new_id, unpacked
 from memoryd_protocol.memories import Memory, Origin
 
-AWAITING = "state = 'awaiting' AND about ->> 0 = ?"
+AWAITING = "state = 'awaiting' AND original NOT NULL AND about ->> 0 = ?"
 _QUEUED = "FROM refine_queue JOIN memories ON n = memory WHERE stage = 'lessons'"
 
 

@@ -17,7 +17,7 @@ from memoryd.rules import analysis, ranking
 from memoryd.storage.transaction import Transaction, marks
 from memoryd_protocol.memories import Memory
 
-VERSION = f"3 {analysis.VERSION}"
+VERSION = f"4 {analysis.VERSION}"
 LENGTH_BITS = 5
 BACKLOG_GREW = "index.backlog"
 _MERGING = "index_merging"

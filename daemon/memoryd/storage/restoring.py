@@ -123,8 +123,9 @@ def _is_same(one: Memory | None, other: Memory | None) -> bool:
 
 def _placed(tx: Transaction, latest: Memory, version: Memory) -> Memory | None:
     """Where an earlier version returns to. None if that would make a project's words global."""
+    # An imported history may give a scope without the rest.
+    version = replace(version, session=version.session or None)
     if version.scope == "global":
-        # An imported history may give a scope without the rest.
         version = replace(version, project=None, session=None)
     elif bool(version.session) != (version.scope == "session") or not tx.value(
         "SELECT 1 FROM projects WHERE id = ?", version.project

@@ -21,7 +21,9 @@ def of(tx: Transaction, latest: Memory) -> list[Revision]:
     for action, at, origin, run, changed in tx.rows(sql, latest.id):
         after = state
         if changed:
-            state = msgspec.convert(codec.loads(codec.dumps(state)) | unpacked(changed), Memory, strict=False)
+            # An imported history may name any id, and restoring it would overwrite that memory.
+            fields = codec.loads(codec.dumps(state)) | unpacked(changed) | {"id": latest.id}
+            state = msgspec.convert(fields, Memory, strict=False)
         found.append(
             Revision(
                 action=action,

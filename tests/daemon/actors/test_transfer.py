@@ -2,13 +2,17 @@
 
 from contextlib import closing
 
+import apsw
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memoryd.rules import merging
 from memoryd_client import MemorydError
+from support.consistency import check_index
 from support.daemon import Daemon, eventually
-from support.talk import drafts, found, record
+from support.refining import only
+from support.talk import drafts, found, record, refusal
 
 QUIET = {"summary.mode": "off", "capture.drafts": False}
 OLD = "2020-01-01T00:00:00Z"
@@ -379,3 +383,51 @@ def test_old_entries_outlast_a_pass_cost_no_tokens_and_are_undone_as_one_run(cli
     assert found(client, cwd="/p") == []
     assert "Old" not in [each.get("name") for each in export(client)]
     assert load(client, records)["counts"]["memory"] == {"created": 3}
+
+
+@pytest.mark.parametrize("writer", ["my old notes", "Notes (2019)", "旧 笔记", ""])
+def test_an_imported_writer_of_any_name_leaves_the_index_whole(daemon, client, writer):
+    load(client, [memory(1, "Deploys need a tag", origin={"by": writer})])
+    assert client.get(f"{1:016x}").origin.by == writer
+    client.call("memory.update", id=f"{1:016x}", text="Deploys need a branch")
+    assert found(client, query=f"deploys {writer}") == ["Deploys need a branch"]
+    check_index(daemon)
+
+
+def test_a_lesson_draft_without_its_original_waits_for_a_person(daemon, client, refiner):
+    id = client.write("Deploys need a tag").id
+    draft = {"type": "draft", "id": "a" * 16, "text": "Tag first", "signal": "lesson", "at": OLD}
+    load(client, [draft | {"state": "awaiting", "about": [id]}])
+    assert [each.text for each in client.list_drafts().drafts] == ["Tag first"]
+    # As an earlier release stored it.
+    daemon.stop()
+    with closing(apsw.Connection(str(daemon.home.database))) as db:
+        db.execute("UPDATE drafts SET state = 'awaiting'")
+        db.execute("INSERT INTO refine_queue (stage, memory, at) SELECT 'lessons', n, at FROM memories")
+    client = daemon.start().client
+    client.set_settings(only("lessons"))
+    client.call("refine.run")
+    client.call("memory.update", id=id, text="Deploys need a branch")
+    assert not any(actor.restarts for actor in client.status().actors.values())
+
+
+def test_an_imported_review_that_retires_nothing_cannot_be_accepted(client):
+    kept = client.get(client.write("Deploys need a tag").id)
+    proposal = [merging.stamp([kept]), {"verdict": "correct", "keep": kept.id}]
+    draft = {"type": "draft", "id": "a" * 16, "text": "Other words", "signal": "review", "at": OLD}
+    load(client, [draft | {"about": [kept.id], "proposal": proposal}])
+    assert refusal(client, "draft.promote", id="a" * 16) == ("conflict", "id")
+
+
+def test_an_imported_history_cannot_stand_for_another_memory(client):
+    mine = client.write("Deploys need a tag").id
+    history = [{"at": OLD, "before": {"version": 1, "id": mine, "session": "", "text": "Before"}}]
+    load(client, [record := memory(1, "After", version=2, history=history)])
+    client.call("memory.restore", id=record["id"], version=1)
+    assert [client.get(id).text for id in (mine, record["id"])] == ["Deploys need a tag", "Before"]
+
+
+def test_a_project_whose_folder_is_no_path_is_skipped(client):
+    client.call("project.update", cwd="/private", off=True)
+    project = {"type": "project", "id": "a" * 16, "name": "app", "folder": "/app\0"}
+    assert load(client, [project])["reasons"] == {"project: its project's folder is not a path": 1}

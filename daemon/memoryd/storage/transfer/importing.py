@@ -190,6 +190,9 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
         raise SkipError("it does not say what it is about")
     if record.signal == REVIEW:
         codec.convert(record.proposal, tuple[str, Ruling])
+    if record.state == "awaiting" and not record.original:
+        # A model judges a correction by what it replaced.
+        record = replace(record, state="pending")
     row = asdict(
         replace(record, project=None if record.everywhere else places.project(record.project, record.cwd))
     )

@@ -35,6 +35,8 @@ class Places:
     def _of_id(self, id: str) -> str | None:
         if (record := self._described.get(id)) is None:
             raise SkipError("its project is not described")
+        if "\0" in (record.folder or ""):
+            raise SkipError("its project's folder is not a path")
         tx = self._tx
         known = recognise(tx, record)
         if is_off(tx.home, record.folder) or (known and callers.in_project(tx, known).off):
