@@ -11,10 +11,13 @@ import pytest
 
 from memoryd.rules import setting_keys
 from memoryd_protocol.events import EVENT_TYPES
+from memoryd_protocol.memories import Memory
 from memoryd_protocol.methods import METHODS
 from memoryd_protocol.settings import Settings
-from memoryd_protocol.transfer import Record
-from support.arbitrary import Arbitrary
+from memoryd_protocol.transfer import DraftRecord, MemoryRecord, Record
+from support.arbitrary import TIMES, Arbitrary
+from support.consistency import PATIENCE, check_file, check_index, opened
+from support.daemon import eventually
 from support.refining import Refiner, shown
 from support.soak import LONG, sized
 from support.talk import exchange, record, refusal
@@ -30,6 +33,16 @@ TOOL_SETS = ("memoryd", "agent-memory", "dsh-memory", "vault")
 # Slow, or they leave the other methods nothing to work on.
 SWEEPING = {"store.reset", "backup.restore", "backup.create", "project.erase", "session.erase", "trace.erase"}
 FREE_TEXT = {"text", "query", "content", "title", "description", "soul", "user"}
+READS = (
+    "recall",
+    "prompt.explain",
+    "timeline.browse",
+    "stats.get",
+    "forget.forecast",
+    "conflict.list",
+    "export.read",
+)
+BY_ID = [f"memory.{verb}" for verb in ("history", "heat", "forget", "restore", "delete", "erase")]
 schema_of = cache(msgspec.json.schema)
 
 
@@ -109,6 +122,18 @@ class Prober:
         for kind in ("fact", "lesson", "episode"):
             self.send("memory.write", here | {"text": f"Staging port {number} {kind}", "kind": kind})
 
+    def check_store(self):
+        client = self.daemon.client
+        self.stock(ROUNDS)
+        client.set_settings({"summary.mode": "off", "refine.auto": False, "forget.enabled": False})
+        with opened(self.daemon) as db:
+            running = "SELECT count(*) FROM runs WHERE state = 'running' AND kind != 'import'"
+            eventually(
+                lambda: not (db.execute(running).get or client.call("index.status")["waiting"]), PATIENCE
+            )
+            check_file(db)
+        check_index(self.daemon)
+
     def params_for(self, method):
         values, choice = self.values, self.values.random.choice
         if method in ("draft.promote", "draft.discard"):
@@ -136,6 +161,27 @@ class Prober:
         if method == "settings.set":
             params["values"] = self._setting(choice(list(DEFAULTS)))
         return params
+
+    def import_some(self, kind):
+        """Returns the ids of those that got in. One at a time, since a bad string refuses a whole request."""
+        run, ids = self.send("import.begin", {})["run"], []
+        for _ in range(20):
+            record = self._record(kind)
+            if kind is MemoryRecord and isinstance(record, dict) and self.values.chance(0.5):
+                record["history"] = [{"at": TIMES[1], "before": self._earlier_fields()}]
+                record["version"] = 2
+            result = self.send("import.add", {"run": run, "records": [record]})
+            if result and not result["reasons"]:
+                ids.append(record.get("id"))
+        return ids
+
+    def _earlier_fields(self):
+        schema = schema_of(MemoryRecord)
+        fields = schema["$defs"]["MemoryRecord"]["properties"]
+        names = self.values.random.sample(sorted(fields.keys() & Memory.__struct_fields__), 3)
+        return {name: self.values.shaped(fields[name], name, schema["$defs"]) for name in names} | {
+            "version": 1
+        }
 
     def _record(self, kind):
         record = self.values.shaped(schema_of(kind))
@@ -228,6 +274,38 @@ def test_no_json_is_an_internal_error(prober):
     assert {actor["restarts"] for actor in prober.send("status", {})["actors"].values()} == {0}
     # Or validation alone was tested.
     assert len(never) < len(METHODS) // 5
+    prober.check_store()
+
+
+@pytest.mark.timeout(sized(180, 1_800))
+def test_no_import_breaks_the_work_that_follows(prober):
+    """Only an import can store fields in combinations that memoryd itself never makes."""
+    values, imported = prober.values, Counter()
+    values.fullness = [3, 6, 12]
+    values.known["signal"] += ["lesson", "review", "remember"]
+    values.known["bucket"] += ["2026-03-14", "2026-W11", "2026-03", "2026", "9999-W52", "0000", "none"]
+    for number in range(sized(2, 30)):
+        prober.stock(number)
+        ids = {kind: prober.import_some(kind) for kind in typing.get_args(Record)}
+        imported.update({kind.__name__: len(each) for kind, each in ids.items()})
+        values.known["id"] += ids[MemoryRecord]
+        for job in ("summary.run", "refine.run", "forget.run"):
+            prober.wire.call(job, {"wait": 10})
+        for method in READS:
+            prober.send(method, {"cwd": values.random.choice(values.known["cwd"])})
+        for id in ids[DraftRecord]:
+            prober.send("draft.promote", {"id": id})
+        for id in ids[MemoryRecord]:
+            prober.send("memory.update", {"id": id, "text": f"Corrected {id}"})
+            prober.send("memory.restore", {"id": id, "version": 1})
+            for method in values.random.sample(BY_ID, 4):
+                prober.send(method, {"id": id})
+        for run in prober.send("run.list", {"limit": 12})["runs"]:
+            prober.send(values.random.choice(["run.get", "run.undo"]), {"run": run["run"]})
+    if LONG:
+        print(f"\n{imported.total():,} records imported: {dict(imported)}")
+    assert all(imported[kind.__name__] for kind in (MemoryRecord, DraftRecord))
+    prober.check_store()
 
 
 def test_what_the_long_form_found_stays_mended(client, folder):

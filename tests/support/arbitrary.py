@@ -36,6 +36,8 @@ _POOL_OF = {
 class Arbitrary:
     def __init__(self, seed):
         self.random = random.Random(seed)
+        # About how many of an object's optional fields are stated: one of these, each time.
+        self.fullness = [1, 2, 5]
         # By field: values that are real, now or a while ago.
         self.known = defaultdict(lambda: deque(maxlen=12))
 
@@ -96,7 +98,7 @@ class Arbitrary:
 
     def _object(self, schema, definitions):
         fields = schema["properties"]
-        share = self.random.choice([1, 2, 5]) / max(len(fields), 6)
+        share = self.random.choice(self.fullness) / max(len(fields), 6)
         likely = {"session": 0.7, "cwd": 0.7, "project": 0.1, "query": 0.7, "id": 0.5, "run": 0.7}
         return {
             name: self.shaped(field, name, definitions)
