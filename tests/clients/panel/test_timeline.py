@@ -14,6 +14,8 @@ def test_the_pyramid_opens_down_to_the_messages(client, visit):
     page.get_by_role("button", name="Summarise now").click()
 
     heads = page.locator(".episode-head")
+    # While the run goes on, a day or a month is at the top, and their names hold the year too.
+    expect(heads.locator("strong")).to_have_text(["2024"])
     for depth, name in enumerate(["2024", "March 2024", "Mar 4", "Wednesday, March 6, 2024", "checkout"]):
         expect(heads.nth(depth).locator("strong")).to_contain_text(name)
         expect(heads).to_have_count(depth + 1)
