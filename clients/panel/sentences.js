@@ -38,6 +38,8 @@ const CHINESE = {
   "a pass would archive {} of {} memories": "一轮遗忘将归档 {} 条记忆（共 {} 条）",
   "so long has passed that a pass would drop every message": "间隔太久，一轮遗忘将清除全部消息",
   "The time is in doubt: {}. Check the system's date and time.": "时间存疑：{}。请检查系统的日期和时间。",
+  "the {} actor keeps crashing, so its work is kept for later; the log has the details":
+    "{} 反复崩溃，它的工作已保留，稍后重试；详情见日志",
   "The daily backup failed: {}.": "每日备份失败：{}。",
   "New events are refused: {}.": "新事件被拒收：{}。",
   "the spool is full of events that wait for the daemon or were set aside":

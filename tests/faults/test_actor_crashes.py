@@ -1,5 +1,6 @@
 """A bug costs its actor a restart. No caller is left waiting, and no work is lost."""
 
+import contextlib
 import threading
 
 import pytest
@@ -237,14 +238,57 @@ async def test_a_doubt_about_the_clock_outlives_a_crash(planted):
         assert not (await client.call("clock.get"))["trusted"]
 
 
-async def test_past_the_cap_the_supervisor_gives_up(monkeypatch):
+async def resting(client):
+    """The problems that `status` reports, once an actor rests."""
+
+    async def reported():
+        return [problem for problem in (await client.status()).problems if "keeps crashing" in problem]
+
+    return await until(reported)
+
+
+async def test_a_turn_that_always_meets_a_bug_stops_only_the_work_on_it(monkeypatch):
     monkeypatch.setattr(supervisor, "MOST_RESTARTS", 2)
-    monkeypatch.setattr(draft_capture, "find_signals", bug)
+    monkeypatch.setattr(supervisor, "REST_SECONDS", 3.0)
+    async with running_daemon() as client:
+        with monkeypatch.context() as patch:
+            patch.setattr(draft_capture, "find_signals", bug)
+            await client.publish_turn(session="s", seq=1, messages=exchange("记住以后都用 pnpm"))
+            [problem] = await resting(client)
+            assert "draft-capture" in problem
+            await client.write("green tea")
+            assert [hit.text for hit in (await client.recall("tea")).hits] == ["green tea"]
+
+        async def drafted():
+            return (await client.list_drafts()).drafts
+
+        assert len(await until(drafted)) == 1
+        assert (await client.status()).problems == []
+
+
+@pytest.mark.parametrize("actor", ["heat-forget", "summarizer", "refine"])
+async def test_an_actor_that_rests_refuses_its_callers_and_holds_up_no_other(monkeypatch, planted, actor):
+    monkeypatch.setattr(supervisor, "MOST_RESTARTS", 0)
+    async with running_daemon() as client:
+        await crash(client, planted, actor)
+        [problem] = await resting(client)
+        with pytest.raises(MemorydError) as raised:
+            await client.call(REQUESTS[actor][0])
+        assert (raised.value.type, raised.value.message) == ("unavailable", problem)
+        await client.set_settings({"language": "zh"})
+        await client.publish_turn(session="s", seq=1, messages=exchange("Why is the login page slow?"))
+        assert await client.call("prompt.sections", session="s")
+
+
+async def test_past_the_cap_an_essential_actor_ends_the_daemon(monkeypatch):
+    monkeypatch.setattr(supervisor, "MOST_RESTARTS", 2)
+    monkeypatch.setattr(groups, "ensure", bug)
 
     async def crash_for_ever():
         async with running_daemon() as client:
-            await client.publish_turn(session="s", seq=1, messages=exchange("hello"))
-            await trio.sleep_forever()
+            while True:
+                with contextlib.suppress(MemorydError):
+                    await client.write("coffee", group="Drinks")
 
     with pytest.RaisesGroup(supervisor.GaveUpError, flatten_subgroups=True):
         await crash_for_ever()

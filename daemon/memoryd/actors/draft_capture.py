@@ -26,6 +26,7 @@ _EXPIRE_SECONDS = 3_600.0
 class DraftCapture(Actor):
     name = "draft-capture"
     calls = ("store", "time-sync")
+    essential = False
 
     def __init__(self, port: Port, surroundings: Surroundings) -> None:
         super().__init__(port, surroundings)

@@ -29,6 +29,7 @@ _WAY_OUT = "See `memoryd forget --dry-run`; `memoryd forget --run` goes ahead."
 class HeatForget(Actor):
     name = "heat-forget"
     calls = ("store", "time-sync")
+    essential = False
     _runner: Runner
 
     def __init__(self, port: Port, surroundings: Surroundings) -> None:

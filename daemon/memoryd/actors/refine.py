@@ -40,6 +40,7 @@ class _FailedError(Exception):
 class Refine(Actor):
     name = "refine"
     calls = ("store", "models")
+    essential = False
     _runner: Runner
     _reviewer: Runner
 

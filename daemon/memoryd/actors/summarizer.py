@@ -47,6 +47,7 @@ class _Order:
 class Summarizer(Actor):
     name = "summarizer"
     calls = ("store", "models", "time-sync")
+    essential = False
     _runner: Runner
 
     def __init__(self, port: Port, surroundings: Surroundings) -> None:

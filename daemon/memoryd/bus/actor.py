@@ -41,6 +41,8 @@ class Actor:
     # The actors that it may call, besides settings.
     calls: ClassVar[tuple[str, ...]] = ()
     calls_every_actor: ClassVar[bool] = False
+    # False for one that only works through what is stored, so that the daemon can serve without it.
+    essential: ClassVar[bool] = True
     config: Config
 
     def __init__(self, port: Port, surroundings: Surroundings) -> None:

@@ -8,23 +8,27 @@ from typing import Literal
 
 import trio
 
-from memoryd.bus.actor import Actor, Surroundings, log
+from memoryd.bus.actor import Actor, Surroundings, log, serve
+from memoryd.bus.nng import Packet
 from memoryd.bus.port import Port, connect
 from memoryd.logs import where_it_broke
 from memoryd.messages import control
 from memoryd_protocol import codec
+from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.status import ActorStatus
 
-# More crashes of one actor than this, within this time, end the process so that systemd starts it afresh.
+# After more crashes than this within this time, an essential actor ends the process, so that systemd starts it
+# afresh. Any other rests: stored work that meets a bug would meet it in a new process too.
 MOST_RESTARTS = 8
 RESTART_WINDOW_SECONDS = 60.0
+REST_SECONDS = 600.0
 FIRST_BACKOFF_SECONDS = 0.05
 LONGEST_BACKOFF_SECONDS = 2.0
 STOP_SECONDS = 10.0
 
 
 class GaveUpError(Exception):
-    """An actor keeps crashing."""
+    """An essential actor keeps crashing."""
 
 
 @dataclass
@@ -92,14 +96,33 @@ async def _keep_running(
                 now = trio.current_time()
                 crashes = [*(at for at in crashes if now - at < RESTART_WINDOW_SECONDS), now]
                 log.error("actor crashed", actor=child.actor.name, **where_it_broke(error))
-                if len(crashes) > MOST_RESTARTS:
-                    raise GaveUpError(f"the {child.actor.name} actor keeps crashing") from None
                 child.state, child.restarts = "restarting", child.restarts + 1
-                await trio.sleep(
-                    min(FIRST_BACKOFF_SECONDS * 2 ** (len(crashes) - 1), LONGEST_BACKOFF_SECONDS)
-                )
+                if len(crashes) <= MOST_RESTARTS:
+                    await trio.sleep(
+                        min(FIRST_BACKOFF_SECONDS * 2 ** (len(crashes) - 1), LONGEST_BACKOFF_SECONDS)
+                    )
+                elif child.actor.essential:
+                    raise GaveUpError(f"the {child.actor.name} actor keeps crashing") from None
+                else:
+                    await _rest(child, port)
     child.state = "stopped"
     child.stopped.set()
+
+
+async def _rest(child: _Child, port: Port) -> None:
+    """Its callers are refused meanwhile, and `status` shows the refusal of its health check as a problem."""
+    reason = (
+        f"the {child.actor.name} actor keeps crashing, so its work is kept for later; the log has the details"
+    )
+    refusal = codec.encode_error(None, MemorydError("unavailable", reason))
+
+    async def refuse(request: Packet) -> None:
+        port.inbox.send(refusal, request.header)
+
+    child.state = "stopped"
+    with trio.move_on_after(REST_SECONDS):
+        await serve(port.inbox.receive, refuse, child.stop)
+    child.state = "restarting"
 
 
 async def _report(port: Port, children: list[_Child]) -> None:

@@ -180,7 +180,8 @@ class Gateway(Actor):
         actors = await self.port.call(control.LIST_ACTORS, Params())
         problems = await self._intake.problems()
         for name, actor in actors.items():
-            if name != self.name and actor.state == "running":
+            # For a stopped one, the supervisor answers with the reason.
+            if name != self.name and actor.state in ("running", "stopped"):
                 try:
                     problems += await self.port.relay(
                         control.HEALTH, params, to=name, seconds=_HEALTH_SECONDS
