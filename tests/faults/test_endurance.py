@@ -104,7 +104,7 @@ def test_memory_threads_and_descriptors_stay_flat(daemon, endpoint, folder):
     assert not any(actor.restarts for actor in status.actors.values())
     assert not any(agent.retries for agent in agents)
 
-    # The first half fills the readers' caches and the pool of threads.
+    # The first half fills the caches and the pool of threads.
     warm, end = tenths[4], tenths[-1]
     assert end.descriptors - warm.descriptors <= 6
     assert end.threads - warm.threads <= 6

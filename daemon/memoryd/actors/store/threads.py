@@ -58,7 +58,13 @@ class Threads:
                         execution.read, db, actor.home, actor.config, actor.now(), operation
                     )
             finally:
-                self._readers.append(db)
+                self._put_back(db)
+
+    def _put_back(self, db: Connection) -> None:
+        """The last one back reads next. The others may idle for hours, so they give up their cached pages."""
+        if self._readers:
+            self._readers[-1].release_memory()
+        self._readers.append(db)
 
     async def write(self, operation: Operation[T], *, background: bool = False) -> T:
         """Returns after the commit."""
