@@ -98,19 +98,27 @@ def test_systemd_hears_ready_then_the_watchdog_only_while_the_store_answers(stop
         eventually(lambda: manager.recv(64) == b"STOPPING=1")
 
 
-async def test_long_work_in_the_store_does_not_starve_the_watchdog(monkeypatch):
-    fed, finish = [], threading.Event()
+async def test_long_work_in_the_store_neither_holds_up_the_start_nor_starves_the_watchdog(monkeypatch):
+    fed, scrubbing, finish, finished = [], threading.Event(), threading.Event(), threading.Event()
+
+    def scrub(db):
+        fed.clear()
+        scrubbing.set()
+        finish.wait(60)
+        finished.set()
+
     monkeypatch.setattr(systemd, "watchdog_seconds", lambda: 0.03)
     monkeypatch.setattr(systemd, "notify", fed.append)
     # Every start finishes an erase that was cut short.
-    monkeypatch.setattr(erasure, "scrub", lambda db: finish.wait(60))
+    monkeypatch.setattr(erasure, "scrub", scrub)
 
     async def was_fed():
-        return fed.count("WATCHDOG=1") >= 3
+        return scrubbing.is_set() and fed.count("WATCHDOG=1") >= 3
 
     async with running_daemon():
         try:
             await until(was_fed)
+            assert not finished.is_set()
         finally:
             finish.set()
 

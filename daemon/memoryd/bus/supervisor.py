@@ -58,6 +58,7 @@ async def supervise(
             for child in children:
                 await nursery.start(_keep_running, child, ports[child.actor.name], own_port, surroundings)
             task_status.started()
+            own_port.publish(control.STARTED, {})
             await stop.wait()
             for child in reversed(children):
                 child.stop.set()

@@ -33,6 +33,8 @@ class Config(Struct, frozen=True, kw_only=True):
         return ZoneInfo(self.timezone)
 
 
+# The supervisor's notice that every actor has started.
+STARTED = "actors.started"
 # The supervisor's notice that an actor is back after a crash, so that work which failed with it is tried again.
 RESTARTED = "actor.restarted"
 

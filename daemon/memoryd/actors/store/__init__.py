@@ -58,6 +58,7 @@ class Store(Actor):
         self._warm_soon = Wakeup()
         self._warming = trio.Lock()
         self._backlog_grew = Wakeup()
+        self._all_started = Wakeup()
         self._one_large = trio.Lock()
         for operation in operations.READS:
             self.handle(operation.method, partial(self._read, operation))
@@ -81,6 +82,7 @@ class Store(Actor):
                 chores.start_soon(self._backups.keep_daily)
                 chores.start_soon(self._keep_warming)
                 chores.start_soon(self._keep_indexing)
+                chores.start_soon(self._keep_scrubbing)
                 yield
                 await self._warm()
                 chores.cancel_scope.cancel()
@@ -88,6 +90,8 @@ class Store(Actor):
     def on_notice(self, topic: str, body: object) -> None:
         if topic == index.BACKLOG_GREW:
             self._backlog_grew.set()
+        elif topic in (control.STARTED, control.RESTARTED):
+            self._all_started.set()
 
     async def _health(self, params: Params) -> list[str]:
         self.problems.pop("disk", None)
@@ -152,10 +156,16 @@ class Store(Actor):
         counts = {"undone": len(undone), "spared": len(spared)}
         return Undone(run=undo, undone=undone[:MAX_BATCH], spared=[*spared][:MAX_BATCH], counts=counts)
 
+    async def _keep_scrubbing(self) -> None:
+        """Finishes an erase that was cut short. It holds the writer, which the other actors need to start."""
+        while True:
+            await self._all_started.wait(_RETRY_SECONDS)
+            with contextlib.suppress(MemorydError):
+                await self._threads.maintain(erasure.scrub)
+
     async def _keep_indexing(self) -> None:
         while True:
             with contextlib.suppress(MemorydError):
-                await self._threads.maintain(erasure.scrub)
                 while await self._threads.write(reindexing.catch_up, background=True):
                     if self._backlog_grew.is_set():
                         break
