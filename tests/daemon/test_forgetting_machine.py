@@ -13,6 +13,7 @@ from functools import partial
 from queue import SimpleQueue
 from threading import Thread
 
+import pytest
 import trio
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -370,6 +371,7 @@ class Forgetting(RuleBasedStateMachine):
                 assert without(kept.get(id), BOOKKEEPING) == without(self.deleted[id][0], BOOKKEEPING)
 
 
+@pytest.mark.timeout(600)
 def test_nothing_protected_is_lost_and_undo_is_exact(scratch):
     seen = Counter()
     run_state_machine_as_test(

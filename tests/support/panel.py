@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from support.daemon import MEMORYD
+from support.daemon import MEMORYD, eventually
 
 
 def rpc_request(method, **params):
@@ -14,6 +14,16 @@ def rpc_request(method, **params):
 def topics(events):
     """Those of a streamed response, as they come."""
     return (json.loads(line[5:])["topic"] for line in events.iter_lines() if line.startswith("data:"))
+
+
+def drag(source, target):
+    """By position, since `drag_to` starts over whenever a notice redraws the tile."""
+    mouse = source.page.mouse
+    start, end = (eventually(each.bounding_box) for each in (source, target))
+    mouse.move(start["x"] + start["width"] / 2, start["y"] + start["height"] / 2)
+    mouse.down()
+    mouse.move(end["x"] + end["width"] / 2, end["y"] + end["height"] / 2, steps=4)
+    mouse.up()
 
 
 class Panel:

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from support.daemon import eventually
+from support.panel import drag
 from support.talk import record
 
 SCRIPT = "<img src=x onerror=alert(1)><script>alert(2)</script>"
@@ -110,12 +111,14 @@ def test_tiles_and_groups_are_dragged(visit, client, folder):
     id = write(client, "Drag this one", cwd=api)
     record(client, "talk", 1, "Hello there", cwd=api)
     page = visit("board")
-    tile(page, "Drag this one").drag_to(button(page, "ops 1"), steps=4)
+    expect(page.locator(".live[aria-busy]")).to_have_count(0)
+    drag(tile(page, "Drag this one"), button(page, "ops 1"))
     expect(button(page, "ops 2")).to_be_visible()
+    expect(tile(page, "Drag this one")).to_contain_text("ops")
     runbooks = page.get_by_role("region", name="Runbooks")
-    tile(page, "Drag this one").drag_to(runbooks.locator("header"), steps=4)
+    drag(tile(page, "Drag this one"), runbooks.locator("header"))
     expect(runbooks.locator(".tile")).to_have_count(2)
-    tile(page, "Drag this one").drag_to(button(page, "Session"), steps=4)
+    drag(tile(page, "Drag this one"), button(page, "Session"))
     button(page, "OK").click()
     expect(tile(page, "Drag this one")).to_contain_text("api · Session")
     assert [stored(client, id)[name] for name in ("tags", "group", "session")] == [
@@ -123,7 +126,7 @@ def test_tiles_and_groups_are_dragged(visit, client, folder):
         "Runbooks",
         "talk",
     ]
-    runbooks.locator("header").drag_to(button(page, "Global"), steps=4)
+    drag(runbooks.locator("header"), button(page, "Global"))
     expect(page.get_by_text("1 moved; 1 keep the scope")).to_be_visible()
     expect(tile(page, "Tagged already")).to_contain_text("Global")
 

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from support.daemon import eventually
+from support.panel import drag
 from support.talk import record, section, sections
 
 HERE = {"session": "now", "cwd": "/shop"}
@@ -10,16 +11,6 @@ SCRIPT = '<img src=x onerror="throw 1"><script>throw 2</script>'
 def choice(client):
     applied = client.call("knowledge.get", **HERE)
     return applied["state"], sorted(applied["groups"]), applied["ids"]
-
-
-def drag(source, target):
-    """By position, since `drag_to` starts over whenever a notice redraws the tile."""
-    mouse = source.page.mouse
-    start, end = (eventually(each.bounding_box) for each in (source, target))
-    mouse.move(start["x"] + start["width"] / 2, start["y"] + start["height"] / 2)
-    mouse.down()
-    mouse.move(end["x"] + end["width"] / 2, end["y"] + end["height"] / 2, steps=4)
-    mouse.up()
 
 
 def test_a_conversations_knowledge_is_chosen_and_explained(client, visit):
