@@ -18,6 +18,13 @@ KEY = "fake-key-for-tests"
 DEFAULT = {"provider": "own", "model": "default"}
 
 
+@pytest.fixture
+def client(client):
+    """Or scheduled calls to a lent model would wait at some times of the day."""
+    client.set_settings({"model.peak.enabled": False})
+    return client
+
+
 def turns(session, count=1, user=ASKED, **fields):
     """Three are enough for a scheduled summary."""
     turn = {"session": session, "cwd": "/p", "messages": exchange(user, FOUND), **fields}
