@@ -109,9 +109,7 @@ class Store(Actor):
         return [*self.problems.values(), *broken]
 
     async def _ping(self, _: Params) -> Done:
-        # Killed in the middle of long work, the daemon would begin the same work again at every start.
-        if not self._threads.is_at_work():
-            await self._threads.write(lambda tx: None)
+        await self._threads.ping()
         return Done()
 
     async def _read(self, operation: Operation, params: Any) -> Any:

@@ -72,10 +72,13 @@ class Threads:
         async with self._taking_turn(background):
             self._submit.send_nowait(job)
             await job.done.wait()
-        if job.outcome.error:
+        return cast(T, self._result(job.outcome))
+
+    def _result(self, outcome: Outcome) -> object:
+        if outcome.error:
             with self.noting_damage():
-                raise job.outcome.error
-        return cast(T, job.outcome.result)
+                raise outcome.error
+        return outcome.result
 
     async def maintain(self, work: Callable[[Connection], T]) -> T:
         """With the writer's connection, outside any transaction."""
@@ -83,8 +86,14 @@ class Threads:
             with self.noting_damage(), database.explained(self._actor.home.database):
                 return await trio.to_thread.run_sync(work, self._writer)
 
-    def is_at_work(self) -> bool:
-        return self._writing.locked() and trio.current_time() - self._writing_since < _STUCK_SECONDS
+    async def ping(self) -> None:
+        """Long work counts as an answer: killed in it, the daemon would begin it again at every start."""
+        if self._writing.locked() and trio.current_time() - self._writing_since < _STUCK_SECONDS:
+            return
+        # Not by `write`, in whose queue long work could overtake it.
+        async with self._the_writer():
+            [outcome] = await trio.to_thread.run_sync(self._commit, [lambda tx: None])
+        self._result(outcome)
 
     @asynccontextmanager
     async def _the_writer(self) -> AsyncIterator[None]:
