@@ -1,4 +1,5 @@
 import os
+import select
 import socket
 import sqlite3
 import stat
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from memoryd import systemd
+from memoryd.bus.nng import Socket
 from memoryd.storage import erasure
 from memoryd_client import Client, MemorydError
 from support.daemon import MEMORYD, eventually
@@ -121,6 +123,19 @@ async def test_long_work_in_the_store_neither_holds_up_the_start_nor_starves_the
             assert not finished.is_set()
         finally:
             finish.set()
+
+
+async def test_no_notice_is_left_unread(monkeypatch):
+    subscribers, subscriber = [], Socket.subscriber
+    monkeypatch.setattr(Socket, "subscriber", lambda: subscribers.append(subscriber()) or subscribers[-1])
+
+    async def all_were_read():
+        return not select.select([each._socket.recv_fd for each in subscribers], [], [], 0)[0]
+
+    async with running_daemon() as client:
+        await client.write("Something to tell everyone")
+        assert len(subscribers) > 10
+        await until(all_were_read)
 
 
 def test_a_home_too_long_for_a_socket_is_explained(scratch):

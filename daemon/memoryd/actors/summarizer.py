@@ -137,7 +137,8 @@ class Summarizer(Actor):
     async def _work(self, order: _Order, progress: Progress) -> None:
         self._stop_if_off(progress)
         skip: list[str] = []
-        tried: set[bytes] = set()
+        # Hashes, since under steady load one run can last for hours.
+        tried: set[int] = set()
         setbacks: list[models.Answer] = []
         while tasks := await self.port.call(
             summarising.NEXT_TASKS,
@@ -146,7 +147,7 @@ class Summarizer(Actor):
             for task in tasks:
                 self._stop_if_off(progress)
                 # A task that comes back unchanged would come back for ever.
-                if (identity := codec.dumps([task.target, task.mode])) in tried:
+                if (identity := hash(codec.dumps([task.target, task.mode]))) in tried:
                     skip.append(task.target.key)
                     continue
                 tried.add(identity)

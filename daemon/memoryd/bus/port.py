@@ -82,8 +82,11 @@ class Port:
 
 
 @contextmanager
-def connect(peers: Mapping[str, Iterable[str]]) -> Iterator[dict[str, Port]]:
-    """A port for each name in `peers`, which can call the names it maps to and hears everyone's notices."""
+def connect(peers: Mapping[str, Iterable[str]], deaf: str) -> Iterator[dict[str, Port]]:
+    """A port for each name in `peers`, which can call the names it maps to and hears everyone's notices.
+
+    The port named `deaf` hears none, since notices that nobody reads would pile up.
+    """
     bus = f"inproc://memoryd-{os.urandom(4).hex()}"
     with ExitStack() as stack:
         inboxes = {name: stack.enter_context(Socket.replier().listen(f"{bus}/{name}")) for name in peers}
@@ -93,7 +96,7 @@ def connect(peers: Mapping[str, Iterable[str]]) -> Iterator[dict[str, Port]]:
         ports = {}
         for name, callees in peers.items():
             notices = stack.enter_context(Socket.subscriber())
-            for publisher in peers.keys() - {name}:
+            for publisher in () if name == deaf else peers.keys() - {name}:
                 notices.dial(f"{bus}/{publisher}/notices")
             links = {
                 callee: stack.enter_context(Socket.requester().dial(f"{bus}/{callee}")) for callee in callees

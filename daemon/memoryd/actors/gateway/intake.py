@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-from pathlib import Path
 from typing import Any
 
 import trio
@@ -55,9 +54,10 @@ class Intake:
             await self._shares.serve(events.receive_eagerly, self._hear, self._lose, stop)
             nursery.cancel_scope.cancel()
 
-    def waiting(self) -> list[Path]:
+    def waiting(self) -> list[str]:
+        """Not as `Path`, which interns every name: that grows the interpreter's table, in early 3.12 for ever."""
         try:
-            return list(map(Path, spool.waiting(self._home)))
+            return spool.waiting(self._home)
         except OSError:
             return []
 
@@ -130,7 +130,7 @@ class Intake:
             await self.sweep()
             await (trio.sleep if self._trouble else self._sweep_now.wait)(_SWEEP_SECONDS)
 
-    async def _take(self, path: Path) -> None:
+    async def _take(self, path: str) -> None:
         try:
             if (message := await self._read(path)) is None:
                 return
@@ -140,22 +140,23 @@ class Intake:
                 if error.type in _PASSING_TROUBLE:
                     self._trouble = error.message
                     return
-                await trio.to_thread.run_sync(self._set_aside, path.name, message, error)
-            await trio.Path(path).unlink()
+                await trio.to_thread.run_sync(self._set_aside, os.path.basename(path), message, error)
+            await trio.to_thread.run_sync(os.unlink, path)
         except FileNotFoundError:
             return
         except OSError as error:
             self._trouble = str(error)
 
-    async def _read(self, path: Path) -> bytes | None:
+    async def _read(self, path: str) -> bytes | None:
         """None if it had to be set aside unread."""
-        if (await trio.Path(path).stat()).st_size <= codec.MAX_REQUEST_BYTES:
-            return await trio.to_thread.run_sync(path.read_bytes)
+        if await trio.to_thread.run_sync(os.path.getsize, path) <= codec.MAX_REQUEST_BYTES:
+            return await trio.to_thread.run_sync(_read_small, path)
         try:
             return await trio.to_thread.run_sync(_read_large, path, limiter=self._one_large)
         except MemorydError as error:
             self._home.rejected.mkdir(mode=0o700, exist_ok=True)
-            await trio.Path(path).rename(self._home.rejected / f"{path.name[:200]}.{error.type}")
+            aside = self._home.rejected / f"{os.path.basename(path)[:200]}.{error.type}"
+            await trio.to_thread.run_sync(os.rename, path, aside)
             return None
 
     async def _store(self, message: bytes) -> None:
@@ -200,7 +201,12 @@ def _fitted(message: bytes) -> bytes:
     return codec.encode_topic(topic, cutting.fitted_event(event))
 
 
-def _read_large(path: Path) -> bytes:
+def _read_small(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _read_large(path: str) -> bytes:
     message = large_files.read(path)
     # A broken one is masked and set aside like any other.
     with contextlib.suppress(MemorydError):

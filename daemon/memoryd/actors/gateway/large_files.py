@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import mmap
 import re
-from pathlib import Path
 
 from memoryd_protocol import codec, cutting
 from memoryd_protocol.errors import MemorydError
@@ -23,10 +22,10 @@ _PIECE = re.compile(
 _LONG_STRING_BYTES = 32 * 1024
 
 
-def read(path: Path) -> bytes:
+def read(path: str) -> bytes:
     """Raises `too_large` or `parse_error` for a file that cutting does not help."""
     kept, done = bytearray(), 0
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         while len(kept) <= MAX_READ_BYTES and (start := content.find(b'"', done) + 1):
             bounds = _piece_bounds(content, start)
             end = bounds[-1]
