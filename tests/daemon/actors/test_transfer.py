@@ -411,6 +411,21 @@ def test_a_lesson_draft_without_its_original_waits_for_a_person(daemon, client, 
     assert not any(actor.restarts for actor in client.status().actors.values())
 
 
+def test_a_stray_proposal_does_not_break_the_export(daemon, client):
+    def proposals(client):
+        return [each.get("proposal") for each in export(client) if each["type"] == "draft"]
+
+    draft = {"type": "draft", "id": "a" * 16, "text": "Tag first", "signal": "lesson", "at": OLD}
+    load(client, [draft | {"proposal": "not JSON"}])
+    assert proposals(client) == [None]
+    # As an earlier release stored it.
+    daemon.stop()
+    with closing(apsw.Connection(str(daemon.home.database))) as db:
+        assert db.execute("SELECT proposal FROM drafts").fetchall() == [(None,)]
+        db.execute("UPDATE drafts SET proposal = 'not JSON'")
+    assert proposals(daemon.start().client) == [None]
+
+
 def test_an_imported_review_that_retires_nothing_cannot_be_accepted(client):
     kept = client.get(client.write("Deploys need a tag").id)
     proposal = [merging.stamp([kept]), {"verdict": "correct", "keep": kept.id}]

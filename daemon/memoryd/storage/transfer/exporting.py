@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from memoryd.messages.refining import REVIEW
 from memoryd.storage import callers, deletion, drafts, groups, memories
 from memoryd.storage.transaction import Transaction, moment, unpacked
 from memoryd.storage.transfer import places
@@ -122,7 +123,9 @@ def _draft(tx: Transaction, n: int) -> Record:
     [draft] = drafts.select(tx, "n = ?", n)
     [(original, proposal)] = tx.rows("SELECT original, proposal FROM drafts WHERE n = ?", n)
     fields = msgspec.structs.asdict(draft)
-    return DraftRecord(**fields, everywhere=not draft.project, original=original, proposal=unpacked(proposal))
+    # In an older store, any other draft's may not even be JSON.
+    proposal = unpacked(proposal) if draft.signal == REVIEW else None
+    return DraftRecord(**fields, everywhere=not draft.project, original=original, proposal=proposal)
 
 
 def _session(tx: Transaction, id: str) -> Record:

@@ -190,6 +190,8 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
         raise SkipError("it does not say what it is about")
     if record.signal == REVIEW:
         codec.convert(record.proposal, tuple[str, Ruling])
+    else:
+        record = replace(record, proposal=None)
     if record.state == "awaiting" and not record.original:
         # A model judges a correction by what it replaced.
         record = replace(record, state="pending")
