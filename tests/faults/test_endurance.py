@@ -36,8 +36,8 @@ MIX = {
 # It goes on until both are reached.
 SECONDS, REQUESTS = sized((0, 500), (1800, 10_000))
 PAUSE = sized(0.03, 0.2)
-# Over the second half, and from one tenth to the next. They allow for free gaps in the heap, which cannot be returned.
-MOST_GROWTH_KIB, MOST_USUAL_RISE_KIB = sized(4096, 2560), 512
+# Over the second half, and from one tenth to the next.
+MOST_GROWTH_KIB, MOST_USUAL_RISE_KIB = sized(4096, 1536), 256
 
 
 class Sample(NamedTuple):
