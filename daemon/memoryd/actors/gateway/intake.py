@@ -55,7 +55,7 @@ class Intake:
             nursery.cancel_scope.cancel()
 
     def waiting(self) -> list[str]:
-        """Not as `Path`, which interns every name: that grows the interpreter's table, in early 3.12 for ever."""
+        """Not as `Path`, which would put each of these unique names in the interpreter's intern table."""
         try:
             return spool.waiting(self._home)
         except OSError:
