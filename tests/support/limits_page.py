@@ -10,6 +10,7 @@ from memoryd.actors.gateway.large_files import MAX_READ_BYTES
 from memoryd.actors.gateway.shares import EVENTS, MAX_WAITS_AT_AN_ACTOR, MAX_WAITS_EACH, REQUESTS
 from memoryd.actors.store import LARGE_CHANGE_BYTES
 from memoryd.bus.nng import HANG_UP_BYTES
+from memoryd.bus.runner import MAX_LIVE_RUNS
 from memoryd.rules import questions
 from memoryd_protocol import codec, cutting, spool
 from memoryd_protocol.identity import MAX_IDENTITY_CHARS
@@ -82,7 +83,11 @@ Nothing that was taken is evicted to make room.
 Changes are written one after another. Those over {LARGE_CHANGE_BYTES // 1024} KiB take turns, so a smaller one, or a session's
 first prompt, waits for at most one of them. A search never waits for a change.
 
-Half of the total is kept for connections with nothing in flight. nng drops the replies of a client that leaves more than
+Runs of one kind are performed one after another. Requests for `summary.run`, `refine.run` or `forget.run` share the run
+that has not yet begun, and get its id. Each summary of a session and each review has a run of its own; while
+{MAX_LIVE_RUNS:,} of its kind are unfinished, another is `unavailable`.
+
+Half of the total in flight is kept for connections with nothing in flight. nng drops the replies of a client that leaves more than
 64 unread. A bad event from the socket is set aside while `spool/rejected/` holds under {MAX_SET_ASIDE:,} files, and counted after that.
 In a flood nng also turns new events away, uncounted, so the figure in `status` is a lower bound.
 

@@ -54,7 +54,7 @@ class HeatForget(Actor):
         self._look.set()
 
     async def _run(self, params: StartRun) -> Run:
-        return await self._runner.on_request(params, self._pass)
+        return await self._runner.on_request(params, self._pass, shared=True)
 
     async def _forecast(self, params: GetForecast) -> Forecast:
         steps: list[Step] = []
@@ -79,7 +79,7 @@ class HeatForget(Actor):
             await self._look.wait(_LOOK_SECONDS)
 
     async def _pass_if_due(self) -> None:
-        if self._switched_off() or self._runner.turn.locked():
+        if self._switched_off() or self._runner.is_busy:
             self.problems.clear()
             return
         if doubt := await self._doubt():

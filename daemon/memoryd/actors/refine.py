@@ -96,7 +96,7 @@ class Refine(Actor):
                     await self._runner.scheduled(partial(self._work, stages))
 
     async def _run(self, params: StartRun) -> Run:
-        return await self._runner.on_request(params, partial(self._work, list(_STAGES)))
+        return await self._runner.on_request(params, partial(self._work, list(_STAGES)), shared=True)
 
     def _choice(self, job: str) -> str:
         settings = self.config.settings.refine

@@ -79,7 +79,7 @@ class Summarizer(Actor):
         self._look.set()
 
     async def _run(self, params: StartRun) -> Run:
-        return await self._runner.on_request(params, partial(self._work, _Order()))
+        return await self._runner.on_request(params, partial(self._work, _Order()), shared=True)
 
     async def _session(self, params: SummariseSession) -> Summarised:
         if params.session is None:

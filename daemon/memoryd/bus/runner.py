@@ -18,6 +18,8 @@ from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.runs import GetRun, Run, RunState, StartRun
 
+# Of one kind, waiting or under way. A request need not wait for its run, so the gateway's bounds do not hold these.
+MAX_LIVE_RUNS = 1_000
 # A call may wait its turn behind another.
 _QUEUE_SECONDS = 600.0
 _CLOSE_AGAIN_SECONDS = 2.0
@@ -45,59 +47,82 @@ class Runner:
         self._actor = actor.name
         self._kind = kind
         self._nursery = nursery
-        self.turn = trio.Lock()
-        # Once for each request, since a retry names the same run.
-        self._live: list[str] = []
+        self._turn = trio.Lock()
+        # The runs that are waiting or under way, each with its end.
+        self._live: dict[str, trio.Event] = {}
+        # The shared run that has not begun.
+        self._joinable: str | None = None
         self._opening = trio.Lock()
         self._store_failed = Wakeup()
         nursery.start_soon(self._keep_recovering)
 
+    @property
+    def is_busy(self) -> bool:
+        return self._turn.locked()
+
     async def recover(self) -> None:
         async with self._opening:
-            await self._port.call(runs.RECOVER_RUNS, runs.Recover(self._kind, self._live))
+            await self._port.call(runs.RECOVER_RUNS, runs.Recover(self._kind, list(self._live)))
 
-    async def on_request(self, params: StartRun, work: Work) -> Run:
-        run = await self._open(runs.OpenRun(kind=self._kind, request_id=params.request_id))
-        done = trio.Event()
-
-        async def perform() -> None:
-            # If the store is away, the request below is told so too.
-            with contextlib.suppress(MemorydError), self._attending(run):
-                async with self.turn:
-                    # A retried request names a run that has been performed.
-                    if (await self._get(run.run)).state == "running":
-                        await self._perform(run, work)
-            done.set()
-
-        self._nursery.start_soon(perform)
-        with trio.move_on_after(params.wait):
-            await done.wait()
+    async def on_request(self, params: StartRun, work: Work, *, shared: bool = False) -> Run:
+        """`shared` work is the same for every request, so all that come before it begins get one run."""
+        async with self._opening:
+            run = await self._open(
+                runs.Opening(
+                    runs.OpenRun(kind=self._kind, request_id=params.request_id),
+                    joins=self._joinable if shared else None,
+                    full=not shared and len(self._live) >= MAX_LIVE_RUNS,
+                )
+            )
+            if run.state == "running" and run.run not in self._live:
+                self._live[run.run] = trio.Event()
+                self._nursery.start_soon(self._perform_in_turn, run, work)
+                if shared:
+                    self._joinable = run.run
+        await self._wait(run.run, params.wait)
         return await self._get(run.run)
 
     async def finish(self, run: str, at_most_seconds: float) -> None:
         """Wait for a run that was requested earlier."""
-        if (await self._get(run)).state == "running":
-            with trio.move_on_after(at_most_seconds):
-                async with self.turn:
-                    pass
+        await self._wait((await self._get(run)).run, at_most_seconds)
 
     async def scheduled(self, work: Work) -> Run:
-        async with self.turn:
-            run = await self._open(runs.OpenRun(kind=self._kind, scheduled=True))
+        async with self._turn:
+            async with self._opening:
+                run = await self._open(runs.Opening(runs.OpenRun(kind=self._kind, scheduled=True)))
+                self._live[run.run] = trio.Event()
             with self._attending(run):
                 return await self._perform(run, work)
 
-    async def _open(self, opening: runs.OpenRun) -> Run:
-        async with self._opening:
-            try:
-                run = await self._port.call(runs.OPEN_RUN, opening)
-            except MemorydError as error:
-                # The store may have gone down between its commit and its reply.
-                if error.type == "unavailable":
-                    self._store_failed.set()
-                raise
-            self._live.append(run.run)
-            return run
+    async def _wait(self, run: str, at_most_seconds: float) -> None:
+        if run in self._live:
+            with trio.move_on_after(at_most_seconds):
+                await self._live[run].wait()
+
+    async def _open(self, opening: runs.Opening) -> Run:
+        try:
+            opened = await self._port.call(runs.OPEN_RUN, opening)
+        except MemorydError as error:
+            # The store may have gone down between its commit and its reply.
+            if error.type == "unavailable":
+                self._store_failed.set()
+            raise
+        if opened.run is None:
+            raise MemorydError(
+                "unavailable",
+                f"{MAX_LIVE_RUNS:,} {self._kind} runs are unfinished; try again when some have ended",
+            )
+        return opened.run
+
+    async def _perform_in_turn(self, run: Run, work: Work) -> None:
+        # If the store is away, whoever waits for the run is told so too.
+        with contextlib.suppress(MemorydError), self._attending(run):
+            async with self._turn:
+                if self._joinable == run.run:
+                    self._joinable = None
+                # It may have ended while the store's reply to a retry or a joiner was on its way.
+                if (await self._get(run.run)).state == "running":
+                    await self._perform(run, work)
 
     @contextlib.contextmanager
     def _attending(self, run: Run) -> Iterator[None]:
@@ -107,7 +132,7 @@ class Runner:
             self._store_failed.set()
             raise
         finally:
-            self._live.remove(run.run)
+            self._live.pop(run.run).set()
 
     async def _keep_recovering(self) -> None:
         """A run whose end the store missed, because it crashed, would be `running` for ever."""

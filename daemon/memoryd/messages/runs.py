@@ -16,6 +16,21 @@ class OpenRun(Change, frozen=True, kw_only=True):
     scheduled: bool = False
 
 
+class Opening(Struct, frozen=True):
+    """The circumstances are kept apart from the change, since a retry of it meets others."""
+
+    change: OpenRun
+    # A run that has not begun, and would do the same work.
+    joins: str | None = None
+    # No new run may be opened.
+    full: bool = False
+
+
+class Opened(Struct, frozen=True):
+    # None if there was no room.
+    run: Run | None
+
+
 class CloseRun(Struct, frozen=True, kw_only=True):
     run: str
     state: RunState
@@ -36,7 +51,7 @@ class Baseline(Struct, frozen=True):
     at: datetime
 
 
-OPEN_RUN = Method("run.open", "store", OpenRun, Run)
+OPEN_RUN = Method("run.open", "store", Opening, Opened)
 CLOSE_RUN = Method("run.close", "store", CloseRun, Run)
 # Marks those that a crash left running.
 RECOVER_RUNS = Method("run.recover", "store", Recover, Done)

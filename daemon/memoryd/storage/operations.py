@@ -133,7 +133,7 @@ WRITES = [
     _op(methods.KNOWLEDGE_APPLY, knowledge.apply),
     _op(methods.KNOWLEDGE_RESET, knowledge.reset),
     _op(methods.MEMORY_DELETE, deletion.delete),
-    _op(run_messages.OPEN_RUN, runs.open_run),
+    _op(run_messages.OPEN_RUN, runs.open_or_join),
     _op(run_messages.CLOSE_RUN, runs.close),
     _op(run_messages.RECOVER_RUNS, runs.recover),
     _op(run_messages.LAST_RUN, runs.last),

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from memoryd.messages.runs import Baseline, CloseRun, OfKind, OpenRun, Recover
+from memoryd.messages.runs import OPEN_RUN, Baseline, CloseRun, OfKind, Opened, Opening, OpenRun, Recover
 from memoryd.rules.containers import one_line
-from memoryd.storage import reindexing
+from memoryd.storage import reindexing, requests
 from memoryd.storage.transaction import Transaction, moment, new_id, unpacked
 from memoryd_protocol.common import Done
 from memoryd_protocol.errors import MemorydError
@@ -28,9 +28,27 @@ def open_run(tx: Transaction, params: OpenRun) -> Run:
     return load(tx, id)
 
 
+def open_or_join(tx: Transaction, params: Opening) -> Opened:
+    """A retry gets the run of its first try, as that now stands."""
+
+    def apply(tx: Transaction, change: OpenRun) -> Run:
+        return (
+            load(tx, params.joins) if params.joins and _is_running(tx, params.joins) else open_run(tx, change)
+        )
+
+    if params.full and not requests.is_known(tx, params.change):
+        return Opened(None)
+    first = msgspec.convert(requests.apply_once(OPEN_RUN.name, apply, tx, params.change), Run)
+    return Opened(load(tx, first.run))
+
+
+def _is_running(tx: Transaction, run: str) -> bool:
+    return bool(tx.value("SELECT 1 FROM runs WHERE id = ? AND state = 'running'", run))
+
+
 def enter(tx: Transaction, run: str) -> None:
     """From here on the transaction's changes belong to the run."""
-    if not tx.value("SELECT 1 FROM runs WHERE id = ? AND state = 'running'", run):
+    if not _is_running(tx, run):
         raise MemorydError("conflict", f"run {run} is over")
     tx.run_id = run
 

@@ -1,0 +1,63 @@
+"""Requests for runs that come while another is under way."""
+
+import threading
+
+import pytest
+
+from memoryd.bus.runner import MAX_LIVE_RUNS
+from memoryd_client import MemorydError
+from support.talk import record
+
+
+@pytest.fixture
+def held(client, endpoint):
+    """A summary run that is under way until `held.set()`."""
+    asked, release = threading.Event(), threading.Event()
+
+    def reply(_):
+        asked.set()
+        release.wait(120)
+        return "A summary by the model."
+
+    endpoint.default = reply
+    client.set_settings(endpoint.settings() | {"summary.auto": False})
+    record(client, "first", 0, "Why is the login page slow?", cwd="/p")
+    release.run = client.call("summary.run", wait=0)["run"]
+    assert asked.wait(30)
+    yield release
+    release.set()
+
+
+def summarised(client):
+    return {hit.origin.session for hit in client.recall(sources=["episodes"], cwd="/p").hits}
+
+
+def test_requests_share_the_run_that_has_not_begun(client, held):
+    waiting = client.call("summary.run", wait=0)["run"]
+    assert waiting != held.run
+    record(client, "second", 0, "Where is the backup kept?", cwd="/p")
+    assert {client.call("summary.run", wait=0, request_id=f"r{n}")["run"] for n in range(20)} == {waiting}
+    assert len(client.call("run.list", kind="summary")["runs"]) == 2
+
+    held.set()
+    retried = client.call("summary.run", request_id="r7")
+    assert (retried["run"], retried["state"]) == (waiting, "done")
+    assert summarised(client) == {"first", "second"}
+    assert client.call("summary.run")["run"] not in (held.run, waiting)
+
+
+def test_too_many_runs_of_their_own_are_refused_and_none_is_dropped(client, held):
+    def ask(n):
+        return client.call("summary.session", session="first", wait=0, request_id=f"r{n}")["run"]["run"]
+
+    taken = [ask(n) for n in range(MAX_LIVE_RUNS - 1)]
+    assert len(set(taken)) == len(taken)
+    with pytest.raises(MemorydError, match="1,000 summary runs are unfinished") as refusal:
+        ask("one more")
+    assert refusal.value.type == "unavailable"
+    assert ask(3) == taken[3]
+
+    held.set()
+    assert client.call("summary.run", wait=60)["state"] == "done"
+    assert {run["state"] for run in client.call("run.list", kind="summary", limit=1000)["runs"]} == {"done"}
+    assert ask("one more") not in taken
