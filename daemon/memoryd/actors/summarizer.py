@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from memoryd import instructions
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
@@ -111,7 +112,7 @@ class Summarizer(Actor):
         # A wrong clock would close periods that are not over.
         trusted = (await self.port.call(methods.CLOCK_GET, Params())).trusted
         order = _Order(users=list(self._users) if trusted else [])
-        want = await self._want(order, [], scheduled=True)
+        want = await self._want(order, scheduled=True)
         finished = not await self.port.call(summarising.NEXT_TASKS, want)
         if not finished:
             finished = (await self._runner.scheduled(partial(self._work, order))).state == "done"
@@ -119,31 +120,32 @@ class Summarizer(Actor):
             for served in set(order.users).intersection(self._users):
                 self._users.remove(served)
 
-    async def _want(self, order: _Order, skip: list[str], *, scheduled: bool, run: str | None = None) -> Want:
+    async def _reach(self, *, scheduled: bool) -> models.Reach:
         purpose = models.Purpose(
             job="summary", choice=self.config.settings.summary.model, scheduled=scheduled
         )
+        return await self.port.call(models.GET_REACH, purpose)
+
+    async def _want(self, order: _Order, *, scheduled: bool, run: str | None = None) -> Want:
         request = order.request
         return Want(
-            reach=await self.port.call(models.GET_REACH, purpose),
+            reach=await self._reach(scheduled=scheduled),
             scheduled=scheduled,
+            last_message=await self.port.call(summarising.LAST_MESSAGE, Params()),
             users=order.users,
             session=request.session if request else None,
             full=bool(request and request.full),
-            skip=skip,
             run=run,
         )
 
     async def _work(self, order: _Order, progress: Progress) -> None:
         self._stop_if_off(progress)
+        want = await self._want(order, scheduled=progress.scheduled, run=progress.run)
         skip: list[str] = []
-        # Hashes, since under steady load one run can last for hours.
+        # Hashes, since a run after a large import has very many tasks.
         tried: set[int] = set()
         setbacks: list[models.Answer] = []
-        while tasks := await self.port.call(
-            summarising.NEXT_TASKS,
-            await self._want(order, skip, scheduled=progress.scheduled, run=progress.run),
-        ):
+        while tasks := await self.port.call(summarising.NEXT_TASKS, want):
             for task in tasks:
                 self._stop_if_off(progress)
                 # A task that comes back unchanged would come back for ever.
@@ -160,6 +162,7 @@ class Summarizer(Actor):
                     skip.append(task.target.key)
             if any(answer.outcome == "held" for answer in setbacks):
                 break
+            want = replace(want, reach=await self._reach(scheduled=progress.scheduled), skip=skip)
         for answer in setbacks:
             if answer.outcome == "held":
                 raise HeldError(answer.reason)

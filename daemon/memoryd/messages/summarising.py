@@ -23,6 +23,8 @@ USED = "memory.used"
 class Want(Struct, frozen=True, kw_only=True):
     reach: Reach
     scheduled: bool
+    # The newest message when the run began. Later ones make no work for it, or it would never end while turns come.
+    last_message: int
     # For scheduled work: where memory was used, since only those projects are rolled up.
     users: list[Params] = field(default_factory=list)
     # Only this session, and with `full` all of it.
@@ -83,6 +85,7 @@ class Failure(Struct, frozen=True):
     key: str
 
 
+LAST_MESSAGE = Method("summary.last_message", "store", Params, int)
 NEXT_TASKS = Method("summary.next", "store", Want, list[Task])
 # Returns the episode; none if the result came too late, or there was nothing to say.
 COMMIT = Method("summary.commit", "store", Summary, list[Hit])

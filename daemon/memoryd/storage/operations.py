@@ -95,6 +95,7 @@ READS = [
     _op(methods.USAGE_GET, usage.report),
     _op(methods.TIMELINE_BROWSE, timeline.browse),
     _op(methods.STATS_GET, timeline.stats),
+    _op(summarising.LAST_MESSAGE, summary_work.last_message),
     _op(summarising.NEXT_TASKS, summary_work.next_tasks, background=True),
     _op(refining.NEXT_WORK, refine_work.next_work, background=True),
     _op(refining.TO_REVIEW, curation.to_review),

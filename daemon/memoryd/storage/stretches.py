@@ -28,20 +28,25 @@ def due_sessions(tx: Transaction, want: Want) -> list[str]:
     if want.session:
         if not tx.value("SELECT 1 FROM sessions WHERE id = ?", want.session):
             raise MemorydError("not_found", f"no turn of session {want.session!r} is stored", "session")
-        return [want.session]
+        due = want.full or tx.value(
+            "SELECT 1 FROM messages WHERE session = ? AND NOT summarised AND n <= ? LIMIT 1",
+            *(want.session, want.last_message),
+        )
+        return [want.session] if due else []
     settings = tx.settings.summary
     # A turn that arrived in the future did so before the clock was set back.
     idle = timedelta(minutes=settings.idle_minutes)
     return tx.column(
         "SELECT messages.session FROM messages INDEXED BY messages_unsummarised JOIN events ON events.n = event"
-        " WHERE NOT summarised GROUP BY messages.session HAVING ? OR max(arrived_at) <= ? OR max(arrived_at) > ?"
+        " WHERE NOT summarised GROUP BY messages.session HAVING min(messages.n) <= ?"
+        " AND (? OR max(arrived_at) <= ? OR max(arrived_at) > ?"
         " OR (? AND (count(*) >= ? OR sum(length(messages.text)) >= ?) AND (SELECT auto_summary FROM groups"
         "  WHERE groups.n = coalesce((SELECT group_n FROM sessions WHERE id = messages.session), ?)))"
         " OR (SELECT max(ending.seq) FROM events AS ending WHERE ending.session = messages.session"
         "  AND ending.topic = 'session.end') >= min(messages.seq)"
         " OR (SELECT max(ending.n) FROM events AS ending WHERE ending.session = messages.session"
-        "  AND ending.topic = 'session.end') > min(event) LIMIT ?",
-        *(not want.scheduled, tx.now - idle, tx.now + idle, settings.auto),
+        "  AND ending.topic = 'session.end') > min(event)) LIMIT ?",
+        *(want.last_message, not want.scheduled, tx.now - idle, tx.now + idle, settings.auto),
         *(settings.after_messages, settings.after_chars, groups.CONVERSATIONS, len(want.skip) + 100),
     )
 

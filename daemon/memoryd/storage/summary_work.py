@@ -10,10 +10,15 @@ from memoryd.messages.summarising import Summary, Task, Want
 from memoryd.rules import summarising
 from memoryd.storage import attempts, callers, episodes, memories, recall, rollups, runs, stretches
 from memoryd.storage.transaction import Transaction
+from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.recall import Hit
 
 _TASKS_AT_ONCE = 10
+
+
+def last_message(tx: Transaction, _: Params) -> int:
+    return tx.value("SELECT max(n) FROM messages") or 0
 
 
 def next_tasks(tx: Transaction, want: Want) -> list[Task]:

@@ -1,11 +1,12 @@
-"""Requests for runs that come while another is under way."""
+"""Runs under steady load: requests and turns that come while one is under way."""
 
 import threading
 
 import pytest
 
 from memoryd.bus.runner import MAX_LIVE_RUNS
-from memoryd_client import MemorydError
+from memoryd_client import Client, MemorydError
+from support.daemon import eventually
 from support.talk import record
 
 
@@ -61,3 +62,34 @@ def test_too_many_runs_of_their_own_are_refused_and_none_is_dropped(client, held
     assert client.call("summary.run", wait=60)["state"] == "done"
     assert {run["state"] for run in client.call("run.list", kind="summary", limit=1000)["runs"]} == {"done"}
     assert ask("one more") not in taken
+
+
+def keep_talking(endpoint, session=None):
+    """One turn now, and another during each call of the model; in a new session each, unless one is named."""
+
+    def say(_):
+        seq = len(endpoint.requests)
+        with Client() as other:
+            record(other, session or f"s{seq}", seq, f"What about step {seq}?", cwd="/p")
+        return "A summary by the model."
+
+    endpoint.default = say
+    say(None)
+
+
+@pytest.mark.parametrize(("method", "session"), [("summary.run", None), ("summary.session", "s")])
+def test_a_summary_run_ends_although_turns_keep_coming(client, endpoint, method, session):
+    client.set_settings(endpoint.settings() | {"summary.auto": False})
+    keep_talking(endpoint, session)
+    for calls in (1, 2):
+        reply = client.call(method, session=session, wait=10)
+        assert (reply["run"] if session else reply)["state"] == "done"
+        assert len(endpoint.requests) == calls
+
+
+def test_turns_that_keep_coming_do_not_starve_the_rollups(client, endpoint):
+    client.set_settings(endpoint.settings() | {"summary.after_messages": 2, "model.daily_tokens": 10**9})
+    keep_talking(endpoint)
+    eventually(lambda: endpoint.requests)
+    client.write("Moved billing to Stripe.", kind="episode", at="2024-03-04T09:00Z", cwd="/p")
+    assert eventually(lambda: client.call("timeline.browse", level="year", cwd="/p")["entries"])
