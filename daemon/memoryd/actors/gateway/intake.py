@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from pathlib import Path
 from typing import Any
 
 import trio
@@ -154,9 +155,7 @@ class Intake:
         try:
             return await trio.to_thread.run_sync(_read_large, path, limiter=self._one_large)
         except MemorydError as error:
-            self._home.rejected.mkdir(mode=0o700, exist_ok=True)
-            aside = self._home.rejected / f"{os.path.basename(path)[:200]}.{error.type}"
-            await trio.to_thread.run_sync(os.rename, path, aside)
+            await trio.to_thread.run_sync(os.rename, path, self._place_aside(os.path.basename(path), error))
             return None
 
     async def _store(self, message: bytes) -> None:
@@ -179,8 +178,11 @@ class Intake:
             safe = codec.encode_topic(redact(topic), masked(event))
         except MemorydError:
             safe = redact(message.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-        self._home.rejected.mkdir(parents=True, exist_ok=True)
-        write_atomically(self._home.rejected / f"{name[:200]}.{error.type}", safe)
+        write_atomically(self._place_aside(name, error), safe)
+
+    def _place_aside(self, name: str, error: MemorydError) -> Path:
+        self._home.rejected.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self._home.rejected / f"{name[:200]}.{error.type}"
 
     def _drop_abandoned(self) -> None:
         """A publisher that died while writing leaves a partial file, and was never told that it was safe."""
