@@ -8,14 +8,17 @@ import trio
 
 _LIBC = ctypes.CDLL(None)
 _IS_GLIBC = hasattr(_LIBC, "gnu_get_libc_version")
-_M_ARENA_MAX = -8
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+_LARGE_BYTES = 128 * 1024
 _TRIM_SECONDS = 5.0
 
 
-def share_among_threads() -> None:
-    """Each thread would get an arena of its own, and each keeps what a large request once needed."""
+def configure() -> None:
     if _IS_GLIBC:
+        # Each thread would get an arena of its own, and each keeps what a large request once needed.
         _LIBC.mallopt(_M_ARENA_MAX, 1)
+        # Left alone, this threshold rises. Large blocks then leave holes in the heap, and small ones scatter into them.
+        _LIBC.mallopt(_M_MMAP_THRESHOLD, _LARGE_BYTES)
 
 
 async def keep_trimming() -> None:

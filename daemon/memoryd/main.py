@@ -51,7 +51,7 @@ def serve(home: Home, command: Sequence[str]) -> int:
     os.umask(0o077)
     # The default of 5 ms would be added to every request while a database thread runs Python.
     sys.setswitchinterval(0.0005)
-    heap.share_among_threads()
+    heap.configure()
     try:
         if obstacle := obstacles.to_starting(home):
             raise OSError(obstacle)

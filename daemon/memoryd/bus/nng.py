@@ -42,16 +42,16 @@ class Socket:
         self._in_a_row = 0
 
     @classmethod
-    def replier(cls) -> Self:
-        return cls._raw(lib.nng_rep0_open_raw)
+    def replier(cls, queue: int = _QUEUE_MESSAGES) -> Self:
+        return cls._raw(lib.nng_rep0_open_raw, queue)
 
     @classmethod
-    def requester(cls) -> Self:
-        return cls._raw(lib.nng_req0_open_raw)
+    def requester(cls, queue: int) -> Self:
+        return cls._raw(lib.nng_req0_open_raw, queue)
 
     @classmethod
-    def publisher(cls) -> Self:
-        return cls(pynng.Pub0(send_buffer_size=_QUEUE_MESSAGES))
+    def publisher(cls, queue: int = _QUEUE_MESSAGES) -> Self:
+        return cls(pynng.Pub0(send_buffer_size=queue))
 
     @classmethod
     def subscriber(cls) -> Self:
@@ -61,8 +61,8 @@ class Socket:
         return cls(socket)
 
     @classmethod
-    def _raw(cls, opener: Callable[..., int]) -> Self:
-        return cls(pynng.Socket(opener=opener, send_buffer_size=_QUEUE_MESSAGES, recv_buffer_size=64))
+    def _raw(cls, opener: Callable[..., int], queue: int) -> Self:
+        return cls(pynng.Socket(opener=opener, send_buffer_size=queue, recv_buffer_size=64))
 
     def listen(self, address: str) -> Self:
         try:

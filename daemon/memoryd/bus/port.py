@@ -18,6 +18,9 @@ from memoryd_protocol.methods import Method, P, R
 
 # A raw REP socket drops replies when more than 64 wait for one peer.
 _MOST_IN_FLIGHT = 60
+# Of messages to send: above what all callers together can have in flight at one actor. No longer, since each of some
+# 150 queues is a ring, whose pages come into memory one by one over hours.
+_QUEUE = 1_024
 # Far above any honest request; it turns a stuck actor into an error for its callers.
 CALL_SECONDS = 120.0
 
@@ -89,9 +92,12 @@ def connect(peers: Mapping[str, Iterable[str]], deaf: str) -> Iterator[dict[str,
     """
     bus = f"inproc://memoryd-{os.urandom(4).hex()}"
     with ExitStack() as stack:
-        inboxes = {name: stack.enter_context(Socket.replier().listen(f"{bus}/{name}")) for name in peers}
+        inboxes = {
+            name: stack.enter_context(Socket.replier(_QUEUE).listen(f"{bus}/{name}")) for name in peers
+        }
         outboxes = {
-            name: stack.enter_context(Socket.publisher().listen(f"{bus}/{name}/notices")) for name in peers
+            name: stack.enter_context(Socket.publisher(_QUEUE).listen(f"{bus}/{name}/notices"))
+            for name in peers
         }
         ports = {}
         for name, callees in peers.items():
@@ -99,7 +105,8 @@ def connect(peers: Mapping[str, Iterable[str]], deaf: str) -> Iterator[dict[str,
             for publisher in () if name == deaf else peers.keys() - {name}:
                 notices.dial(f"{bus}/{publisher}/notices")
             links = {
-                callee: stack.enter_context(Socket.requester().dial(f"{bus}/{callee}")) for callee in callees
+                callee: stack.enter_context(Socket.requester(_QUEUE).dial(f"{bus}/{callee}"))
+                for callee in callees
             }
             ports[name] = Port(inboxes[name], outboxes[name], notices, links)
         yield ports
