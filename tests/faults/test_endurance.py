@@ -68,7 +68,8 @@ def watch_a_tenth(pid, agents, check):
     """The medians, since any one sample may fall within a burst."""
     samples, end = [sample(pid, agents)], time.monotonic() + SECONDS / 10
     while time.monotonic() < end or samples[-1].requests - samples[0].requests < REQUESTS / 10:
-        time.sleep(sized(0.05, 5))
+        # Out of step with the daemon's trimming, or a whole tenth would be sampled just before a trim or just after.
+        time.sleep(sized(0.05, 0.7))
         check()
         samples.append(sample(pid, agents))
     medians = Sample(*map(median, zip(*samples, strict=True)))
