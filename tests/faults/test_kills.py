@@ -22,7 +22,8 @@ MIX = {
     "prompt": 2,
     "summarise": 0.5,
     "refine": 0.3,
-    "forget": 1,
+    # Its runs are short, so it takes many for enough kills to fall within one.
+    "forget": 4,
 }
 
 
