@@ -12,7 +12,8 @@ from benchmarks import corpus
 from benchmarks.measure import header, row
 from benchmarks.stores import scratch_home
 from memoryd_protocol.home import Home
-from support.in_process import Clock, running_daemon
+from support.consistency import drafts_are_captured
+from support.in_process import Clock, running_daemon, until
 
 YEARS = 3
 SESSIONS, TURNS = 2, 10
@@ -42,6 +43,8 @@ class Routine:
         await self.wait(days=1)
 
     async def wait(self, days):
+        # Turns are kept until draft capture has read them, and it waits for a quiet moment in real time.
+        await until(_all_turns_are_read)
         self.clock.advance(days=days)
         # Drafts expire on a timer that the virtual clock does not move. Any new setting wakes it too.
         await self.call("settings.set", values={"recall.limit": next(self._limits)})
@@ -68,9 +71,18 @@ class Routine:
         await self.call("turn.record", turns=turns)
 
 
+def _opened():
+    return closing(apsw.Connection(str(Home().database), flags=apsw.SQLITE_OPEN_READONLY))
+
+
+async def _all_turns_are_read():
+    with _opened() as db:
+        return drafts_are_captured(db)
+
+
 def database_bytes():
     """The size that the file has once the WAL is folded in, which it may not be yet."""
-    with closing(apsw.Connection(str(Home().database), flags=apsw.SQLITE_OPEN_READONLY)) as db:
+    with _opened() as db:
         return db.pragma("page_count") * db.pragma("page_size")
 
 

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 from support import load
-from support.consistency import PATIENCE, check_file, check_index, opened
+from support.consistency import PATIENCE, check_file, check_index, drafts_are_captured, opened
 from support.daemon import eventually
 from support.refining import only
 from support.soak import LONG, sized
@@ -53,8 +53,7 @@ def come_to_rest(daemon):
     client = daemon.client
     eventually(lambda: not client.status().spooled, PATIENCE)
     with opened(daemon) as db:
-        behind = "SELECT max(n) - (SELECT value FROM meta WHERE key = 'cursor.draft-capture') FROM events"
-        eventually(lambda: not db.execute(behind).get, PATIENCE)
+        eventually(lambda: drafts_are_captured(db), PATIENCE)
         # Or the runs that were asked for would go on through every memory.
         client.set_settings(only())
         client.call("summary.run", wait=0)

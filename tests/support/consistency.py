@@ -27,6 +27,11 @@ def opened(daemon):
     return closing(apsw.Connection(str(daemon.home.database), flags=apsw.SQLITE_OPEN_READONLY))
 
 
+def drafts_are_captured(db):
+    behind = "SELECT max(n) - (SELECT value FROM meta WHERE key = 'cursor.draft-capture') FROM events"
+    return not db.execute(behind).get
+
+
 def check_file(db):
     assert db.execute("PRAGMA integrity_check").get == "ok"
     assert db.execute("PRAGMA foreign_key_check").fetchall() == []
