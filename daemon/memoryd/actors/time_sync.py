@@ -99,6 +99,10 @@ class TimeSync(Actor):
             return math.inf
         return self._asked_at + self.config.settings.time.interval_minutes * 60 - self._uptime()
 
+    def _seconds_slept(self) -> float:
+        """From an arbitrary start: the uptime goes on during suspend, and trio's clock does not."""
+        return self._uptime() - trio.current_time()
+
     async def _keep_looking(self) -> None:
         # Also what notices a request that fell due during suspend, when trio's timers stand still.
         while True:
@@ -111,10 +115,14 @@ class TimeSync(Actor):
                 await self._ask_now.wait(seconds)
                 continue
             with trio.CancelScope() as self._attempt, logged("pass", actor=self.name) as line:
+                slept = self._seconds_slept()
                 network = await self._ask()
                 # The settings may have changed as the answer came in.
                 await trio.lowlevel.checkpoint_if_cancelled()
                 line["answered"] = network is not None
+                # An answer that was on its way when the machine slept tells the time before the sleep.
+                if self._seconds_slept() - slept > clock_watch.TOLERANCE_SECONDS:
+                    continue
                 self._asked_at = uptime = self._uptime()
                 if network:
                     self._watch = clock_watch.heard(self._watch, network, uptime)

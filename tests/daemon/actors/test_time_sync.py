@@ -137,3 +137,16 @@ def test_the_real_process_agrees_with_a_true_server(client):
         while (answer := client.call("clock.get"))["source"] != "network":
             pass
         assert answer["trusted"]
+
+
+async def test_an_answer_from_before_the_machine_slept_is_not_believed(clock, server):
+    dates = iter([clock.now, clock.now + timedelta(hours=9)])
+    server.date = lambda: next(dates)
+    server.answering.clear()
+    async with running_daemon(clock) as client:
+        await switch_on(client, server.url)
+        await asked(server, 1)
+        clock.advance(hours=9)
+        server.answering.set()
+        answer = await reading(client, source="network")
+        assert (datetime.fromisoformat(answer["now"]), answer["trusted"]) == (clock.now, True)
