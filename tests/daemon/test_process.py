@@ -49,21 +49,25 @@ def test_twenty_starts_leave_one_daemon_which_leaks_nothing(stopped_daemon):
     def running():
         return [process for process in processes if process.poll() is None]
 
+    def count_descriptors():
+        return len(os.listdir(f"/proc/{winner.pid}/fd"))
+
     def connect(times):
         for n in range(times):
             with Client(timeout=60) as client:
                 client.sections(session=f"s{n % 5}")
-        proc = Path(f"/proc/{winner.pid}")
-        return len(list((proc / "fd").iterdir())), int((proc / "statm").read_text().split()[1]) * 4096
+        return int(Path(f"/proc/{winner.pid}/statm").read_text().split()[1]) * 4096
 
     processes = [subprocess.Popen([MEMORYD, "serve"], stderr=subprocess.DEVNULL) for _ in range(20)]
     try:
         eventually(lambda: len(running()) == 1 and stopped_daemon.home.rpc_socket.exists(), seconds=120)
         [winner] = running()
         assert [process.returncode for process in processes].count(3) == 19
-        descriptors, memory = connect(200)
-        later_descriptors, later_memory = connect(1_000)
-        assert later_descriptors <= descriptors + 5
+        memory = connect(200)
+        descriptors = count_descriptors()
+        later_memory = connect(1_000)
+        # nng closes a connection in a thread of its own, a moment after the client has hung up.
+        eventually(lambda: count_descriptors() <= descriptors + 5)
         assert later_memory <= memory * 1.1
     finally:
         for process in processes:
