@@ -1,10 +1,8 @@
 """The file's size over years of daily use, on a virtual clock and with summaries off."""
 
 import logging
-from contextlib import closing
 from itertools import cycle, islice
 
-import apsw
 import structlog
 import trio
 
@@ -12,7 +10,7 @@ from benchmarks import corpus
 from benchmarks.measure import header, row
 from benchmarks.stores import scratch_home
 from memoryd_protocol.home import Home
-from support.consistency import drafts_are_captured
+from support.consistency import drafts_are_captured, opened
 from support.in_process import Clock, running_daemon, until
 
 YEARS = 3
@@ -71,18 +69,14 @@ class Routine:
         await self.call("turn.record", turns=turns)
 
 
-def _opened():
-    return closing(apsw.Connection(str(Home().database), flags=apsw.SQLITE_OPEN_READONLY))
-
-
 async def _all_turns_are_read():
-    with _opened() as db:
+    with opened(Home()) as db:
         return drafts_are_captured(db)
 
 
 def database_bytes():
     """The size that the file has once the WAL is folded in, which it may not be yet."""
-    with _opened() as db:
+    with opened(Home()) as db:
         return db.pragma("page_count") * db.pragma("page_size")
 
 

@@ -126,7 +126,7 @@ class Prober:
         client = self.daemon.client
         self.stock(ROUNDS)
         client.set_settings({"summary.mode": "off", "refine.auto": False, "forget.enabled": False})
-        with opened(self.daemon) as db:
+        with opened(self.daemon.home) as db:
             running = "SELECT count(*) FROM runs WHERE state = 'running' AND kind != 'import'"
             eventually(
                 lambda: not (db.execute(running).get or client.call("index.status")["waiting"]), PATIENCE

@@ -52,7 +52,7 @@ def come_to_rest(daemon):
     """Nothing is asked to resume: the spool and the turns that wait for draft capture must drain by themselves."""
     client = daemon.client
     eventually(lambda: not client.status().spooled, PATIENCE)
-    with opened(daemon) as db:
+    with opened(daemon.home) as db:
         eventually(lambda: drafts_are_captured(db), PATIENCE)
         # Or the runs that were asked for would go on through every memory.
         client.set_settings(only())
@@ -109,7 +109,7 @@ def test_kills_at_random_moments_lose_nothing(daemon, endpoint, folder):
         work = eventually(all_have_worked)
     come_to_rest(daemon)
 
-    with opened(daemon) as db:
+    with opened(daemon.home) as db:
         check_memories(db, agents)
         check_turns(db, agents)
         check_summaries(db)

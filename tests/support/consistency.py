@@ -23,8 +23,8 @@ COUNTS = {
 }
 
 
-def opened(daemon):
-    return closing(apsw.Connection(str(daemon.home.database), flags=apsw.SQLITE_OPEN_READONLY))
+def opened(home):
+    return closing(apsw.Connection(str(home.database), flags=apsw.SQLITE_OPEN_READONLY))
 
 
 def drafts_are_captured(db):
@@ -41,7 +41,7 @@ def check_file(db):
 
 def index_of(daemon):
     """With each shelf by its name, since a rebuild numbers them anew."""
-    with opened(daemon) as db:
+    with opened(daemon.home) as db:
         db.execute("CREATE VIRTUAL TABLE temp.postings USING fts5vocab (main, index_postings, instance)")
         shelves = {
             str(n): tuple(name)
