@@ -9,7 +9,7 @@ import pynng
 import trio
 
 from benchmarks.measure import percentile, timed
-from memoryd.rules import analysis
+from memoryd.rules.text import analysis
 
 TABLE = (
     "CREATE VIRTUAL TABLE plain USING fts5"

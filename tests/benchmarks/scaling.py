@@ -7,12 +7,14 @@ from datetime import date
 from benchmarks import corpus
 from benchmarks.measure import header, row, timed
 from benchmarks.stores import daemon_with
-from memoryd.rules import analysis, appraisal, query_dates
-from memoryd.rules.containers import strip_injected
-from memoryd.rules.digest import digest
-from memoryd.rules.digest_rollup import combine
-from memoryd.rules.redaction import redact
-from memoryd.rules.signals import find_signals
+from memoryd.rules.capture.signals import find_signals
+from memoryd.rules.memory import appraisal
+from memoryd.rules.search import query_dates
+from memoryd.rules.secrets.redaction import redact
+from memoryd.rules.summaries.digest import digest
+from memoryd.rules.summaries.rollup import combine
+from memoryd.rules.text import analysis
+from memoryd.rules.text.containers import strip_injected
 from memoryd_cli.hooks.event import humans_words
 from memoryd_protocol import codec
 from memoryd_protocol.common import MAX_TEXT_CHARS

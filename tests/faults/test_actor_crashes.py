@@ -11,7 +11,7 @@ from memoryd.actors import draft_capture
 from memoryd.bus import supervisor
 from memoryd.bus.actor import Actor
 from memoryd.main import ACTORS
-from memoryd.rules import ranking
+from memoryd.rules.search import ranking
 from memoryd.storage import groups, runs
 from memoryd_client import MemorydError
 from support import load

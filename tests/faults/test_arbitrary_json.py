@@ -9,7 +9,7 @@ from functools import cache
 import msgspec
 import pytest
 
-from memoryd.rules import setting_keys
+from memoryd.rules.settings import keys
 from memoryd_protocol.events import EVENT_TYPES
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.methods import METHODS
@@ -26,7 +26,7 @@ from support.wire import Wire
 
 ROUNDS = sized(3, 30)
 SEED = int(os.environ.get("SOAK_SEED", 0))
-SETTINGS = {each.key: each for each in setting_keys.describe(Settings())}
+SETTINGS = {each.key: each for each in keys.describe(Settings())}
 DEFAULTS = {key: each.default for key, each in SETTINGS.items()}
 LEARNT = {"id", "run", "project", "group", "cursor", "bucket", "key", "path", "job"}
 TOOL_SETS = ("memoryd", "agent-memory", "dsh-memory", "vault")

@@ -16,7 +16,7 @@ from memoryd.actors import store
 from memoryd.actors.gateway import large_files
 from memoryd.actors.gateway.shares import EVENTS, MAX_WAITS_EACH, REQUESTS
 from memoryd.bus.nng import Socket
-from memoryd.rules.admission import admitted
+from memoryd.rules.secrets.admission import admitted
 from memoryd_client import Client
 from memoryd_protocol import codec, cutting, framing, spool
 from support.arbitrary import Arbitrary

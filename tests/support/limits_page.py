@@ -11,7 +11,7 @@ from memoryd.actors.gateway.shares import EVENTS, MAX_WAITS_AT_AN_ACTOR, MAX_WAI
 from memoryd.actors.store import LARGE_CHANGE_BYTES
 from memoryd.bus.nng import HANG_UP_BYTES
 from memoryd.bus.runner import MAX_LIVE_RUNS
-from memoryd.rules import questions
+from memoryd.rules.search import questions
 from memoryd_protocol import codec, cutting, spool
 from memoryd_protocol.identity import MAX_IDENTITY_CHARS
 from memoryd_protocol.methods import METHODS

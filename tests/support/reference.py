@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from memoryd.actors.gateway import tools
-from memoryd.rules import setting_keys
+from memoryd.rules.settings import keys
 from memoryd_protocol.common import Change
 from memoryd_protocol.methods import METHODS
 from memoryd_protocol.settings import Settings
@@ -103,7 +103,7 @@ def tools_page():
 def pages():
     settings = [
         f"| `{each.key}` | `{json.dumps(each.default, ensure_ascii=False)}` | {each.description} |\n"
-        for each in setting_keys.describe(Settings())
+        for each in keys.describe(Settings())
     ]
     methods = [
         f"| `{each.name}` | {each.summary} | {names(each.params)} | {names(each.result)} |\n"

@@ -11,7 +11,7 @@ import trio
 from memoryd.bus.actor import Actor, Surroundings, Wakeup, logged
 from memoryd.bus.port import Port
 from memoryd.messages import capture, control
-from memoryd.rules.signals import find_signals
+from memoryd.rules.capture.signals import find_signals
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError

@@ -12,8 +12,8 @@ from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
 from memoryd.bus.runner import HeldError, Progress, Runner
 from memoryd.messages import control, forgetting, runs
-from memoryd.rules import ladder
-from memoryd.rules.heat import DAY
+from memoryd.rules.memory import ladder
+from memoryd.rules.memory.heat import DAY
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError

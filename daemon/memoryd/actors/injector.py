@@ -13,7 +13,8 @@ from memoryd.bus.actor import Actor, Surroundings
 from memoryd.bus.port import Port
 from memoryd.messages import control, prompting
 from memoryd.messages.prompting import Marks
-from memoryd.rules import context, entries, fitting, sections
+from memoryd.rules.prompt import context, fitting, sections
+from memoryd.rules.text import entries
 from memoryd_protocol import methods
 from memoryd_protocol.clock import Clock
 from memoryd_protocol.common import Params

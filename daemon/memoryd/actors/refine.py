@@ -18,8 +18,8 @@ from memoryd.bus.port import Port
 from memoryd.bus.runner import HeldError, Progress, Runner, ask_model
 from memoryd.messages import control, models, refining
 from memoryd.messages.refining import Findings, Stage, Task, Work
-from memoryd.rules import lessons, refine_prompts, refine_replies
-from memoryd.rules.model_json import UnusableError
+from memoryd.rules.refine import lessons, prompts, replies
+from memoryd.rules.refine.model_json import UnusableError
 from memoryd_protocol import methods
 from memoryd_protocol.curation import Review, ReviewMemories
 from memoryd_protocol.errors import MemorydError
@@ -173,13 +173,13 @@ class Refine(Actor):
         if task.target.job == "lessons" and not self.config.settings.refine.lessons_by_model:
             return lessons.by_template(task)
         zone = self.config.zone
-        reply = await self._ask(task, prompt := refine_prompts.prompt(task, zone), progress)
+        reply = await self._ask(task, prompt := prompts.prompt(task, zone), progress)
         try:
-            return refine_replies.findings(task, reply, zone)
+            return replies.findings(task, reply, zone)
         except UnusableError as fault:
-            reply = await self._ask(task, refine_prompts.corrective(prompt, reply, str(fault)), progress)
+            reply = await self._ask(task, prompts.corrective(prompt, reply, str(fault)), progress)
         try:
-            return refine_replies.findings(task, reply, zone)
+            return replies.findings(task, reply, zone)
         except UnusableError as fault:
             raise UnusableError(f"the model's reply cannot be used: {fault}") from None
 

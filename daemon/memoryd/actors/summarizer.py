@@ -19,7 +19,7 @@ from memoryd.bus.port import Port
 from memoryd.bus.runner import HeldError, Progress, Runner, ask_model
 from memoryd.messages import control, models, summarising
 from memoryd.messages.summarising import Mode, Task, Want
-from memoryd.rules import summarising as rules
+from memoryd.rules.summaries import plan as rules
 from memoryd_protocol import codec, methods
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError, invalid

@@ -9,9 +9,10 @@ import msgspec
 from msgspec.structs import replace
 
 from memoryd.messages.refining import REVIEW, Outcome, Ruling, Task, Want
-from memoryd.rules import merging, summarising
-from memoryd.rules.refine_prompts import MERGED_CHARS
-from memoryd.rules.sameness import fingerprint
+from memoryd.rules.memory import merging
+from memoryd.rules.refine.prompts import MERGED_CHARS
+from memoryd.rules.summaries import plan
+from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage import conflicts, corrections, edits, groups, memories, refine_queue, runs, similarity
 from memoryd.storage.callers import Caller
 from memoryd.storage.refine_queue import Ticket
@@ -85,7 +86,7 @@ def _cluster(tx: Transaction, want: Want, subject: Memory) -> list[Memory]:
 def _neighbours(tx: Transaction, want: Want, subject: Memory) -> Iterator[Memory]:
     caller = Caller(subject.project, subject.session)
     for _, other in similarity.alike(tx, caller, subject, subject.scope):
-        routed = summarising.has_route(want.reach, [subject.origin.agent, other.origin.agent])
+        routed = plan.has_route(want.reach, [subject.origin.agent, other.origin.agent])
         if routed and len(other.text) <= MERGED_CHARS and not conflicts.are_distinct(tx, subject, other):
             yield other
 

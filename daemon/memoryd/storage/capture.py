@@ -6,8 +6,8 @@ from datetime import timedelta
 from itertools import groupby
 
 from memoryd.messages.capture import ArrivedTurn, Backlog, Proposal, Proposals
-from memoryd.rules import capturing
-from memoryd.rules.sameness import fingerprint
+from memoryd.rules.capture import drafts as capturing
+from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage import callers, drafts, memories, similarity
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, new_id, unpacked

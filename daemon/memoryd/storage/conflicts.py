@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from memoryd.rules.sameness import canonical
+from memoryd.rules.text.sameness import canonical
 from memoryd.storage import callers, edits, memories, similarity
 from memoryd.storage.callers import Caller
 from memoryd.storage.memories import LISTED, LIVE

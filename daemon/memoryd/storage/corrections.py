@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from memoryd.messages.refining import LESSON, LESSON_DRAFTED
-from memoryd.rules import lessons
-from memoryd.rules.sameness import canonical, fingerprint
+from memoryd.rules.refine import lessons
+from memoryd.rules.text.sameness import canonical, fingerprint
 from memoryd.storage.transaction import Transaction, new_id, unpacked
 from memoryd_protocol.memories import Memory, Origin
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from memoryd.messages.refining import Outcome, Task, Want
-from memoryd.rules import writing
+from memoryd.rules.memory import writing
 from memoryd.storage import memories, refine_queue
 from memoryd.storage.refine_queue import Ticket
 from memoryd.storage.transaction import Transaction

@@ -8,7 +8,8 @@ from msgspec.structs import asdict, replace
 
 from memoryd.messages.refining import Outcome, WantReview, Work
 from memoryd.messages.runs import CloseRun, OpenRun
-from memoryd.rules import merging, summarising, writing
+from memoryd.rules.memory import merging, writing
+from memoryd.rules.summaries import plan
 from memoryd.storage import callers, edits, group_lists, groups, memories, refine_queue, runs
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.curation import MAX_REVIEWED, ApplyReview, Review, ReviewMemories, Verdict
@@ -28,7 +29,7 @@ def to_review(tx: Transaction, want: WantReview) -> Work:
     callers.refuse_if_off(caller)
     condition, values = _asked_for(tx, request, caller)
     # One call has one route, so a lent model is shown the caller's harness's memories, or else the first's.
-    agent = request.agent if summarising.has_route(reach, [request.agent]) else next(iter(reach.agents), "")
+    agent = request.agent if plan.has_route(reach, [request.agent]) else next(iter(reach.agents), "")
     routed = "(? OR origin ->> 'agent' IS ?)"
     curated = "EXISTS (SELECT 1 FROM revisions WHERE memory = memories.id AND action = 'curated')"
     found = memories.select(

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from memoryd.rules.sameness import fingerprint
+from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage import callers, edits, index, knowledge, memories
 from memoryd.storage.transaction import Transaction, moment, unpacked
 from memoryd_protocol.errors import MemorydError

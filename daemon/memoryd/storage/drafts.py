@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from memoryd.messages.refining import LESSON, REVIEW
-from memoryd.rules.capturing import STANDING
+from memoryd.rules.capture.drafts import STANDING
 from memoryd.storage import arbitration, callers, memories, writes
 from memoryd.storage.transaction import Transaction, unpacked
 from memoryd_protocol.drafts import DiscardDraft, Draft, Drafts, DraftState, ListDrafts, PromoteDraft

@@ -8,8 +8,9 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from memoryd.rules import times, writing
-from memoryd.rules.redaction import MASK
+from memoryd.rules.memory import writing
+from memoryd.rules.secrets.redaction import MASK
+from memoryd.rules.text import times
 from memoryd.storage import callers, corrections, groups, memories
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction

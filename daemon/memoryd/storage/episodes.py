@@ -8,7 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from memoryd.messages.summarising import Mode, Summary
-from memoryd.rules import entries, writing
+from memoryd.rules.memory import writing
+from memoryd.rules.text import entries
 from memoryd.storage import attempts, callers, groups, memories, recall, writes
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, new_id

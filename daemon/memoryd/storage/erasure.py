@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memoryd.rules import writing
+from memoryd.rules.memory import writing
 from memoryd.storage import (
     callers,
     deletion,

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from memoryd.rules import times
-from memoryd.rules.admission import Events
+from memoryd.rules.secrets.admission import Events
+from memoryd.rules.text import times
 from memoryd.storage import callers, episodes, index
 from memoryd.storage.transaction import Transaction, new_id
 from memoryd_protocol import codec

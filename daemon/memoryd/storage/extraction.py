@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from memoryd.messages.refining import Outcome, Statement, Task, Want
 from memoryd.messages.summarising import Source
-from memoryd.rules import extracting, sameness, summarising, times
+from memoryd.rules.refine import extracting
+from memoryd.rules.summaries import plan
+from memoryd.rules.text import sameness, times
 from memoryd.storage import (
     callers,
     episodes,
@@ -38,7 +40,7 @@ def task(tx: Transaction, want: Want, tickets: Sequence[Ticket], failures: int) 
     new = _new_part(tx, episode)
     day = times.local_date(new[0].at, tx.config.zone)
     of_one_day = [source for source in new if times.local_date(source.at, tx.config.zone) == day]
-    sources = list(summarising.as_many_as_fit(of_one_day, summarising.input_chars(failures)))
+    sources = list(plan.as_many_as_fit(of_one_day, plan.input_chars(failures)))
     marks = [source.id for source in sources]
     if sources[0].label == "record" and len(sources) == len(new):
         marks += episode.sources
@@ -100,8 +102,8 @@ def _new_part(tx: Transaction, episode: Memory) -> list[Source]:
 
 def _lines(episode: Memory) -> Iterator[Source]:
     for line in filter(str.strip, episode.text.splitlines()):
-        for start in range(0, len(line), summarising.MESSAGE_CHARS):
-            text = line[start : start + summarising.MESSAGE_CHARS]
+        for start in range(0, len(line), plan.MESSAGE_CHARS):
+            text = line[start : start + plan.MESSAGE_CHARS]
             yield Source(
                 id=f"{episode.id}:{sameness.fingerprint(text):x}", label="record", text=text, at=episode.at
             )

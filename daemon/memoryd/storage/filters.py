@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from memoryd.rules import times
-from memoryd.rules.writing import SYSTEM_TAG_PREFIX
+from memoryd.rules.memory.writing import SYSTEM_TAG_PREFIX
+from memoryd.rules.text import times
 from memoryd.storage import groups
 from memoryd.storage.search import Condition
 from memoryd.storage.transaction import Transaction

@@ -9,9 +9,10 @@ from itertools import takewhile
 import msgspec
 
 from memoryd.messages.forgetting import Descend, Descended, Survey, Surveyed
-from memoryd.rules import entries, heat, ladder
-from memoryd.rules.containers import one_line
-from memoryd.rules.ladder import Rung, Standing
+from memoryd.rules.memory import heat, ladder
+from memoryd.rules.memory.ladder import Rung, Standing
+from memoryd.rules.text import entries
+from memoryd.rules.text.containers import one_line
 from memoryd.storage import deletion, index, memories, runs
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.forgetting import Forecast, GetHeat, HeatCurve, HeatPoint, Step

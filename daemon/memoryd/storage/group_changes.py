@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memoryd.rules.writing import checked_tags
+from memoryd.rules.memory.writing import checked_tags
 from memoryd.storage import callers, edits, group_lists, groups, knowledge, memories
 from memoryd.storage.callers import Caller
 from memoryd.storage.groups import GroupRow

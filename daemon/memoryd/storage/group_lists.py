@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from memoryd.rules.writing import is_system_tag
+from memoryd.rules.memory.writing import is_system_tag
 from memoryd.storage import callers, groups, knowledge
 from memoryd.storage.callers import Caller
 from memoryd.storage.groups import GroupRow

@@ -13,7 +13,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memoryd.rules import analysis, ranking
+from memoryd.rules.search import ranking
+from memoryd.rules.text import analysis
 from memoryd.storage.transaction import Transaction, marks
 from memoryd_protocol.memories import Memory
 

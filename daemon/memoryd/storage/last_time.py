@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memoryd.messages.prompting import LastTime
-from memoryd.rules.capturing import STANDING
+from memoryd.rules.capture.drafts import STANDING
 from memoryd.storage import memories
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, moment

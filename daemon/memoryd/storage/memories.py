@@ -9,10 +9,10 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from memoryd.messages.refining import EPISODE_CHANGED
-from memoryd.rules import writing
-from memoryd.rules.heat import heat
-from memoryd.rules.sameness import fingerprint
-from memoryd.rules.writing import system_tag
+from memoryd.rules.memory import writing
+from memoryd.rules.memory.heat import heat
+from memoryd.rules.memory.writing import system_tag
+from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage import groups, index
 from memoryd.storage.transaction import Transaction, unpacked
 from memoryd_protocol.common import Change

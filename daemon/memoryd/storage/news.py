@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from memoryd.messages.prompting import Grounds, Marks, News, Pool
 from memoryd.messages.refining import REVIEW
-from memoryd.rules import loaded
-from memoryd.rules.capturing import STANDING
+from memoryd.rules.capture.drafts import STANDING
+from memoryd.rules.prompt import loaded_files
 from memoryd.storage import callers, drafts, episodes, groups, memories, prompt_material, prompts, reminders
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction
@@ -71,7 +71,7 @@ def _added(tx: Transaction, caller: Caller, grounds: Grounds, since: int) -> Poo
     picked = memories.select(
         tx,
         f"id IN (SELECT value FROM json_each(?)) AND +revision > ? AND {prompt_material.NOT_LOADED}",
-        *(grounds.applied.ids, since, loaded.tag(grounds.agent)),
+        *(grounds.applied.ids, since, loaded_files.tag(grounds.agent)),
     )
     found = prompt_material.merged(Pool(memories=picked), found)
     # A pinned memory of another session is in reach only through its group.

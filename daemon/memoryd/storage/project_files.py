@@ -30,7 +30,7 @@ def load(place: Place) -> ProjectFile:
 @lru_cache(maxsize=256)
 def _read(path: Path, version: tuple[int, ...]) -> ProjectFile:
     # Imported here because most projects have no such file.
-    from memoryd.rules.project_settings import BrokenFileError, parse
+    from memoryd.rules.settings.project_settings import BrokenFileError, parse
 
     try:
         return ProjectFile(path=str(path), settings=parse(path.read_text("utf-8-sig")))

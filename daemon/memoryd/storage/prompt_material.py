@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from memoryd.messages.prompting import Grounds, Listing, Material, Pool
-from memoryd.rules import loaded, selection
+from memoryd.rules.prompt import loaded_files, selection
 from memoryd.storage import group_lists, groups, knowledge, last_time, memories
 from memoryd.storage.callers import Caller
 from memoryd.storage.memories import LIVE
@@ -66,7 +66,7 @@ def fits(tx: Transaction, caller: Caller, memory: Memory) -> bool:
 
 def picked(tx: Transaction, basis: Grounds) -> list[Memory]:
     where = f"id IN (SELECT value FROM json_each(?)) AND {LIVE} AND {NOT_LOADED}"
-    return memories.select(tx, where, basis.applied.ids, loaded.tag(basis.agent))
+    return memories.select(tx, where, basis.applied.ids, loaded_files.tag(basis.agent))
 
 
 def group_owners(tx: Transaction, caller: Caller, basis: Grounds, n: int) -> list[str]:
@@ -95,7 +95,7 @@ def pool(
     """The first few in `order`; and, if those cannot fill `chars`, the first few that are short enough."""
     most = most or max(_LEAST_CANDIDATES, chars // _USUAL_ENTRY_CHARS * 4)
     where = f"owner IN ({marks(owners)}) AND {LIVE} AND {condition} AND {NOT_LOADED}"
-    values = (*owners, *values, loaded.tag(basis.agent))
+    values = (*owners, *values, loaded_files.tag(basis.agent))
     first = memories.select(tx, f"{where} ORDER BY {order} LIMIT ?", *values, most + 1)
     found = Pool(memories=first, more=len(first) > most)
     if not found.more or all(len(memory.text) <= chars for memory in first):
@@ -133,7 +133,12 @@ def _listings(tx: Transaction, caller: Caller, basis: Grounds) -> list[Listing]:
         top = []
         if settings.index_titles and position < settings.index_groups:
             top = memories.select(
-                tx, f"{where} ORDER BY {_BY_PRIORITY} LIMIT ?", row.n, *owners, loaded.tag(basis.agent), most
+                tx,
+                f"{where} ORDER BY {_BY_PRIORITY} LIMIT ?",
+                row.n,
+                *owners,
+                loaded_files.tag(basis.agent),
+                most,
             )
         listings.append(Listing(group=group, top=top))
     return listings

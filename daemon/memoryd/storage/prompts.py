@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from memoryd.messages.prompting import Deliver, FreezeSections, Marks, Opened, OpenSections
-from memoryd.rules import entries
+from memoryd.rules.text import entries
 from memoryd.storage import callers, memories, prompt_material, recall, usage
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, unpacked

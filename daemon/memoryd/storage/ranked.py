@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memoryd.rules import reranking
-from memoryd.rules.questions import Question, Span
-from memoryd.rules.ranking import Candidate
+from memoryd.rules.search import reranking
+from memoryd.rules.search.questions import Question, Span
+from memoryd.rules.search.ranking import Candidate
 from memoryd.storage import index, search
 from memoryd.storage.search import Condition, Query
 from memoryd.storage.transaction import Transaction, unpacked

@@ -9,7 +9,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memoryd.rules import questions, ranking, snippets, writing
+from memoryd.rules.memory import writing
+from memoryd.rules.search import questions, ranking, snippets
 from memoryd.storage import callers, filters, index, memories, ranked, reindexing, search, widening
 from memoryd.storage.callers import Caller
 from memoryd.storage.ranked import Effort

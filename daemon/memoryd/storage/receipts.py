@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from memoryd.messages.prompting import CompleteReceipt
-from memoryd.rules import explanations
+from memoryd.rules.prompt import explanations
 from memoryd.storage import callers, group_lists, groups, knowledge, memories, prompts
 from memoryd.storage.transaction import Transaction, unpacked
 from memoryd_protocol.receipts import Line, Receipt

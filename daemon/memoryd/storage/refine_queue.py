@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from memoryd.messages.refining import Job, Target, Task, Want
-from memoryd.rules import summarising
+from memoryd.rules.summaries import plan
 from memoryd.storage import callers, memories, runs
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.memories import Memory, Origin
@@ -26,7 +26,7 @@ def waiting(tx: Transaction, want: Want, stage: str, *, routed: bool, degraded: 
     rows = tx.rows(
         f"SELECT ticket, agent, memory FROM refine_queue WHERE stage = ? AND at > ? AND degraded = ?"
         f" AND (? OR agent {_AMONG}) AND ticket NOT {_AMONG} ORDER BY at DESC, ticket DESC LIMIT ?",
-        *(stage, tx.now - summarising.BACKLOG if want.scheduled else float("-inf")),
+        *(stage, tx.now - plan.BACKLOG if want.scheduled else float("-inf")),
         degraded,
         *(want.reach.everyone or not routed, want.reach.agents, want.skip, _TICKETS_AT_ONCE),
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memoryd.messages.refining import Idle, Outcome, Setback, Stage, Task, Want, Work, failures_key
 from memoryd.messages.summarising import Failure
-from memoryd.rules import summarising
+from memoryd.rules.summaries import plan
 from memoryd.storage import (
     arbitration,
     attempts,
@@ -92,7 +92,7 @@ def note_setback(tx: Transaction, setback: Setback) -> Done:
     runs.enter(tx, setback.run)
     target = setback.target
     attempts.note_failure(tx, Failure(target.key))
-    if setback.unusable or attempts.failures(tx, target.key) >= summarising.MOST_FAILURES:
+    if setback.unusable or attempts.failures(tx, target.key) >= plan.MOST_FAILURES:
         refine_queue.degrade(tx, target.tickets.values(), True)
         for id in target.tickets:
             runs.decide(tx, id, "degraded", f"{target.job}: {setback.reason}")

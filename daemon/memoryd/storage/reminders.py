@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import islice
 
-from memoryd.rules import loaded, ranking, relevance
+from memoryd.rules.prompt import loaded_files
+from memoryd.rules.search import ranking, relevance
 from memoryd.storage import index, memories, search
 from memoryd.storage.callers import Caller
 from memoryd.storage.prompt_material import NOT_LOADED
@@ -33,7 +34,7 @@ def relevant(tx: Transaction, caller: Caller, text: str, most: int, agent: str |
     cleared = (
         each
         for each in found
-        if bar.cleared_by(each.terms) and tx.value(unseen, each.document, loaded.tag(agent))
+        if bar.cleared_by(each.terms) and tx.value(unseen, each.document, loaded_files.tag(agent))
     )
     scores = {each.document: each.score for each in islice(cleared, most + _SPARE)}
     best = memories.numbered(tx, "n IN (SELECT value / 2 FROM json_each(?))", list(scores))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from memoryd.rules import analysis, sameness
+from memoryd.rules.text import analysis, sameness
 from memoryd.storage import memories, similarity
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction

@@ -8,8 +8,8 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from memoryd.messages.runs import CloseRun, OpenRun
-from memoryd.rules import writing
-from memoryd.rules.heat import forget_days
+from memoryd.rules.memory import writing
+from memoryd.rules.memory.heat import forget_days
 from memoryd.storage import deletion, edits, groups, memories, revisions, runs
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.errors import MemorydError

@@ -9,8 +9,10 @@ from datetime import date
 from msgspec.structs import replace
 
 from memoryd.messages.summarising import Source, Summary, Target, Task, Want
-from memoryd.rules import periods, summarising, times, writing
-from memoryd.rules.periods import Period
+from memoryd.rules.memory import writing
+from memoryd.rules.summaries import plan
+from memoryd.rules.text import periods, times
+from memoryd.rules.text.periods import Period
 from memoryd.storage import attempts, callers, edits, episodes, memories, stretches
 from memoryd.storage.transaction import Transaction, moment
 from memoryd_protocol.memories import Level, Memory, Origin
@@ -80,7 +82,7 @@ def commit(tx: Transaction, summary: Summary) -> Memory | None:
     if before and _was_emptied(tx, before):
         before = memories.save(tx, before, _revived(tx, before), "restored", origin)
     ids = list(dict.fromkeys([*_vanished_children(tx, before), *(source.id for source in sources)]))
-    title = summarising.rollup_title(period, _span(tx, period, sources), len(ids), summary.text)
+    title = plan.rollup_title(period, _span(tx, period, sources), len(ids), summary.text)
     rollup = episodes.put(
         tx, summary, before, times.instant(period.first.isoformat(), tx.config.zone), title, ids
     )
@@ -164,9 +166,7 @@ def _task(
     agents = list({each.origin.agent for each in (*sources, *([rollup] if rollup and previous else []))})
     ended = times.last_instant(periods.last_day(period, _levels(tx, file)).isoformat(), tx.config.zone)
     # A period with a single source is that source.
-    worth_a_call = (
-        len(sources) + bool(previous) > 1 and attempts.failures(tx, key) < summarising.MOST_FAILURES
-    )
+    worth_a_call = len(sources) + bool(previous) > 1 and attempts.failures(tx, key) < plan.MOST_FAILURES
     target = Target(
         key=key,
         generation=tx.meta("generation"),

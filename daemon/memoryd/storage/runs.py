@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from memoryd.messages.runs import OPEN_RUN, Baseline, CloseRun, OfKind, Opened, Opening, OpenRun, Recover
-from memoryd.rules.containers import one_line
+from memoryd.rules.text.containers import one_line
 from memoryd.storage import reindexing, requests
 from memoryd.storage.transaction import Transaction, moment, new_id, unpacked
 from memoryd_protocol.common import Done

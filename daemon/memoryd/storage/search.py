@@ -8,8 +8,8 @@ from itertools import compress
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from memoryd.rules import ranking
-from memoryd.rules.ranking import Candidate, Sought
+from memoryd.rules.search import ranking
+from memoryd.rules.search.ranking import Candidate, Sought
 from memoryd.storage import index
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, unpacked

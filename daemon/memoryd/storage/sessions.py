@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memoryd.rules.containers import one_line
+from memoryd.rules.text.containers import one_line
 from memoryd.storage import callers
 from memoryd.storage.transaction import Transaction, moment
 from memoryd_protocol.sessions import ListSessions, Session, Sessions

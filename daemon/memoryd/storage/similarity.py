@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from memoryd.rules import analysis, sameness
-from memoryd.rules.containers import shorten
+from memoryd.rules.text import analysis, sameness
+from memoryd.rules.text.containers import shorten
 from memoryd.storage import index, memories, search
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction

@@ -12,7 +12,8 @@ from typing import Any
 import msgspec
 
 from memoryd.messages.summarising import Mode, Source, Summary, Target, Task, Want
-from memoryd.rules import summarising, times
+from memoryd.rules.summaries import plan
+from memoryd.rules.text import times
 from memoryd.storage import attempts, callers, episodes, groups, memories, restoring, retention
 from memoryd.storage.transaction import Transaction, moment, unpacked
 from memoryd_protocol.errors import MemorydError
@@ -62,10 +63,10 @@ def task_for(tx: Transaction, want: Want, session: str) -> Task | None:
     failures = attempts.failures(tx, key)
     caller = callers.in_project(tx, project)
     stretch = said if want.full else list(_one_stretch(tx, said))
-    usable = not caller.off and "episodic" in caller.file.layers and failures < summarising.MOST_FAILURES
+    usable = not caller.off and "episodic" in caller.file.layers and failures < plan.MOST_FAILURES
     mode = mode_for(tx, want, _agents(tx, session), stretch[-1].at) if usable else "rules"
     if mode == "llm" and not want.full:
-        stretch = list(summarising.as_many_as_fit(stretch, summarising.input_chars(failures)))
+        stretch = list(plan.as_many_as_fit(stretch, plan.input_chars(failures)))
     episode = _continued(tx, session, project, stretch[-1 if want.full else 0].at)
     return _task(tx, key, session, project, stretch, episode, mode, improving=False)
 
@@ -87,10 +88,10 @@ def improvement(tx: Transaction, episode: Memory) -> Task | None:
 
 
 def mode_for(tx: Transaction, want: Want, agents: list[str | None], at: datetime) -> Mode:
-    timely = not want.scheduled or tx.now - at < summarising.BACKLOG
+    timely = not want.scheduled or tx.now - at < plan.BACKLOG
     return (
         "llm"
-        if tx.settings.summary.mode == "llm" and timely and summarising.has_route(want.reach, agents)
+        if tx.settings.summary.mode == "llm" and timely and plan.has_route(want.reach, agents)
         else "rules"
     )
 
@@ -131,7 +132,7 @@ def _said(tx: Transaction, condition: str, *values: Any) -> list[Source]:
             id=id,
             label=role,
             name=name,
-            text=summarising.both_ends(text, summarising.MESSAGE_CHARS),
+            text=plan.both_ends(text, plan.MESSAGE_CHARS),
             at=moment(at),
         )
         for id, role, name, text, at in tx.rows(

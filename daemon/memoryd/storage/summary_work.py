@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from memoryd.messages.summarising import Summary, Task, Want
-from memoryd.rules import summarising
+from memoryd.rules.summaries import plan
 from memoryd.storage import attempts, callers, episodes, memories, recall, rollups, runs, stretches
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.common import Params
@@ -70,10 +70,10 @@ def _improvements(tx: Transaction, want: Want, level: str) -> Iterator[Task | No
         " AND (level = 'session' OR json_array_length(sources) > 1)"
         # This run fell back on rules for it, so the model has only just failed.
         " AND NOT EXISTS (SELECT 1 FROM revisions WHERE revisions.n = revision AND run = ?) ORDER BY at DESC",
-        *(level, want.scheduled, tx.now - summarising.BACKLOG, want.run),
+        *(level, want.scheduled, tx.now - plan.BACKLOG, want.run),
     ):
         [episode] = memories.by_ids(tx, [id])
-        given_up = want.scheduled and attempts.failures(tx, f"improve:{id}") >= summarising.MOST_FAILURES
+        given_up = want.scheduled and attempts.failures(tx, f"improve:{id}") >= plan.MOST_FAILURES
         if given_up or not episodes.is_ours(tx, episode) or callers.in_project(tx, episode.project or "").off:
             continue
         if episode.bucket:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 
-from memoryd.rules import periods, times
+from memoryd.rules.text import periods, times
 from memoryd.storage import callers, filters, memories, recall
 from memoryd.storage.memories import LISTED
 from memoryd.storage.transaction import Transaction, moment

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from memoryd.rules import analysis
-from memoryd.rules.containers import one_line
-from memoryd.rules.sameness import fingerprint
-from memoryd.rules.traces import Scent
+from memoryd.rules.search.traces import Scent
+from memoryd.rules.text import analysis
+from memoryd.rules.text.containers import one_line
+from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage import memories, revisions
 from memoryd.storage.backups import folder
 from memoryd.storage.transaction import Transaction

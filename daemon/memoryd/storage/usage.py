@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import timedelta
 
 from memoryd.messages.models import Reservation, Reserve, Settle
-from memoryd.rules import times
+from memoryd.rules.text import times
 from memoryd.storage.transaction import Transaction
 from memoryd_protocol.common import Done
 from memoryd_protocol.errors import MemorydError

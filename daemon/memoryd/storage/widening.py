@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from memoryd.rules import analysis, ranking, spelling, synonyms
-from memoryd.rules.questions import Question
-from memoryd.rules.ranking import Sought
+from memoryd.rules.search import ranking, spelling, synonyms
+from memoryd.rules.search.questions import Question
+from memoryd.rules.search.ranking import Sought
+from memoryd.rules.text import analysis
 from memoryd.storage import search
 from memoryd.storage.search import Query, Shelves
 from memoryd.storage.transaction import Transaction

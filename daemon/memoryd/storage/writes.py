@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 from msgspec.structs import asdict, replace
 
-from memoryd.rules import times, writing
-from memoryd.rules.redaction import MASK
-from memoryd.rules.sameness import canonical, fingerprint, labels_agree
-from memoryd.rules.writing import Edits
+from memoryd.rules.memory import writing
+from memoryd.rules.memory.writing import Edits
+from memoryd.rules.secrets.redaction import MASK
+from memoryd.rules.text import times
+from memoryd.rules.text.sameness import canonical, fingerprint, labels_agree
 from memoryd.storage import callers, corrections, edits, groups, index, memories, prompt_material, similarity
 from memoryd.storage.callers import Caller
 from memoryd.storage.transaction import Transaction, new_id

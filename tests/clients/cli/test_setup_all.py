@@ -13,7 +13,7 @@ import zstandard
 
 import memoryd_protocol
 from memoryd.messages.models import Purpose
-from memoryd.rules import routing
+from memoryd.rules.models import routing
 from memoryd_cli import unit, versions
 from memoryd_cli.integrations import disclosure
 from memoryd_client import Client

@@ -6,7 +6,7 @@ import pytest
 import trio
 
 from memoryd.actors.models.lanes import Lane
-from memoryd.rules import replies
+from memoryd.rules.models import failures
 from support.daemon import eventually
 from support.endpoint import EMPTY, HANG_UP, STALL, Response, completion, cut_off, status
 from support.in_process import Clock, running_daemon, until
@@ -174,11 +174,11 @@ def test_a_rest_holds_scheduled_work_until_a_request_gets_through(client, endpoi
 async def test_failed_requests_during_a_rest_neither_double_nor_shorten_it(autojump_clock):
     lane = Lane()
     for _ in range(10):
-        lane.rest(replies.refused(503), 30)
+        lane.rest(failures.refused(503), 30)
     assert lane.rests_until == 30
     await trio.sleep_until(30)
-    lane.rest(replies.refused(429, retry_after=500), 30)
-    lane.rest(replies.refused(503), 30)
+    lane.rest(failures.refused(429, retry_after=500), 30)
+    lane.rest(failures.refused(503), 30)
     assert lane.rests_until == 530
 
 

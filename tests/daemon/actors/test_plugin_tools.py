@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from memoryd.rules.capturing import wrote
+from memoryd.rules.capture.drafts import wrote
 from support.refining import shown
 from support.talk import context, drafts, first_prompt, record, sections, tool
 

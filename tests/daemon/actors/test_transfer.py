@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memoryd.rules import merging
+from memoryd.rules.memory import merging
 from memoryd_client import MemorydError
 from support.consistency import check_index
 from support.daemon import Daemon, eventually

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memoryd.rules import analysis
-from memoryd.rules.analysis import terms
-from memoryd.rules.sameness import canonical
+from memoryd.rules.text import analysis
+from memoryd.rules.text.analysis import terms
+from memoryd.rules.text.sameness import canonical
 
 
 @pytest.mark.parametrize(

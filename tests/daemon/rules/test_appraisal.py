@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryd.rules.appraisal import guess_kind, score_quality
+from memoryd.rules.memory.appraisal import guess_kind, score_quality
 
 KINDS = {
     "preference": [

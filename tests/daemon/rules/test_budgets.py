@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from memoryd.messages.control import Config
 from memoryd.messages.prompting import Grounds, LastTime, Listing, Material, Pool
-from memoryd.rules import sections
+from memoryd.rules.prompt import sections
 from memoryd_protocol.groups import Group
 from memoryd_protocol.knowledge import Applied
 from memoryd_protocol.settings import PromptSettings, Settings

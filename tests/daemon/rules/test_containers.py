@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memoryd.rules.containers import item, strip_injected, wrap
+from memoryd.rules.text.containers import item, strip_injected, wrap
 
 PIECES = [
     "<",

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryd.rules.digest import combine, digest, is_chinese
+from memoryd.rules.summaries.digest import combine, digest, is_chinese
 
 
 def talk(*texts):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memoryd.rules.heat import heat
-from memoryd.rules.ladder import cools_to
+from memoryd.rules.memory.heat import heat
+from memoryd.rules.memory.ladder import cools_to
 from memoryd_protocol.settings import ForgetSettings
 from support.samples import NOW, memory
 

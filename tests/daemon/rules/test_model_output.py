@@ -2,10 +2,10 @@ from datetime import date
 
 import pytest
 
-from memoryd.rules.extracting import with_dates
-from memoryd.rules.merging import keeps_details
-from memoryd.rules.model_json import UnusableError, items
-from memoryd.rules.replies import without_thinking
+from memoryd.rules.memory.merging import keeps_details
+from memoryd.rules.models.failures import without_thinking
+from memoryd.rules.refine.extracting import with_dates
+from memoryd.rules.refine.model_json import UnusableError, items
 
 WHOLE = '{"memories": [{"text": "a", "cues": []}, {"text": "b"}]}'
 

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from memoryd.rules.peak_hours import window_at
+from memoryd.rules.models.peak_hours import window_at
 from memoryd_protocol.settings import PeakSettings
 
 MONDAY, FRIDAY, SATURDAY, SUNDAY = "2026-03-02", "2026-03-06", "2026-03-07", "2026-03-08"

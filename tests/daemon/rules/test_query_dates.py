@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memoryd.rules import folding, query_dates
+from memoryd.rules.search import query_dates
+from memoryd.rules.text import folding
 
 # A Wednesday.
 TODAY = date(2026, 3, 11)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryd.rules.redaction import MASK, redact
+from memoryd.rules.secrets.redaction import MASK, redact
 
 # Keys are put together here so that secret scanners find none in the source.
 BODY = "a1B2c3D4e5F6g7H8i9J0" * 2

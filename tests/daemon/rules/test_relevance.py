@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memoryd.rules.analysis import terms
-from memoryd.rules.relevance import Bar, Message, newer_first
+from memoryd.rules.search.relevance import Bar, Message, newer_first
+from memoryd.rules.text.analysis import terms
 from memoryd_protocol.memories import Memory, Origin
 from support.short_questions import SMALL_TALK
 

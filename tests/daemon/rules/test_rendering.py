@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memoryd.rules.rendering import code, html
+from memoryd.rules.markdown import code, html
 
 
 def elements(text):

@@ -1,6 +1,6 @@
 import pytest
 
-from memoryd.rules import replies
+from memoryd.rules.models import failures as replies
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from memoryd.messages.models import Purpose
-from memoryd.rules.routing import Offer, choose
+from memoryd.rules.models.routing import Offer, choose
 from memoryd_protocol.events import Route
 from memoryd_protocol.settings import ModelSettings
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryd.rules.passages import MAX_QUOTE
-from memoryd.rules.signals import MAX_REMEMBERED, Finding, find_signals
+from memoryd.rules.capture.signals import MAX_REMEMBERED, Finding, find_signals
+from memoryd.rules.text.passages import MAX_QUOTE
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from memoryd.bus.actor import Actor, Surroundings, logged, replying
 from memoryd.bus.nng import Packet, Socket
 from memoryd.bus.port import CALL_SECONDS, Port
 from memoryd.messages import control, models, summarising
-from memoryd.rules import notes
+from memoryd.rules.models import status_notes
 from memoryd_protocol import __version__, codec, cutting, methods
 from memoryd_protocol.backups import Backup, Replaced
 from memoryd_protocol.common import Change, Params
@@ -204,7 +204,7 @@ class Gateway(Actor):
     async def _notes(self) -> list[str]:
         with contextlib.suppress(MemorydError):
             reach = await self.port.call(models.GET_REACH, models.Purpose(job="status"))
-            return notes.of(self.config.settings, reach)
+            return status_notes.of(self.config.settings, reach)
         return []
 
     async def _render(self, params: Render) -> Rendered:
@@ -226,9 +226,9 @@ class Gateway(Actor):
 
 def _html(text: str) -> str:
     # Its libraries are large, and most daemons never show a page.
-    from memoryd.rules import rendering
+    from memoryd.rules import markdown
 
-    return rendering.html(text)
+    return markdown.html(text)
 
 
 def _patience(method: Method[Any, Any]) -> float:

@@ -14,8 +14,8 @@ from memoryd.actors.gateway.shares import EVENTS, Shares
 from memoryd.bus.actor import Wakeup, logged
 from memoryd.bus.nng import Packet, Socket
 from memoryd.bus.port import Port
-from memoryd.rules.masking import masked
-from memoryd.rules.redaction import redact
+from memoryd.rules.secrets.masking import masked
+from memoryd.rules.secrets.redaction import redact
 from memoryd_protocol import codec, cutting, methods, spool
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import EVENT_TYPES, RecordEvent

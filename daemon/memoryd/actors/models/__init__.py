@@ -17,9 +17,10 @@ from memoryd.bus.actor import Actor, Surroundings, Wakeup, logged
 from memoryd.bus.port import Port
 from memoryd.messages import models as messages
 from memoryd.messages.models import Answer, Ask, Purpose, Reach, Reservation, Reserve, Settle
-from memoryd.rules import peak_hours, routing, times
-from memoryd.rules.replies import Reply
-from memoryd.rules.routing import Chosen, Target
+from memoryd.rules.models import peak_hours, routing
+from memoryd.rules.models.failures import Reply
+from memoryd.rules.models.routing import Chosen, Target
+from memoryd.rules.text import times
 from memoryd_protocol import methods, models
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError

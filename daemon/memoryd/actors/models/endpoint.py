@@ -13,8 +13,8 @@ from msgspec import Meta, Struct
 
 from memoryd.actors.models.key import UnusableKeyError, read_key
 from memoryd.messages.models import Ask
-from memoryd.rules import replies
-from memoryd.rules.replies import Reply
+from memoryd.rules.models import failures
+from memoryd.rules.models.failures import Reply
 from memoryd_protocol.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -68,15 +68,15 @@ class Endpoint:
                 async with client:
                     return await self._negotiate(client, model, ask)
             except UnusableKeyError as error:
-                return Reply("pause", reason=str(error), used=replies.NOTHING)
+                return Reply("pause", reason=str(error), used=failures.NOTHING)
             # Odd URLs, proxies and certificate files raise far more than httpx's own errors, and a
             # message could quote a header.
             except Exception as error:
                 name = type(error).__name__
                 sent = name in ("ReadError", "RemoteProtocolError")
-                used = None if sent else replies.NOTHING
+                used = None if sent else failures.NOTHING
                 return Reply("outage", reason=f"the connection failed ({name})", used=used)
-        return replies.late(ask.timeout_seconds)
+        return failures.late(ask.timeout_seconds)
 
     async def _negotiate(self, client: httpx.AsyncClient, model: str, ask: Ask) -> Reply:
         url = f"{self.settings.base_url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
@@ -90,7 +90,7 @@ class Endpoint:
             named = [name for name in _NEGOTIABLE if name not in objections and name.encode() in body]
             if response.status_code not in (400, 422) or not named:
                 retry_after = _seconds(response.headers.get("retry-after", ""), self._now())
-                return replies.refused(response.status_code, retry_after)
+                return failures.refused(response.status_code, retry_after)
             objections |= {named[0]}
 
 
@@ -136,8 +136,8 @@ def _parse(body: bytes) -> Reply:
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return Reply("failed", reason="the reply was not a chat completion")
     choice, usage = completion.choices[0], completion.usage or _Usage()
-    used = replies.usage(usage.prompt_tokens, usage.completion_tokens)
-    return replies.completed(choice.message.content or "", choice.finish_reason, used)
+    used = failures.usage(usage.prompt_tokens, usage.completion_tokens)
+    return failures.completed(choice.message.content or "", choice.finish_reason, used)
 
 
 def _seconds(retry_after: str, now: datetime) -> float:

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager
 
 import trio
 
-from memoryd.rules import replies
-from memoryd.rules.replies import Reply
+from memoryd.rules.models import failures
+from memoryd.rules.models.failures import Reply
 
 
 class Lane:
@@ -45,7 +45,7 @@ class Lane:
         if not self.resting:
             self._failures += 1
         self.trouble = trouble
-        wait = replies.wait_seconds(trouble, self._failures, retry_seconds)
+        wait = failures.wait_seconds(trouble, self._failures, retry_seconds)
         self.rests_until = max(self.rests_until, trio.current_time() + wait)
 
     def recover(self) -> None:

@@ -11,9 +11,9 @@ import trio
 
 from memoryd.bus.actor import Wakeup
 from memoryd.messages.models import Ask
-from memoryd.rules import replies
-from memoryd.rules.replies import Reply
-from memoryd.rules.routing import Offer
+from memoryd.rules.models import failures
+from memoryd.rules.models.failures import Reply
+from memoryd.rules.models.routing import Offer
 from memoryd_protocol.common import Done
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.events import Route
@@ -39,7 +39,7 @@ class _Loan:
 
     def lose(self) -> None:
         # A poll outlives its harness, so a job that was never begun cost nothing.
-        self.end(Reply("lost", reason="the lender went away", used=None if self.begun else replies.NOTHING))
+        self.end(Reply("lost", reason="the lender went away", used=None if self.begun else failures.NOTHING))
 
 
 @dataclass
@@ -115,7 +115,7 @@ class Lenders:
                 del lender.loans[job.id]
         if not loan.begun:
             loan.lose()
-        return loan.reply or replies.late(ask.timeout_seconds)
+        return loan.reply or failures.late(ask.timeout_seconds)
 
     def _greet(self, offer: Offer) -> _Lender:
         self._drop_the_gone()
@@ -142,8 +142,8 @@ def _unsent(lender: _Lender) -> _Loan | None:
 
 def _reply(params: FinishJob) -> Reply:
     if params.finish == "error" and params.status:
-        refusal = replies.refused(params.status)
+        refusal = failures.refused(params.status)
         # It broke off midway, so it was not free.
         return refusal._replace(used=None) if params.text else refusal
-    used = replies.usage(params.input_tokens, params.output_tokens)
-    return replies.completed(params.text, params.finish, used)
+    used = failures.usage(params.input_tokens, params.output_tokens)
+    return failures.completed(params.text, params.finish, used)

@@ -15,8 +15,8 @@ from memoryd.bus.actor import Actor, Surroundings, log
 from memoryd.bus.port import Port
 from memoryd.messages import control
 from memoryd.messages.control import Config
-from memoryd.rules import setting_keys
-from memoryd.rules.redaction import redact
+from memoryd.rules.secrets.redaction import redact
+from memoryd.rules.settings import keys
 from memoryd_protocol import methods
 from memoryd_protocol.common import Done, Params
 from memoryd_protocol.errors import MemorydError
@@ -58,11 +58,11 @@ class SettingsActor(Actor):
 
     async def _get(self, _: Params) -> dict[str, Any]:
         await self._refresh()
-        return setting_keys.flatten(self.config.settings)
+        return keys.flatten(self.config.settings)
 
     async def _describe(self, _: Params) -> SettingsInfo:
         await self._refresh()
-        return SettingsInfo(settings=setting_keys.describe(self.config.settings), sections=list(SECTIONS))
+        return SettingsInfo(settings=keys.describe(self.config.settings), sections=list(SECTIONS))
 
     async def _set(self, params: SetSettings) -> dict[str, Any]:
         async with self._changing:
@@ -100,7 +100,7 @@ class SettingsActor(Actor):
             if replace(new, revision=old.revision) != old:
                 self.config = new
                 await self._tell_actors()
-                before, after = map(setting_keys.flatten, (old.settings, new.settings))
+                before, after = map(keys.flatten, (old.settings, new.settings))
                 changed = [key for key in after if after[key] != before[key]]
                 log.info("settings changed", keys=changed)
                 self.port.publish("settings.changed", {"keys": changed})

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memoryd.actors.settings import system
-from memoryd.rules import setting_keys
+from memoryd.rules.settings import keys
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.home import Home, write_atomically
 from memoryd_protocol.settings import Settings
@@ -41,7 +41,7 @@ def change(home: Home, values: Mapping[str, Any]) -> None:
     except tomlkit.exceptions.TOMLKitError as error:
         raise MemorydError("refused", f"{home.config} is not valid TOML; mend it first: {error}") from error
     for key, value in values.items():
-        setting_keys.check_known(key)
+        keys.check_known(key)
         try:
             _assign(document, key, value)
         except tomlkit.exceptions.ConvertError:
@@ -76,7 +76,7 @@ def read_text(path: Path) -> str:
 
 def _parse(text: str) -> Settings:
     try:
-        settings = setting_keys.validated(tomllib.loads(text))
+        settings = keys.validated(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise MemorydError("refused", f"not valid TOML: {error}") from error
     if settings.timezone != "auto" and not system.is_timezone(settings.timezone):

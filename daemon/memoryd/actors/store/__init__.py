@@ -16,8 +16,8 @@ from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
 from memoryd.messages import control, forgetting
 from memoryd.messages.runs import Recover
-from memoryd.rules.admission import admitted
-from memoryd.rules.masking import masked
+from memoryd.rules.secrets.admission import admitted
+from memoryd.rules.secrets.masking import masked
 from memoryd.storage import (
     database,
     erasure,

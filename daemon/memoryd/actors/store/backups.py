@@ -13,7 +13,7 @@ import trio
 from memoryd.actors.store.threads import Threads
 from memoryd.bus.actor import Actor, logged
 from memoryd.messages import control
-from memoryd.rules.masking import masked
+from memoryd.rules.secrets.masking import masked
 from memoryd.storage import index, operations, requests
 from memoryd.storage.backups import folder, home_files, making, replacing
 from memoryd_protocol import methods

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from memoryd.messages.refining import REVIEW, Ruling
 from memoryd.messages.runs import CloseRun, OpenRun
-from memoryd.rules.sameness import fingerprint
+from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage import callers, erased_ids, events, groups, runs
 from memoryd.storage.callers import Caller
 from memoryd.storage.erased_ids import PROJECT, SESSION

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from memoryd.rules import reconciling, writing
-from memoryd.rules.appraisal import score_quality
+from memoryd.rules.memory import reconciling, writing
+from memoryd.rules.memory.appraisal import score_quality
 from memoryd.storage import callers, deletion, edits, groups, memories, restoring, revisions, writes
 from memoryd.storage.transaction import Transaction
 from memoryd.storage.transfer.places import Places

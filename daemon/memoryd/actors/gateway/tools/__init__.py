@@ -20,7 +20,7 @@ from memoryd.actors.gateway.tools import (
 from memoryd.actors.gateway.tools.definition import Call, Definition, Refusal
 from memoryd.bus.port import Port
 from memoryd.messages.control import Config
-from memoryd.rules.containers import escape
+from memoryd.rules.text.containers import escape
 from memoryd_protocol.common import Language
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.prompts import CallTool, Tool, ToolResult

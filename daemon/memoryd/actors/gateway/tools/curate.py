@@ -10,9 +10,9 @@ from memoryd.actors.gateway.tools.definition import (
     action,
     fields_of,
 )
-from memoryd.rules import entries
-from memoryd.rules.containers import item, wrap
-from memoryd.rules.phrases import Phrase
+from memoryd.rules.text import entries
+from memoryd.rules.text.containers import item, wrap
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import methods
 from memoryd_protocol.curation import ApplyReview, Review, ReviewMemories
 from memoryd_protocol.errors import MemorydError, invalid

@@ -11,8 +11,8 @@ import msgspec
 
 from memoryd.bus.port import Port
 from memoryd.messages.control import Config
-from memoryd.rules import tool_names
-from memoryd.rules.phrases import Phrase
+from memoryd.rules.text import tool_names
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import codec
 from memoryd_protocol.common import Change, Language
 from memoryd_protocol.errors import MemorydError, invalid

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition
-from memoryd.rules.containers import escape, wrap
-from memoryd.rules.phrases import Phrase
-from memoryd.rules.redaction import redact
+from memoryd.rules.secrets.redaction import redact
+from memoryd.rules.text.containers import escape, wrap
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import methods
 
 _EMPTY = Phrase(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, fields_of
-from memoryd.rules.phrases import Phrase
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import methods
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.memories import ChangeMemory, Memory, UpdateMany, UpdateMemory

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from memoryd.actors.gateway.tools import drafts, update, write
 from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, one_of
 from memoryd.actors.gateway.tools.translating import STRING, STRINGS, chosen
-from memoryd.rules.phrases import Phrase
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 

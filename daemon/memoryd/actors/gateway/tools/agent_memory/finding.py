@@ -8,8 +8,9 @@ from typing import get_args
 from memoryd.actors.gateway.tools import identity, recall, searching, timeline
 from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, one_of
 from memoryd.actors.gateway.tools.translating import BOOLEAN, INTEGER, STRING, STRINGS, chosen, clamped
-from memoryd.rules import tool_names, writing
-from memoryd.rules.phrases import Phrase
+from memoryd.rules.memory import writing
+from memoryd.rules.text import tool_names
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import methods
 from memoryd_protocol.common import MAX_BATCH
 from memoryd_protocol.errors import invalid

@@ -13,8 +13,8 @@ from memoryd.actors.gateway.tools.definition import (
     one_of,
 )
 from memoryd.actors.gateway.tools.translating import BOOLEAN, NUMBER, STRING, chosen, clamped, flag, only
-from memoryd.rules.containers import item, one_line, wrap
-from memoryd.rules.phrases import Phrase
+from memoryd.rules.text.containers import item, one_line, wrap
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import methods
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.memories import WriteMemory

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from memoryd.actors.gateway.tools import searching
 from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, one_of
 from memoryd.actors.gateway.tools.translating import NUMBER, STRING, chosen, clamped
-from memoryd.rules.phrases import Phrase
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import methods
 from memoryd_protocol.common import check_not_blank
 

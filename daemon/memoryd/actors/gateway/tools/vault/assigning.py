@@ -6,7 +6,7 @@ from memoryd.actors.gateway.tools import update
 from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition
 from memoryd.actors.gateway.tools.translating import BOOLEAN, NUMBER, STRING, STRINGS, clamped, flag, only
 from memoryd.actors.gateway.tools.vault import grouping, places
-from memoryd.rules.phrases import Phrase
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import methods
 from memoryd_protocol.common import MAX_BATCH
 from memoryd_protocol.errors import invalid

@@ -18,9 +18,10 @@ from memoryd.actors.gateway.tools.translating import (
     only,
 )
 from memoryd.actors.gateway.tools.vault import places
-from memoryd.rules import tool_names, writing
-from memoryd.rules.containers import one_line
-from memoryd.rules.phrases import Phrase
+from memoryd.rules.memory import writing
+from memoryd.rules.text import tool_names
+from memoryd.rules.text.containers import one_line
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol.common import check_not_blank
 from memoryd_protocol.errors import MemorydError, invalid
 

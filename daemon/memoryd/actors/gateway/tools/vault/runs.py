@@ -6,7 +6,7 @@ from memoryd.actors.gateway.tools import curate, timeline
 from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, action
 from memoryd.actors.gateway.tools.translating import BOOLEAN, NUMBER, STRING, STRINGS, chosen, clamped, only
 from memoryd.actors.gateway.tools.vault import places
-from memoryd.rules.phrases import Phrase
+from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import methods
 from memoryd_protocol.curation import MAX_REVIEWED
 

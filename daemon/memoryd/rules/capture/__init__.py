@@ -1,0 +1,1 @@
+"""What a finished turn holds that is worth keeping."""

@@ -1,0 +1,54 @@
+"""Which of a turn's findings deserve a draft."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from memoryd.messages.capture import Proposal
+from memoryd.rules.text import tool_names
+from memoryd.rules.text.analysis import is_unspaced, terms
+from memoryd.rules.text.sameness import coverage
+
+# The signal of the user's own instructions, which are quoted to later conversations and never expire.
+STANDING = "remember"
+_WRITERS = sorted({names.write.split()[0] for names in tool_names.SETS.values()})
+# MCP hosts put a prefix on the name. Before a single word, one underscore is not enough: `search_memory` reads.
+_WRITER = re.compile(
+    "|".join(rf"{name}$" if "_" in name else rf"(?:^|__|[.:/]|memoryd[_-]){name}$" for name in _WRITERS)
+)
+
+
+def unsaved(proposals: Sequence[Proposal], saved: Sequence[str], tools: Iterable[str]) -> list[Proposal]:
+    """Without what the agent saved in that turn.
+
+    An agent that saved anything has judged the turn, except that the user's instructions go only on
+    evidence: a saved memory accounts for the one that it restates best, so that another is not lost with it.
+    """
+    if not saved and not wrote(tools):
+        return list(proposals)
+    left = {position: terms(each.text) for position, each in enumerate(proposals) if each.signal == STANDING}
+    accounted = set()
+    for memory in map(terms, saved):
+        restated = {position: _restated(instruction, memory) for position, instruction in left.items()}
+        if restated and max(restated.values()) >= 0.5:
+            accounted.add(max(restated, key=restated.__getitem__))
+    return [proposals[position] for position in left if position not in accounted]
+
+
+def wrote(tools: Iterable[str]) -> bool:
+    """With any set's tool, since the setting may have changed after the turn."""
+    return any(map(_WRITER.search, tools))
+
+
+def _restated(instruction: list[str], memory: list[str]) -> float:
+    # A translation of "以后都用 pnpm" shares nothing with it but the name.
+    names = [term for term in instruction if not is_unspaced(term)]
+    translated = coverage(names, memory) / 2 if len(names) < len(instruction) else 0.0
+    return max(coverage(instruction, memory), coverage(memory, instruction), translated)
+
+
+def is_echo(text: str, known: Iterable[str]) -> bool:
+    """Whether the assistant's `text` mostly repeats something that memory told it."""
+    said = terms(text)
+    return any(coverage(told, said) >= 0.75 and coverage(said, told) >= 0.25 for told in map(terms, known))

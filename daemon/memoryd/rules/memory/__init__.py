@@ -1,0 +1,1 @@
+"""What a write makes of a memory, and how it cools."""

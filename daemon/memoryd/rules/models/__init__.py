@@ -1,0 +1,1 @@
+"""Which model is called, when, and what its failures mean."""

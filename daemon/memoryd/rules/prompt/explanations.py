@@ -1,0 +1,61 @@
+"""A receipt's reasons as sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from memoryd.rules.text import entries
+from memoryd.rules.text.containers import one_line
+from memoryd.rules.text.phrases import Phrase
+from memoryd_protocol.common import Language
+from memoryd_protocol.memories import Memory
+from memoryd_protocol.receipts import Receipt, Why
+
+_EXCERPT_CHARS = 80
+_WHY: dict[Why, Phrase] = {
+    "pinned": Phrase("It is pinned.", "已置顶。"),
+    "about_user": Phrase("It is about the user.", "关于用户本人。"),
+    "picked": Phrase("The session picked it.", "本会话指定了它。"),
+    "applied_group": Phrase("Its group is applied.", "它所在的组已应用。"),
+    "indexed": Phrase("It is among the top titles of its group.", "它是所在组排在前面的标题。"),
+    "latest_episode": Phrase("It is the project's latest episode.", "它是本项目最近的情景摘要。"),
+    "added": Phrase("It was saved during the session.", "它是会话期间保存的。"),
+    "corrected": Phrase("It was corrected during the session.", "它在会话期间被更正。"),
+    "relevant": Phrase("It matched a message of the user's.", "它与用户的某条消息相关。"),
+    "no_room": Phrase("It is longer than the room that was left.", "剩余的预算容不下它。"),
+    "too_many": Phrase("The most entries allowed were already chosen.", "条数已达上限。"),
+    "host_limit": Phrase("The agent's host had no room for its section.", "智能体的宿主容不下它所在的段落。"),
+    "project_limit": Phrase("The limit in .dsh/memory.yml was reached.", "已达 .dsh/memory.yml 设定的上限。"),
+    "duplicate": Phrase("Another memory shown says the same.", "已有内容相同的记忆。"),
+    "low_importance": Phrase(
+        "Its importance is below prompt.min_importance.", "重要性低于 prompt.min_importance。"
+    ),
+    "unpinned": Phrase("It was unpinned on purpose.", "它被特意取消了置顶。"),
+    "user_file": Phrase("user.md describes the user instead.", "用户信息以 user.md 为准。"),
+    "switched_off": Phrase("prompt.core is off.", "prompt.core 已关闭。"),
+}
+OFF = Phrase("Memory is switched off here, so nothing is injected.", "此处的记忆已关闭，不注入任何内容。")
+_NOT_INJECTING = Phrase(".dsh/memory.yml switches injection off.", ".dsh/memory.yml 关闭了注入。")
+_UNAPPLIED = Phrase("Groups that are not applied: {names}.", "未应用的组：{names}。")
+_HIDDEN = Phrase("Hidden memories: {count:.0f}.", "隐藏的记忆：{count:.0f} 条。")
+
+
+def explained(
+    receipt: Receipt,
+    memories: Mapping[str, Memory],
+    *,
+    unapplied: list[str],
+    hidden: float,
+    injecting: bool,
+    language: Language,
+) -> Receipt:
+    excerpts = {id: one_line(entries.words(memory), _EXCERPT_CHARS) for id, memory in memories.items()}
+    lines = [
+        replace(line, explanation=_WHY[line.why](language), excerpt=excerpts.get(line.id, ""))
+        for line in receipt.lines
+    ]
+    notes = [(_NOT_INJECTING, not injecting), (_UNAPPLIED, unapplied), (_HIDDEN, hidden)]
+    said = [note(language, names=", ".join(unapplied), count=hidden) for note, holds in notes if holds]
+    return replace(receipt, lines=lines, notes=said)

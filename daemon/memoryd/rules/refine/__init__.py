@@ -1,0 +1,1 @@
+"""What a model is asked about memories, and what is made of its answer."""

@@ -1,0 +1,1 @@
+"""Reading a query, and scoring what it finds."""

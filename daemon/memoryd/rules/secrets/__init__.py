@@ -1,0 +1,1 @@
+"""Keeping credentials out of the store."""

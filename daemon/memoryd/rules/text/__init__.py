@@ -1,0 +1,1 @@
+"""Words, sentences and dates: what every other subject builds on."""

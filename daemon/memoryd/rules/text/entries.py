@@ -1,0 +1,34 @@
+"""A memory as one entry of a prompt."""
+
+from __future__ import annotations
+
+import hashlib
+
+from memoryd.rules.text.containers import item
+from memoryd_protocol.memories import Memory
+
+# Enough to be unique among a lifetime's memories nearly always; a clash gets an error that asks for more.
+SHORT_ID = 8
+
+
+def short(id: str) -> str:
+    return id[:SHORT_ID]
+
+
+def words(memory: Memory) -> str:
+    titled = memory.title and not memory.text.lstrip("# ").startswith(memory.title)
+    return f"{memory.title}: {memory.text}" if titled else memory.text
+
+
+def entry(memory: Memory) -> str:
+    return item(short(memory.id), words(memory))
+
+
+def mark(memory: Memory) -> str:
+    """Changes when what the model would read changes."""
+    return hashlib.blake2b(words(memory).encode(), digest_size=4).hexdigest()
+
+
+def tokens(text: str) -> int:
+    """An estimate: about four bytes each, in English as in Chinese."""
+    return -(-len(text.encode()) // 4)
