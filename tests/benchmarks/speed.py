@@ -15,8 +15,10 @@ from benchmarks import baselines, corpus, importing
 from benchmarks.measure import header, percentile, resident, row, timed
 from benchmarks.stores import daemon_with
 from memoryd.messages.control import Config
-from memoryd.storage import database, execution, recall
-from memoryd.storage.ranked import Effort
+from memoryd.storage import execution
+from memoryd.storage.db import database
+from memoryd.storage.search import recall
+from memoryd.storage.search.ranked import Effort
 from memoryd_client import Client
 from memoryd_protocol.recall import Recall
 from memoryd_protocol.settings import Settings

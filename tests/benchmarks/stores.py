@@ -12,7 +12,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import corpus
-from memoryd.storage import database, index
+from memoryd.storage.db import database
+from memoryd.storage.tables import index
 from memoryd_protocol.common import MAX_BATCH
 from support.daemon import Daemon
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.stores import scratch_home
-from memoryd.storage.database import migrations
+from memoryd.storage.db.database import migrations
 from memoryd_protocol import spool
 from support.daemon import MEMORYD, Daemon, eventually
 from support.talk import record, sections

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memoryd.storage.database import migrations
+from memoryd.storage.db.database import migrations
 from support.daemon import MEMORYD, eventually
 from support.talk import found, sections
 

@@ -14,7 +14,7 @@ import pytest
 
 from memoryd import systemd
 from memoryd.bus.nng import Socket
-from memoryd.storage import erasure
+from memoryd.storage.forgetting import erasure
 from memoryd_client import Client, MemorydError
 from support.daemon import MEMORYD, eventually
 from support.in_process import running_daemon, until

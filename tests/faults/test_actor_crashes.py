@@ -12,7 +12,7 @@ from memoryd.bus import supervisor
 from memoryd.bus.actor import Actor
 from memoryd.main import ACTORS
 from memoryd.rules.search import ranking
-from memoryd.storage import groups, runs
+from memoryd.storage.tables import groups, runs
 from memoryd_client import MemorydError
 from support import load
 from support.in_process import Clock, running_daemon, until

@@ -13,7 +13,7 @@ import msgspec
 
 import memoryd_client
 from memoryd.actors.gateway import tools
-from memoryd.storage.database import migrations
+from memoryd.storage.db.database import migrations
 from memoryd_cli.panel.routes import ROUTES
 from memoryd_protocol import errors, events, settings
 from memoryd_protocol.methods import METHODS

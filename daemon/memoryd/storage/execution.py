@@ -9,9 +9,9 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from memoryd.messages.control import Config
-from memoryd.storage import index
-from memoryd.storage.database import Connection, explained
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.db.database import Connection, explained
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.tables import index
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
 

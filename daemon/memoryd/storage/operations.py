@@ -9,41 +9,26 @@ from memoryd.messages import capture as capturing
 from memoryd.messages import control, models, prompting, refining, summarising
 from memoryd.messages import forgetting as forgetting_messages
 from memoryd.messages import runs as run_messages
-from memoryd.storage import (
-    attempts,
-    capture,
+from memoryd.storage.capture import drafts, events, proposals, sessions
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.forgetting import erasure, ladder
+from memoryd.storage.memory import (
     conflicts,
-    curation,
     deletion,
-    drafts,
     edits,
-    episodes,
-    erasure,
-    events,
-    forgetting,
     group_changes,
-    group_lists,
-    index,
-    knowledge,
-    memories,
-    news,
     projects,
-    prompts,
-    recall,
-    receipts,
-    refine_work,
-    reindexing,
     restoring,
     retention,
     revisions,
-    runs,
-    sessions,
-    summary_work,
-    timeline,
-    usage,
     writes,
 )
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.prompt import context, receipts, sections
+from memoryd.storage.refine import curation, work
+from memoryd.storage.search import recall
+from memoryd.storage.summaries import episodes, timeline
+from memoryd.storage.summaries import work as summary_work
+from memoryd.storage.tables import attempts, group_lists, index, knowledge, memories, reindexing, runs, usage
 from memoryd.storage.transfer import exporting, importing
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params
@@ -51,15 +36,15 @@ from memoryd_protocol.methods import Method, P, R
 from memoryd_protocol.status import Counts
 
 
-class Operation(NamedTuple):
+class Handler(NamedTuple):
     method: Method[Any, Any]
     run: Callable[[Transaction, Any], Any]
     # Whether it gives way to requests.
     background: bool = False
 
 
-def _op(method: Method[P, R], run: Callable[[Transaction, P], R], *, background: bool = False) -> Operation:
-    return Operation(method, run, background)
+def _op(method: Method[P, R], run: Callable[[Transaction, P], R], *, background: bool = False) -> Handler:
+    return Handler(method, run, background)
 
 
 def count(tx: Transaction, _: Params) -> Counts:
@@ -75,7 +60,7 @@ def count(tx: Transaction, _: Params) -> Counts:
 READS = [
     _op(methods.MEMORY_GET, memories.get),
     _op(methods.MEMORY_HISTORY, revisions.history),
-    _op(methods.MEMORY_HEAT, forgetting.heat_curve),
+    _op(methods.MEMORY_HEAT, ladder.heat_curve),
     _op(methods.SESSION_LIST, sessions.list_some),
     _op(methods.CONFLICT_LIST, conflicts.list_some, background=True),
     _op(methods.RECALL, recall.recall),
@@ -91,19 +76,19 @@ READS = [
     _op(methods.MEMORY_LIST_DELETED, deletion.list_deleted),
     _op(methods.RUN_LIST, runs.list_runs),
     _op(methods.RUN_GET, runs.detail),
-    _op(forgetting_messages.SURVEY, forgetting.survey, background=True),
+    _op(forgetting_messages.SURVEY, ladder.survey, background=True),
     _op(methods.USAGE_GET, usage.report),
     _op(methods.TIMELINE_BROWSE, timeline.browse),
     _op(methods.STATS_GET, timeline.stats),
     _op(summarising.LAST_MESSAGE, summary_work.last_message),
     _op(summarising.NEXT_TASKS, summary_work.next_tasks, background=True),
-    _op(refining.NEXT_WORK, refine_work.next_work, background=True),
+    _op(refining.NEXT_WORK, work.next_work, background=True),
     _op(refining.TO_REVIEW, curation.to_review),
     _op(refining.GET_REVIEW, curation.review),
     _op(control.COUNT, count),
-    _op(capturing.NEXT_TURNS, capture.next_turns),
-    _op(prompting.OPEN_SECTIONS, prompts.open_sections),
-    _op(prompting.GET_NEWS, news.news),
+    _op(capturing.NEXT_TURNS, proposals.next_turns),
+    _op(prompting.OPEN_SECTIONS, sections.open_sections),
+    _op(prompting.GET_NEWS, context.news),
 ]
 
 WRITES = [
@@ -112,8 +97,8 @@ WRITES = [
     _op(methods.MEMORY_UPDATE, edits.update),
     _op(methods.MEMORY_FORGET, edits.forget),
     _op(methods.MEMORY_RESTORE, restoring.restore),
-    Operation(methods.TURN_RECORD, events.record),
-    Operation(methods.EVENT_RECORD, events.record),
+    Handler(methods.TURN_RECORD, events.record),
+    Handler(methods.EVENT_RECORD, events.record),
     _op(methods.INDEX_REBUILD, reindexing.rebuild),
     _op(methods.IMPORT_BEGIN, importing.begin),
     _op(methods.IMPORT_ADD, importing.add, background=True),
@@ -138,7 +123,7 @@ WRITES = [
     _op(run_messages.CLOSE_RUN, runs.close),
     _op(run_messages.RECOVER_RUNS, runs.recover),
     _op(run_messages.LAST_RUN, runs.last),
-    _op(forgetting_messages.DESCEND, forgetting.descend, background=True),
+    _op(forgetting_messages.DESCEND, ladder.descend, background=True),
     _op(forgetting_messages.RETIRE, retention.retire, background=True),
     _op(forgetting_messages.SHRINK, retention.shrink, background=True),
     _op(models.RESERVE, usage.reserve),
@@ -146,14 +131,14 @@ WRITES = [
     _op(summarising.COMMIT, summary_work.commit, background=True),
     _op(summarising.NOTE_FAILURE, attempts.note_failure),
     _op(summarising.STORE_OWN, episodes.store_own),
-    _op(refining.SETTLE_IDLE, refine_work.settle_idle, background=True),
-    _op(refining.COMMIT, refine_work.commit, background=True),
-    _op(refining.NOTE_SETBACK, refine_work.note_setback),
+    _op(refining.SETTLE_IDLE, work.settle_idle, background=True),
+    _op(refining.COMMIT, work.commit, background=True),
+    _op(refining.NOTE_SETBACK, work.note_setback),
     _op(methods.CURATE_APPLY, curation.apply),
-    _op(capturing.PROPOSE, capture.propose),
-    _op(capturing.EXPIRE, capture.expire),
-    _op(prompting.FREEZE_SECTIONS, prompts.freeze_sections),
-    _op(prompting.DELIVER, prompts.deliver),
+    _op(capturing.PROPOSE, proposals.propose),
+    _op(capturing.EXPIRE, proposals.expire),
+    _op(prompting.FREEZE_SECTIONS, sections.freeze_sections),
+    _op(prompting.DELIVER, sections.deliver),
 ]
 
 

@@ -9,7 +9,7 @@ import pytest
 import trio
 
 from memoryd.actors.store import backups
-from memoryd.storage import database
+from memoryd.storage.db import database
 from memoryd_client import Client, MemorydError
 from memoryd_protocol.home import Home
 from support.daemon import eventually

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from memoryd.storage import index
+from memoryd.storage.tables import index
 from support.in_process import Clock, running_daemon, until
 from support.talk import exchange, found, refusal, sections, tool
 

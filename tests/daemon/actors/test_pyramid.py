@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memoryd.actors import summarizer
-from memoryd.storage import rollups
+from memoryd.storage.summaries import rollups
 from memoryd_client import MemorydError
 from memoryd_protocol.home import Home
 from support.daemon import eventually

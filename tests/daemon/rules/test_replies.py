@@ -1,6 +1,6 @@
 import pytest
 
-from memoryd.rules.models import failures as replies
+from memoryd.rules.models import failures
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ from memoryd.rules.models import failures as replies
     ],
 )
 def test_thinking_is_removed(raw, text):
-    assert replies.without_thinking(raw) == text
+    assert failures.without_thinking(raw) == text
 
 
 @pytest.mark.parametrize(
@@ -30,15 +30,15 @@ def test_thinking_is_removed(raw, text):
     ],
 )
 def test_only_a_whole_reply_is_a_result(text, finish, kind):
-    reply = replies.completed(text, finish, None)
+    reply = failures.completed(text, finish, None)
     assert (reply.kind, reply.text) == (kind, text if kind == "ok" else "")
 
 
 def test_waits_double_up_to_an_hour_and_honour_retry_after():
     def waits(reply):
-        return [replies.wait_seconds(reply, failures, 30) for failures in (1, 2, 3, 10**6)]
+        return [failures.wait_seconds(reply, failures, 30) for failures in (1, 2, 3, 10**6)]
 
-    assert waits(replies.refused(503)) == [30, 60, 120, 3_600]
-    assert waits(replies.refused(429, retry_after=100)) == [100, 100, 120, 3_600]
-    assert waits(replies.refused(429, retry_after=float("inf"))) == [86_400] * 4
-    assert waits(replies.refused(402)) == [600, 1_200, 2_400, 3_600]
+    assert waits(failures.refused(503)) == [30, 60, 120, 3_600]
+    assert waits(failures.refused(429, retry_after=100)) == [100, 100, 120, 3_600]
+    assert waits(failures.refused(429, retry_after=float("inf"))) == [86_400] * 4
+    assert waits(failures.refused(402)) == [600, 1_200, 2_400, 3_600]

@@ -4,7 +4,7 @@ from contextlib import closing
 import apsw
 import pytest
 
-from memoryd.storage import database
+from memoryd.storage.db import database
 from support.talk import found, record
 
 

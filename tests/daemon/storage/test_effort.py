@@ -1,4 +1,4 @@
-from memoryd.storage.ranked import Effort
+from memoryd.storage.search.ranked import Effort
 
 
 def test_effort_is_fixed_up_to_100_000_entries_and_then_grows_with_the_root():

@@ -18,19 +18,13 @@ from memoryd.messages import control, forgetting
 from memoryd.messages.runs import Recover
 from memoryd.rules.secrets.admission import admitted
 from memoryd.rules.secrets.masking import masked
-from memoryd.storage import (
-    database,
-    erasure,
-    index,
-    operations,
-    projects,
-    recall,
-    reindexing,
-    requests,
-    restoring,
-    runs,
-)
-from memoryd.storage.operations import Operation
+from memoryd.storage import operations
+from memoryd.storage.db import database, requests
+from memoryd.storage.forgetting import erasure
+from memoryd.storage.memory import projects, restoring
+from memoryd.storage.operations import Handler
+from memoryd.storage.search import recall
+from memoryd.storage.tables import index, reindexing, runs
 from memoryd.storage.transfer import undoing
 from memoryd_protocol import codec, methods, obstacles
 from memoryd_protocol.common import MAX_BATCH, Change, Done, Params
@@ -112,12 +106,12 @@ class Store(Actor):
         await self._threads.ping()
         return Done()
 
-    async def _read(self, operation: Operation, params: Any) -> Any:
+    async def _read(self, operation: Handler, params: Any) -> Any:
         if operation.method in _NEED_CURRENT_HEAT:
             await self._warm()
         return await self._threads.read(lambda tx: operation.run(tx, params), background=operation.background)
 
-    async def _write(self, operation: Operation, params: Any) -> Any:
+    async def _write(self, operation: Handler, params: Any) -> Any:
         if operation.method in _NEED_CURRENT_HEAT:
             await self._warm()
         write = partial(self._threads.write, background=operation.background)
@@ -131,7 +125,7 @@ class Store(Actor):
                 lambda tx: requests.apply_once(operation.method.name, operation.run, tx, change)
             )
 
-    async def _erase(self, operation: Operation, params: Change) -> Any:
+    async def _erase(self, operation: Handler, params: Change) -> Any:
         # Its result quotes the traces, so it is not kept for a retry.
         async with self._backups.turn:
             erased = await self._threads.write(lambda tx: operation.run(tx, params))
@@ -141,7 +135,7 @@ class Store(Actor):
     async def _undo(self, params: UndoRun) -> Undone:
         """In batches, since a run may be large. One that is interrupted can be asked for again."""
         params = masked(params)
-        run, undo = await self._write(Operation(methods.RUN_UNDO, restoring.begin_undo), params)
+        run, undo = await self._write(Handler(methods.RUN_UNDO, restoring.begin_undo), params)
         batches = await self._threads.read(lambda tx: restoring.touched_by(tx, run))
         spared: dict[str, None] = {}
         for ids in batches:

@@ -14,8 +14,10 @@ from memoryd.actors.store.threads import Threads
 from memoryd.bus.actor import Actor, logged
 from memoryd.messages import control
 from memoryd.rules.secrets.masking import masked
-from memoryd.storage import index, operations, requests
-from memoryd.storage.backups import folder, home_files, making, replacing
+from memoryd.storage import operations
+from memoryd.storage.backups import home_files, making, replacing
+from memoryd.storage.db import backup_folder, requests
+from memoryd.storage.tables import index
 from memoryd_protocol import methods
 from memoryd_protocol.backups import Backup, Backups, CreateBackup, Replaced, RestoreBackup
 from memoryd_protocol.common import Change, Params
@@ -36,7 +38,7 @@ class BackupDesk:
         self._save_heat = save_heat
         # An erase takes it too, since it could neither scrub nor name a copy that is being made.
         self.turn = trio.Lock()
-        folder.remove_partial_files(self._home)
+        backup_folder.remove_partial_files(self._home)
         actor.handle(methods.BACKUP_LIST, self._list)
         actor.handle(methods.BACKUP_CREATE, partial(self._once, methods.BACKUP_CREATE, self._create))
         actor.handle(methods.BACKUP_RESTORE, partial(self._once, methods.BACKUP_RESTORE, self._replace))
@@ -59,7 +61,7 @@ class BackupDesk:
         if settings.daily and await self._threads.read(making.is_due, background=True):
             with logged("backup"), making.writing_to(self._home.backups):
                 made = await self._make("daily")
-                await trio.to_thread.run_sync(folder.rotate, self._home, made, settings.keep)
+                await trio.to_thread.run_sync(backup_folder.rotate, self._home, made, settings.keep)
 
     async def _once(self, method: Method[Any, R], work: Callable[[Any], Awaitable[R]], params: Change) -> Any:
         """`requests.apply_once`, for work that is no transaction."""
@@ -74,7 +76,9 @@ class BackupDesk:
             )
 
     async def _list(self, _: Params) -> Backups:
-        return Backups(backups=await trio.to_thread.run_sync(folder.listed, self._home, self._actor.now()))
+        return Backups(
+            backups=await trio.to_thread.run_sync(backup_folder.listed, self._home, self._actor.now())
+        )
 
     async def _create(self, params: CreateBackup) -> Backup:
         return await self._make("manual", Path(params.path) if params.path else None)

@@ -6,8 +6,8 @@ import fcntl
 from datetime import UTC, datetime
 from pathlib import Path
 
-from memoryd.storage import database
 from memoryd.storage.backups import checking, rescuing
+from memoryd.storage.db import database
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home, open_privately
 

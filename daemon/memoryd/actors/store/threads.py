@@ -12,9 +12,10 @@ from typing import Any, cast
 import trio
 
 from memoryd.bus.actor import Actor
-from memoryd.storage import database, execution
+from memoryd.storage import execution
 from memoryd.storage.backups import making
-from memoryd.storage.database import Connection
+from memoryd.storage.db import database
+from memoryd.storage.db.database import Connection
 from memoryd.storage.execution import Operation, Outcome, T
 from memoryd_protocol.errors import MemorydError
 

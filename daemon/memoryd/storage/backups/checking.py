@@ -10,8 +10,8 @@ from typing import Any
 
 import apsw
 
-from memoryd.storage import database
-from memoryd.storage.database import Connection
+from memoryd.storage.db import database
+from memoryd.storage.db.database import Connection
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
 

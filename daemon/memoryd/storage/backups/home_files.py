@@ -6,7 +6,7 @@ import contextlib
 import json
 from pathlib import Path
 
-from memoryd.storage.database import Connection
+from memoryd.storage.db.database import Connection
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home, write_atomically
 from memoryd_protocol.switch import switched_off

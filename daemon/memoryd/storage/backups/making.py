@@ -10,9 +10,9 @@ from pathlib import Path
 
 import apsw
 
-from memoryd.storage import database
-from memoryd.storage.backups import folder, home_files
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.backups import home_files
+from memoryd.storage.db import backup_folder, database
+from memoryd.storage.db.transaction import Transaction
 from memoryd_protocol.backups import Backup
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.home import Home
@@ -22,14 +22,14 @@ def make(home: Home, now: datetime, occasion: str, path: Path | None = None) -> 
     """`path` is a free name, or a folder to make one in."""
     with database.explained(home.database), writing_to(path or home.backups):
         target = _target(home, now, occasion, path)
-        with folder.partial_file(target.parent) as partial:
+        with backup_folder.partial_file(target.parent) as partial:
             with closing(database.open_reader(home.database)) as live:
                 live.execute("VACUUM INTO ?", (str(partial),))
             with closing(apsw.Connection(str(partial))) as copy:
                 # Damage can be copied unnoticed, and such copies would rotate the sound ones away.
                 database.check_integrity(copy)
                 home_files.pack(copy, home)
-            folder.publish(partial, target)
+            backup_folder.publish(partial, target)
         return Backup(path=str(target), at=now, bytes=target.stat().st_size, occasion=occasion)
 
 
@@ -47,7 +47,9 @@ def is_due(tx: Transaction) -> bool:
     """An empty store has nothing to lose, and its backups would rotate away those from before a reset."""
     zone = tx.config.zone
     days = {
-        each.at.astimezone(zone).date() for each in folder.listed(tx.home, tx.now) if each.occasion == "daily"
+        each.at.astimezone(zone).date()
+        for each in backup_folder.listed(tx.home, tx.now)
+        if each.occasion == "daily"
     }
     return tx.now.astimezone(zone).date() not in days and any(
         tx.value(f"SELECT 1 FROM {table} LIMIT 1") for table in ("memories", "messages", "snapshots")
@@ -69,7 +71,7 @@ def writing_to(place: Path) -> Iterator[None]:
 def _target(home: Home, now: datetime, occasion: str, path: Path | None) -> Path:
     home.backups.mkdir(0o700, exist_ok=True)
     if path is None or path.is_dir():
-        path = folder.new_name(path or home.backups, now, occasion)
+        path = backup_folder.new_name(path or home.backups, now, occasion)
     if os.path.lexists(path):
         raise MemorydError(
             "conflict", f"{path} exists, and a backup never overwrites; give a new name", "path"

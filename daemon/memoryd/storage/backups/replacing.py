@@ -11,10 +11,14 @@ from typing import NamedTuple
 import apsw
 
 from memoryd.messages.control import Config
-from memoryd.storage import callers, database, erasure, execution, index, projects, reindexing
-from memoryd.storage.backups import checking, folder, home_files, making
-from memoryd.storage.database import Connection
-from memoryd.storage.transaction import Transaction, new_id
+from memoryd.storage import execution
+from memoryd.storage.backups import checking, home_files, making
+from memoryd.storage.db import backup_folder, database
+from memoryd.storage.db.database import Connection
+from memoryd.storage.db.transaction import Transaction, new_id
+from memoryd.storage.forgetting import erasure
+from memoryd.storage.memory import projects
+from memoryd.storage.tables import callers, index, reindexing
 from memoryd.storage.transfer import places
 from memoryd_protocol.backups import Backup
 from memoryd_protocol.home import Home
@@ -44,7 +48,7 @@ def prepared(home: Home, source: Path | None) -> Iterator[Successor]:
     """A migrated copy of `source`, or with none, an empty store."""
     with making.writing_to(home.backups):
         home.backups.mkdir(0o700, exist_ok=True)
-        with folder.partial_file(home.backups) as path, closing(apsw.Connection(str(path))) as db:
+        with backup_folder.partial_file(home.backups) as path, closing(apsw.Connection(str(path))) as db:
             db.execute("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA foreign_keys = ON")
             if source:
                 with checking.opened(home, source) as backup, making.writing_to(home.backups):

@@ -10,8 +10,8 @@ from pathlib import Path
 import apsw
 
 from memoryd.messages.control import Config
-from memoryd.storage import database
-from memoryd.storage.backups import folder, home_files, making, replacing
+from memoryd.storage.backups import home_files, making, replacing
+from memoryd.storage.db import backup_folder, database
 from memoryd_protocol.home import Home
 from memoryd_protocol.settings import Settings
 
@@ -31,14 +31,14 @@ def rescue(home: Home, source: Path, now: datetime) -> Path:
         replacing.take_over(successor, _salvaged(home), home, Config(settings=Settings()), now)
         successor.db.close()
         with making.writing_to(home.root):
-            kept = Path(tempfile.mkdtemp(prefix=f"{folder.SET_ASIDE}{now:%Y-%m-%d}-", dir=home.root))
+            kept = Path(tempfile.mkdtemp(prefix=f"{backup_folder.SET_ASIDE}{now:%Y-%m-%d}-", dir=home.root))
             home_files.keep_beside(home, kept)
             # The database goes last, so that its WAL is never found beside another file.
             for suffix in ("-shm", "-wal", "-journal", ""):
                 name = home.database.name + suffix
                 with suppress(FileNotFoundError):
                     (home.root / name).rename(kept / name)
-            folder.publish(successor.path, home.database)
+            backup_folder.publish(successor.path, home.database)
         home_files.put_back(home, successor.files)
     return kept
 

@@ -9,8 +9,10 @@ import msgspec
 from msgspec.structs import replace
 
 from memoryd.messages.refining import REVIEW
-from memoryd.storage import callers, deletion, drafts, groups, memories
-from memoryd.storage.transaction import Transaction, moment, unpacked
+from memoryd.storage.capture import drafts
+from memoryd.storage.db.transaction import Transaction, moment, unpacked
+from memoryd.storage.memory import deletion
+from memoryd.storage.tables import callers, groups, memories
 from memoryd.storage.transfer import places
 from memoryd_protocol import codec
 from memoryd_protocol.errors import invalid

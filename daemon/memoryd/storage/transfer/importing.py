@@ -11,10 +11,11 @@ from msgspec.structs import asdict, replace
 from memoryd.messages.refining import REVIEW, Ruling
 from memoryd.messages.runs import CloseRun, OpenRun
 from memoryd.rules.text.sameness import fingerprint
-from memoryd.storage import callers, erased_ids, events, groups, runs
-from memoryd.storage.callers import Caller
-from memoryd.storage.erased_ids import PROJECT, SESSION
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.capture import events
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.tables import callers, erased_ids, groups, runs
+from memoryd.storage.tables.callers import Caller
+from memoryd.storage.tables.erased_ids import PROJECT, SESSION
 from memoryd.storage.transfer import memory_records
 from memoryd.storage.transfer.places import Places, recognise
 from memoryd.storage.transfer.skipping import (

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from memoryd.rules.memory import reconciling, writing
 from memoryd.rules.memory.appraisal import score_quality
-from memoryd.storage import callers, deletion, edits, groups, memories, restoring, revisions, writes
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.memory import deletion, edits, restoring, revisions, writes
+from memoryd.storage.tables import callers, groups, memories
 from memoryd.storage.transfer.places import Places
 from memoryd.storage.transfer.skipping import (
     ALREADY_HERE,

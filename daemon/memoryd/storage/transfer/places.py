@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memoryd.storage import callers, projects
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.memory import projects
+from memoryd.storage.tables import callers
 from memoryd.storage.transfer.skipping import SkipError
 from memoryd_protocol.common import Params
 from memoryd_protocol.switch import is_off

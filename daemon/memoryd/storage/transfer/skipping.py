@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from memoryd.storage import erased_ids
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.tables import erased_ids
 
 ALREADY_HERE = "it is already here"
 _ERASED = "it was erased here"

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from memoryd.storage import deletion, episodes, group_changes, memories, retention
-from memoryd.storage.transaction import Transaction
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.memory import deletion, group_changes, retention
+from memoryd.storage.summaries import episodes
+from memoryd.storage.tables import memories
 from memoryd_protocol.memories import Origin
 
 _EVENTS_AT_ONCE = 200

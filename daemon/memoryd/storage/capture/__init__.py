@@ -1,0 +1,1 @@
+"""Turns as they arrive, and the drafts that are taken from them."""

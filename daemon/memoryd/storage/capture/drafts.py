@@ -1,0 +1,97 @@
+"""Listing, promoting and discarding drafts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from memoryd.messages.refining import LESSON, REVIEW
+from memoryd.rules.capture.drafts import STANDING
+from memoryd.storage.db.transaction import Transaction, unpacked
+from memoryd.storage.memory import writes
+from memoryd.storage.refine import arbitration
+from memoryd.storage.tables import callers, memories
+from memoryd_protocol.drafts import DiscardDraft, Draft, Drafts, DraftState, ListDrafts, PromoteDraft
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.memories import WriteMemory, WriteResult
+
+_COLUMNS = Draft.__struct_fields__
+
+
+def select(tx: Transaction, condition: str, *values: Any) -> list[Draft]:
+    rows = tx.rows(f"SELECT {', '.join(_COLUMNS)} FROM drafts WHERE {condition}", *values)
+    fields = (dict(zip(_COLUMNS, row, strict=True)) for row in rows)
+    return [
+        msgspec.convert(each | {"about": unpacked(each["about"])}, Draft, strict=False) for each in fields
+    ]
+
+
+def list_some(tx: Transaction, params: ListDrafts) -> Drafts:
+    caller = callers.find(tx, params)
+    visible, values = ("(project = ? OR (project IS NULL AND NOT ?))", [caller.project, caller.isolated])
+    if params.scope == "all" and not caller.isolated:
+        visible, values = caller.sees("all")
+    # A review is for a person.
+    condition = f"state = ? AND signal IS NOT ? AND {visible}"
+    values = [params.state, REVIEW if params.agent else None, *values]
+    return Drafts(
+        drafts=select(
+            tx, f"{condition} ORDER BY n DESC LIMIT ? OFFSET ?", *values, params.limit, params.offset
+        ),
+        total=tx.value(f"SELECT count(*) FROM drafts WHERE {condition}", *values),
+    )
+
+
+def promote(tx: Transaction, params: PromoteDraft) -> WriteResult:
+    draft = _unpromoted(tx, params.id)
+    callers.refuse_if_off(asker := callers.find(tx, params))
+    callers.refuse_if_crossing(asker, draft.project)
+    caller = callers.at_home(tx, draft.project, params.session or draft.session)
+    if draft.signal == REVIEW:
+        memory = arbitration.accept(tx, draft, params.text, memories.origin_of(params))
+        _settle(tx, draft, "promoted", memory.id)
+        return WriteResult(
+            id=memory.id,
+            action="updated",
+            kind=memory.kind,
+            scope=memory.scope,
+            pin=memory.pin,
+            replaced=draft.about[1],
+        )
+    fields: dict[str, Any] = asdict(params) | {"text": params.text or draft.text}
+    del fields["id"]
+    if draft.signal == LESSON:
+        fields["kind"] = params.kind or "lesson"
+    if draft.signal == STANDING and not params.replaces:
+        # It was quoted to every conversation, and promoting it must not end that.
+        fields |= {"kind": params.kind or "preference", "pin": params.pin or "core"}
+    origin = replace(memories.origin_of(params, turn=draft.turn), session=draft.session)
+    sources = tx.column("SELECT id FROM messages WHERE session = ? AND seq = ?", draft.session, draft.turn)
+    memory, written = writes.write(
+        *(tx, caller, WriteMemory(**fields), origin, draft.about[:1] or sources),
+        in_project=bool(draft.project),
+        confirmed=draft.role == "user",
+    )
+    _settle(tx, draft, "promoted", memory.id)
+    return writes.with_advice(tx, caller, memory, written)
+
+
+def discard(tx: Transaction, params: DiscardDraft) -> Draft:
+    return _settle(tx, _unpromoted(tx, params.id), "discarded")
+
+
+def _unpromoted(tx: Transaction, prefix: str) -> Draft:
+    if (id := tx.with_prefix("drafts", prefix)) is None:
+        raise MemorydError("not_found", f"no draft has the id {prefix!r}", "id")
+    [draft] = select(tx, "id = ?", id)
+    if draft.state == "promoted":
+        raise MemorydError("conflict", f"draft {draft.id} has already become memory {draft.memory}", "id")
+    return draft
+
+
+def _settle(tx: Transaction, draft: Draft, state: DraftState, memory: str | None = None) -> Draft:
+    tx.update("drafts", "id", draft.id, {"state": state, "memory": memory})
+    tx.notices["draft.changed"].append(draft.id)
+    return replace(draft, state=state, memory=memory)

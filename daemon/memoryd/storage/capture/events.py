@@ -1,0 +1,101 @@
+"""Events and their messages, each stored exactly once."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from memoryd.rules.secrets.admission import Events
+from memoryd.rules.text import times
+from memoryd.storage.db.transaction import Transaction, new_id
+from memoryd.storage.summaries import episodes
+from memoryd.storage.tables import callers, index
+from memoryd_protocol import codec
+from memoryd_protocol.common import Change
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.events import (
+    Compaction,
+    Event,
+    Message,
+    Recorded,
+    Topic,
+    Turn,
+)
+from memoryd_protocol.memories import Origin
+
+
+def record(tx: Transaction, params: Events) -> Recorded:
+    return Recorded(**Counter[str](_record(tx, params.topic, event, params) for event in params.events))
+
+
+def _record(
+    tx: Transaction, topic: Topic, event: Event, sender: Change
+) -> Literal["stored", "duplicates", "ignored"]:
+    if not tx.settings.enabled:
+        return "ignored"
+    project = None if event.cwd else sender.project
+    caller = callers.enter(tx, Change(session=event.session, cwd=event.cwd or sender.cwd, project=project))
+    if caller.off or caller.project is None:
+        return "ignored"
+    said = digest(
+        event.messages if isinstance(event, Turn) else event.text if isinstance(event, Compaction) else None
+    )
+    identity = {"session": event.session, "topic": topic, "seq": event.seq}
+    stored = tx.value(
+        "SELECT digest FROM events WHERE session = ? AND topic = ? AND seq = ?", *identity.values()
+    )
+    if stored == said:
+        return "duplicates"
+    if stored:
+        problem = f"{topic} {event.seq} of session {event.session!r} is already stored with other content"
+        raise MemorydError("conflict", problem, "seq")
+    agent = event.agent or sender.agent
+    at = times.instant(event.at, tx.config.zone) if event.at else tx.now
+    row = identity | {
+        "project": caller.project,
+        "at": at,
+        "digest": said,
+        "agent": agent,
+        "arrived_at": tx.now,
+    }
+    if isinstance(event, Turn):
+        row["tools"] = event.tools
+    arrival = tx.insert("events", row)
+    callers.note_session(tx, caller, agent)
+    if isinstance(event, Compaction):
+        origin = Origin(by="summary", agent=agent, session=event.session, turn=event.seq, reason=topic)
+        episodes.keep_checkpoint(tx, caller, event.text, origin, at)
+    if isinstance(event, Turn):
+        if event.route:
+            tx.update("sessions", "id", event.session, {"route": event.route})
+        for message in event.messages:
+            add_message(tx, arrival, row, message)
+    tx.notices["event.stored"].append(str(arrival))
+    return "stored"
+
+
+def add_message(
+    tx: Transaction,
+    arrival: int,
+    event: dict[str, Any],
+    message: Message,
+    id: str | None = None,
+    *,
+    summarised: bool = False,
+) -> None:
+    """`event` is the event's row."""
+    if message.text:
+        shared = {name: event[name] for name in ("project", "session", "seq", "at")}
+        own = {name: getattr(message, name) for name in Message.__struct_fields__}
+        n = tx.insert(
+            "messages", shared | own | {"id": id or new_id(), "event": arrival, "summarised": summarised}
+        )
+        place = event["project"], event["session"], event["at"].timestamp()
+        index.put_message(tx, n, *place, message.role, message.name, message.text)
+
+
+def digest(said: Sequence[Message] | str | None) -> bytes:
+    """Only of what was said. A publisher that repeats an event may well stamp it with a new time."""
+    return hashlib.blake2b(codec.dumps(said), digest_size=16).digest()

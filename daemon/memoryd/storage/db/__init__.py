@@ -1,0 +1,1 @@
+"""The file, its formats and its transactions."""

@@ -1,0 +1,95 @@
+"""One request's view of the database, with the time and settings that it runs under."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+
+from memoryd.messages.control import Config
+from memoryd.storage.db.database import Connection
+from memoryd_protocol import codec
+from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.home import Home
+
+
+class Transaction:
+    def __init__(self, db: Connection, home: Home, config: Config, now: datetime) -> None:
+        self.db = db
+        self.home = home
+        self.config = config
+        self.settings = config.settings
+        self.now = now
+        # The run that its changes belong to.
+        self.run_id: str | None = None
+        # Topic to ids, published after the commit.
+        self.notices: defaultdict[str, list[str]] = defaultdict(list)
+        # Shelf to term to change in holders, written once at the end.
+        self.term_changes: defaultdict[int, Counter[str]] = defaultdict(Counter)
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        return self.db.execute(sql, tuple(map(bindable, values))).fetchall()
+
+    def column(self, sql: str, *values: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *values)]
+
+    def value(self, sql: str, *values: Any) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(sql, *values)), None)
+
+    def run(self, sql: str, *values: Any) -> int:
+        """Returns the number of rows changed."""
+        self.rows(sql, *values)
+        return self.db.changes()
+
+    def insert(self, table: str, row: Mapping[str, Any]) -> int:
+        self.run(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks(row)})", *row.values())
+        return self.db.last_insert_rowid()
+
+    def update(self, table: str, key: str, value: Any, changes: Mapping[str, Any]) -> None:
+        if changes:
+            assignments = ", ".join(f"{column} = ?" for column in changes)
+            self.run(f"UPDATE {table} SET {assignments} WHERE {key} = ?", *changes.values(), value)
+
+    def meta(self, key: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE key = ?", key)
+
+    def set_meta(self, key: str, value: object) -> None:
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+
+    def with_prefix(self, table: str, prefix: str) -> str | None:
+        """The one id in `table` that starts with `prefix`."""
+        prefix = prefix.strip("[] ").lower()
+        found = self.column(
+            f"SELECT id FROM {table} WHERE id >= ?1 AND id < ?1 || char(1114111) LIMIT 2", prefix
+        )
+        if len(found) > 1 and found[0] != prefix:
+            raise MemorydError("conflict", f"more than one id starts with {prefix!r}; give more of it", "id")
+        return found[0] if found and prefix else None
+
+
+def bindable(value: Any) -> Any:
+    """Times become seconds, and lists, dicts and structs JSON."""
+    if value is None or isinstance(value, str | int | float | bytes):
+        return value
+    return value.timestamp() if isinstance(value, datetime) else codec.dumps(value).decode()
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def unpacked(text: str | None) -> Any:
+    return None if text is None else orjson.loads(text)
+
+
+def marks(values: Iterable[object]) -> str:
+    return ", ".join("?" for _ in values)
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()

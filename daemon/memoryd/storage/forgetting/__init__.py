@@ -1,0 +1,1 @@
+"""Cooling and erasing."""

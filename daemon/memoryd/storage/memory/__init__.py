@@ -1,0 +1,1 @@
+"""Changing memories, groups and projects."""

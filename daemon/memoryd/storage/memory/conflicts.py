@@ -1,0 +1,83 @@
+"""Possible conflicts. They are found when asked for, and only a dismissal is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+
+from memoryd.rules.text.sameness import canonical
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.memory import edits
+from memoryd.storage.search import similarity
+from memoryd.storage.tables import callers, memories
+from memoryd.storage.tables.callers import Caller
+from memoryd.storage.tables.memories import LISTED, LIVE
+from memoryd_protocol.common import Done
+from memoryd_protocol.conflicts import Conflict, Conflicts, DismissConflict, ListConflicts, SettleConflict
+from memoryd_protocol.errors import MemorydError, invalid
+from memoryd_protocol.memories import Memory
+
+# Each costs a search.
+_RECENT = 100
+# Higher than for a writer's hint, since each pair asks for someone's time.
+_LEAST_LIKENESS = 0.5
+
+
+def list_some(tx: Transaction, params: ListConflicts) -> Conflicts:
+    return Conflicts(conflicts=list(islice(_conflicts(tx, params), params.limit)))
+
+
+def dismiss(tx: Transaction, params: DismissConflict) -> Done:
+    one, other = sorted(memories.load(tx, id, "ids").id for id in params.ids)
+    if one == other:
+        raise invalid("ids", "must be those of two different memories")
+    tx.run("INSERT OR IGNORE INTO distinct_pairs VALUES (?, ?)", one, other)
+    tx.notices["memory.changed"] += [one, other]
+    return Done()
+
+
+def settle(tx: Transaction, params: SettleConflict) -> Memory:
+    keep, drop = memories.load(tx, params.keep, "keep"), memories.load(tx, params.drop, "drop")
+    if keep.id == drop.id:
+        raise invalid("drop", "must be another memory than `keep`")
+    for field, memory in (("keep", keep), ("drop", drop)):
+        if memory.state != "active":
+            raise MemorydError("conflict", f"memory {memory.id} is archived already", field)
+    callers.refuse_if_crossing(callers.find(tx, params), drop.project)
+    origin = edits.origin_without_private_words(tx, params)
+    return edits.archive(tx, drop, "superseded", origin, successor=keep.id)
+
+
+def are_distinct(tx: Transaction, one: Memory, other: Memory) -> bool:
+    """Equal values under two keys are two facts, and a lesson is meant to quote what it is about."""
+    return bool(
+        (one.key and other.key)
+        or (one.kind == "lesson") != (other.kind == "lesson")
+        or tx.value("SELECT 1 FROM distinct_pairs WHERE one = ? AND other = ?", *sorted((one.id, other.id)))
+    )
+
+
+def _conflicts(tx: Transaction, params: ListConflicts) -> Iterator[Conflict]:
+    """Those of the newest memory first."""
+    caller = callers.find(tx, params)
+    visible, owners = caller.sees(params.scope)
+    recent = (
+        f"SELECT n FROM {LISTED} WHERE {visible} AND {LIVE} AND kind != 'episode' ORDER BY at DESC LIMIT ?"
+    )
+    compared: set[str] = set()
+    for memory in memories.select(tx, f"n IN ({recent}) ORDER BY at DESC, n DESC", *owners, _RECENT):
+        compared.add(memory.id)
+        # Two memories can conflict only if some caller sees both.
+        if memory.project:
+            viewer = Caller(memory.project, memory.session, caller.isolated)
+            alike = similarity.alike(tx, viewer, memory)
+        else:
+            alike = similarity.alike(tx, caller, memory, params.scope)
+        for score, other in alike:
+            if other.id not in compared and score >= _LEAST_LIKENESS and _may_conflict(tx, memory, other):
+                pair = sorted((memory, other), key=lambda each: each.at, reverse=True)
+                yield Conflict(memories=pair, score=score)
+
+
+def _may_conflict(tx: Transaction, one: Memory, other: Memory) -> bool:
+    return canonical(one.text) != canonical(other.text) and not are_distinct(tx, one, other)

@@ -1,0 +1,163 @@
+"""Listing, linking and splitting projects, and switching them off."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from msgspec.structs import replace
+
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.tables import callers, index, memories
+from memoryd_protocol.common import Change, Params
+from memoryd_protocol.errors import MemorydError, invalid
+from memoryd_protocol.home import write_atomically
+from memoryd_protocol.places import folder_alias, locate, switched_off
+from memoryd_protocol.project_file import ProjectFile
+from memoryd_protocol.projects import (
+    LinkProject,
+    ListProjects,
+    Project,
+    Projects,
+    SplitProject,
+    UpdateProject,
+)
+
+
+def list_all(tx: Transaction, params: ListProjects) -> Projects:
+    ids = tx.column("SELECT id FROM projects ORDER BY name, created_at")
+    return Projects(projects=[_describe(tx, id) for id in ids], current=callers.find(tx, params).project)
+
+
+def settings(tx: Transaction, params: Params) -> ProjectFile:
+    if params.project:
+        project = callers.named(tx, params.project)
+        return callers.file_at(tx.value("SELECT folder FROM projects WHERE id = ?", project))
+    return callers.file_at(params.cwd)
+
+
+def broken_files(tx: Transaction, params: Params) -> list[str]:
+    folders = [params.cwd, *tx.column("SELECT folder FROM projects WHERE folder NOT NULL")]
+    return list(dict.fromkeys(filter(None, (callers.file_at(folder).problem for folder in folders))))
+
+
+def update(tx: Transaction, params: UpdateProject) -> Project:
+    project = _chosen(tx, params, params.project)
+    changes = {"name": params.name, "isolated": params.isolated}
+    tx.update(
+        "projects", "id", project, {name: value for name, value in changes.items() if value is not None}
+    )
+    if params.isolated:
+        isolate(tx, project)
+    elif params.isolated is not None:
+        _rebuild_prompts(tx, project)
+    if params.off is not None:
+        _switch(tx, project, off=params.off)
+        cwd = None if params.project else params.cwd
+        if params.off is False and callers.in_project(tx, project, cwd=cwd).off:
+            raise MemorydError(
+                "refused", "a folder or repository that holds this one is switched off; switch that one on"
+            )
+    return _describe(tx, project)
+
+
+def link(tx: Transaction, params: LinkProject) -> Project:
+    source, target = _chosen(tx, params, params.project), _chosen(tx, params, params.to, "to")
+    if source == target:
+        return _describe(tx, target)
+    either = [callers.in_project(tx, project) for project in (source, target)]
+    origin = memories.origin_of(params)
+    for n, memory in memories.numbered(tx, "project = ?", source).items():
+        moved = replace(memory, project=target)
+        # Both projects may use a key. The statement is kept, and its history shows the key.
+        if memories.key_holder(tx, moved):
+            memories.save(tx, memory, replace(moved, key=None), "moved", origin, with_its_project=True)
+        else:
+            memories.follow_project(tx, n, moved)
+    tx.run(
+        "UPDATE revisions SET before = json_set(before, '$.project', ?) WHERE before ->> 'project' = ?",
+        *(target, source),
+    )
+    for table in ("project_aliases", "sessions", "events", "messages", "drafts", "groups", "snapshots"):
+        tx.update(table, "project", source, {"project": target})
+    tx.update("snapshots", "owner", f"project:{source}", {"owner": f"project:{target}"})
+    index.move_messages(tx, source, target)
+    tx.run("DELETE FROM projects WHERE id = ?", source)
+    # The stricter of the two holds, so that a link never opens up what was kept private.
+    if any(caller.isolated for caller in either):
+        isolate(tx, target)
+    if any(caller.off for caller in either):
+        _switch(tx, target, off=True)
+    _rebuild_prompts(tx, target)
+    return _describe(tx, target)
+
+
+def split(tx: Transaction, params: SplitProject) -> Project:
+    if not params.cwd:
+        raise invalid("cwd", "is required: it is the directory to split off")
+    place = locate(params.cwd)
+    alias = folder_alias(place.directory)
+    current = callers.find(tx, replace(params, project=None)).project
+    if current and callers.aliases_of(tx, current) == [alias]:
+        return _describe(tx, current)
+    # The repository itself must be known first, or the new project would claim all its checkouts.
+    if current is None and place.git_aliases:
+        callers.register(tx, place, None)
+    project = callers.create(tx, params.name or place.directory.name or "/", place.directory)
+    callers.point(tx, [alias], project)
+    return _describe(tx, project)
+
+
+def _chosen(tx: Transaction, params: Change, reference: str | None, field: str = "project") -> str:
+    """Unlike a write, this also registers a directory that is switched off."""
+    if reference and not os.path.isdir(reference if os.path.isabs(reference) else ""):
+        return callers.named(tx, reference, field)
+    asker = Change(cwd=reference) if reference else params
+    known = callers.find(tx, asker).project
+    return (
+        callers.register(tx, locate(asker.cwd), known)
+        if asker.cwd
+        else known or callers.register(tx, None, None)
+    )
+
+
+def _switch(tx: Transaction, project: str, *, off: bool) -> None:
+    # A file, not a column: clients must be able to read it while the daemon is down.
+    aliases, listed = set(callers.aliases_of(tx, project)), switched_off(tx.home)
+    content = json.dumps(sorted(listed | aliases if off else listed - aliases), indent=1)
+    try:
+        write_atomically(tx.home.off_list, content.encode())
+    except OSError as error:
+        raise MemorydError("storage", f"cannot write {tx.home.off_list}: {error.strerror}") from error
+
+
+def isolate(tx: Transaction, project: str) -> None:
+    """With the projects below it."""
+    tx.update("projects", "id", project, {"isolated": True})
+    _rebuild_prompts(tx, project)
+    aliases = [alias for alias in callers.aliases_of(tx, project) if alias.startswith(("dir:", "git:"))]
+    for folder in {alias[len("dir:") :].removesuffix("/.git") for alias in aliases}:
+        below = "SELECT project FROM project_aliases WHERE instr(alias, ?) = 5"
+        for inner in tx.column(
+            f"UPDATE projects SET isolated = 1 WHERE id IN ({below}) RETURNING id", f"{folder}/"
+        ):
+            _rebuild_prompts(tx, inner)
+
+
+def _rebuild_prompts(tx: Transaction, project: str) -> None:
+    picking = "SELECT applied.session FROM applied JOIN memories ON memories.id = memory WHERE project = ?1"
+    tx.run(f"UPDATE sessions SET sections = NULL WHERE project = ?1 OR id IN ({picking})", project)
+
+
+def _describe(tx: Transaction, project: str) -> Project:
+    caller = callers.in_project(tx, project)
+    counts = index.counts(tx, project)
+    return Project(
+        id=project,
+        name=tx.value("SELECT name FROM projects WHERE id = ?", project),
+        aliases=callers.aliases_of(tx, project),
+        off=caller.off,
+        isolated=caller.isolated,
+        memories=counts["memories"] + counts["episodes"],
+        messages=counts["messages"],
+    )

@@ -1,0 +1,1 @@
+"""What each session is told, and has been."""

@@ -1,0 +1,53 @@
+"""Memories worth showing for a user's message, though nobody asked for them."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from memoryd.rules.prompt import loaded_files
+from memoryd.rules.search import ranking, relevance
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.memory.pinned import NOT_LOADED
+from memoryd.storage.search import candidates
+from memoryd.storage.tables import index, memories
+from memoryd.storage.tables.callers import Caller
+from memoryd_protocol.memories import Memory
+
+# Below a recall's, since this runs on every message.
+_CANDIDATES = 100
+_POSTINGS = 4_000
+# A few more than wanted are loaded, since a newer one may move up.
+_SPARE = 10
+
+
+def relevant(tx: Transaction, caller: Caller, text: str, most: int, agent: str | None) -> list[Memory]:
+    """The visible, active memories and episodes that clear the bar for `text`, best first."""
+    message = relevance.Message(text)
+    if not message.terms:
+        return []
+    shelves = candidates.shelves(tx, caller, ["memories", "episodes"])
+    query = candidates.prepare(tx, shelves, dict.fromkeys(message.terms, 1.0))
+    bar = relevance.Bar(
+        message, {term: each.documents for term, each in query.holders.items()}, shelves.documents
+    )
+    found = candidates.candidates(tx, query, _CANDIDATES, _POSTINGS)
+    unseen = f"SELECT 1 FROM memories WHERE n = ? / 2 AND {NOT_LOADED}"
+    cleared = (
+        each
+        for each in found
+        if bar.cleared_by(each.terms) and tx.value(unseen, each.document, loaded_files.tag(agent))
+    )
+    scores = {each.document: each.score for each in islice(cleared, most + _SPARE)}
+    best = memories.numbered(tx, "n IN (SELECT value / 2 FROM json_each(?))", list(scores))
+    # Heat is left out: what is shown must not change from one step to the next as memories cool.
+    ranked = sorted(
+        best,
+        key=lambda n: (
+            scores[index.memory_document(n)]
+            * ranking.nudge(best[n], 0, epistemic=tx.settings.recall.epistemic_weighting),
+            best[n].at,
+            n,
+        ),
+        reverse=True,
+    )
+    return relevance.newer_first([best[n] for n in ranked], message, most)

@@ -1,0 +1,122 @@
+"""A session's stored sections, and the record of what it has been shown."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from memoryd.messages.prompting import Deliver, FreezeSections, Marks, Opened, OpenSections
+from memoryd.rules.text import entries
+from memoryd.storage.db.transaction import Transaction, unpacked
+from memoryd.storage.prompt import material
+from memoryd.storage.search import recall
+from memoryd.storage.tables import callers, memories, usage
+from memoryd.storage.tables.callers import Caller
+from memoryd_protocol import codec
+from memoryd_protocol.prompts import Section
+
+
+class Shown(NamedTuple):
+    cursor: int
+    marks: Marks
+
+
+def open_sections(tx: Transaction, params: OpenSections) -> Opened:
+    caller = callers.find(tx, params)
+    if caller.off:
+        return Opened()
+    for stored, stamp in tx.rows(
+        "SELECT sections, stamp FROM sessions WHERE id = ? AND epoch = coalesce(?, epoch) AND sections NOT NULL",
+        *(params.session, params.epoch),
+    ):
+        if stamp == _stamp(params, caller) and not params.recompute:
+            return Opened(sections=msgspec.convert(unpacked(stored), list[Section]))
+    return Opened(material=material.material(tx, caller, params.agent))
+
+
+def freeze_sections(tx: Transaction, params: FreezeSections) -> bool:
+    ids = {*ids_in(params.marks, "memory"), *ids_in(params.marks, "title")}
+    current = memories.by_ids(tx, ids)
+    if len(current) < len(ids) or any(map(memories.is_withdrawn, current)):
+        return False
+    if caller := _enter(tx, params):
+        if "revision" in shown(tx, params.session, None, None).marks:
+            # Additions that these sections have no room for are still to be announced.
+            del params.marks["revision"]
+        # What earlier sections showed may still be in the conversation, so it can still be retracted.
+        tx.run("UPDATE shown SET standing = 0 WHERE session = ? AND standing", params.session)
+        tx.run(
+            "DELETE FROM shown WHERE session = ? AND cursor = 0 AND item IN (SELECT key FROM json_each(?))",
+            *(params.session, params.marks),
+        )
+        receipt = replace(params.receipt, sections=[])
+        frozen = {"sections": params.receipt.sections, "receipt": receipt, "stamp": _stamp(params, caller)}
+        tx.update("sessions", "id", params.session, frozen)
+        _record(tx, params, cursor=0)
+        usage.note_prompt(
+            tx, "sections", sum(entries.tokens(section.text) for section in params.receipt.sections)
+        )
+    return True
+
+
+def deliver(tx: Transaction, params: Deliver) -> int:
+    if not _enter(tx, params):
+        return params.cursor or 0
+    # Replies after the one that the harness names never reached it.
+    tx.run("DELETE FROM shown WHERE session = ? AND cursor > ?", params.session, params.cursor)
+    cursor = int(
+        tx.value("UPDATE sessions SET cursor = cursor + 1 WHERE id = ? RETURNING cursor", params.session)
+    )
+    _record(tx, params, cursor)
+    usage.note_prompt(tx, "context", params.tokens)
+    # Being relevant to a question shows that a memory is in use, but is no recall.
+    relevant = [id for id in ids_in(params.marks, "why") if params.marks[f"why:{id}"] == "relevant"]
+    recall.warm(tx, dict.fromkeys(relevant, 0))
+    return cursor
+
+
+def shown(tx: Transaction, session: str | None, epoch: int | None, cursor: int | None) -> Shown:
+    for latest, stored_epoch in tx.rows("SELECT cursor, epoch FROM sessions WHERE id = ?", session):
+        arrived = latest if cursor is None else min(cursor, latest)
+        sql = "SELECT item, mark FROM shown WHERE session = ? AND cursor <= ? ORDER BY n"
+        return Shown(arrived, dict(tx.rows(sql, session, arrived)) if epoch in (None, stored_epoch) else {})
+    return Shown(0, {})
+
+
+def ids_in(marks: Marks, sort: str) -> list[str]:
+    """Of the items of one sort that have not been retracted."""
+    return [
+        item.removeprefix(f"{sort}:") for item, mark in marks.items() if mark and item.startswith(f"{sort}:")
+    ]
+
+
+def _stamp(params: OpenSections, caller: Caller) -> str:
+    return codec.dumps([params.stamp, caller.file.scope, caller.file.inject]).decode()
+
+
+def _enter(tx: Transaction, params: FreezeSections | Deliver) -> Caller | None:
+    """None where memory is switched off."""
+    caller = callers.enter(tx, params)
+    if caller.off:
+        return None
+    callers.note_session(tx, caller, params.agent)
+    tx.notices["session.changed"].append(params.session or "")
+    # A compaction took everything that was shown out of the conversation.
+    if tx.run(
+        "UPDATE sessions SET epoch = ?1, sections = NULL WHERE id = ?2 AND epoch != ?1",
+        params.epoch,
+        params.session,
+    ):
+        told = "'checkpoint:' || checkpoint IN (SELECT item FROM shown WHERE session = ?1)"
+        tx.run(f"UPDATE sessions SET checkpoint = NULL WHERE id = ?1 AND {told}", params.session)
+        tx.run("DELETE FROM shown WHERE session = ?", params.session)
+    return caller
+
+
+def _record(tx: Transaction, params: FreezeSections | Deliver, cursor: int) -> None:
+    tx.run(
+        "INSERT INTO shown (session, cursor, standing, item, mark) SELECT ?, ?, ?, key, value FROM json_each(?)",
+        *(params.session, cursor, cursor == 0, params.marks),
+    )

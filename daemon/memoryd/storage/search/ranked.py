@@ -1,0 +1,113 @@
+"""A ranked search: candidates from the index, then their neighbours, then the reranking."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memoryd.rules.search import reranking
+from memoryd.rules.search.questions import Question, Span
+from memoryd.rules.search.ranking import Candidate
+from memoryd.storage.db.transaction import Transaction, unpacked
+from memoryd.storage.search import candidates
+from memoryd.storage.search.candidates import Condition, Query
+from memoryd.storage.tables import index
+
+_FIXED_EFFORT_UP_TO = 100_000
+_WITH_NEIGHBOURS = 30
+_MOST_DATED = 5_000
+# What lying in the span is worth to a query that names nothing else, as a share of a full match.
+_RELATIVE_DATE, _ABSOLUTE_DATE = 1.0, 0.2
+_AROUND = """
+SELECT json_group_array(n) FROM (
+    SELECT n FROM messages WHERE session = said.session AND (seq, n) {} (said.seq, said.n)
+    ORDER BY seq {order}, n {order} LIMIT 2
+)"""
+
+
+class Effort(NamedTuple):
+    candidates: int = 100
+    postings: int = 10_000
+
+    def enough_for(self, hits: int, documents: int) -> Effort:
+        """In a huge store even rare terms have many holders, and a fixed effort would miss the answer."""
+        growth = math.sqrt(max(documents / _FIXED_EFFORT_UP_TO, 1))
+        return Effort(
+            max(int(growth * self.candidates), 2 * hits), max(int(growth * self.postings), 10 * hits)
+        )
+
+
+def scores(
+    tx: Transaction, question: Question, query: Query, condition: Condition | None, effort: Effort
+) -> dict[int, float]:
+    """By document, the best first."""
+    rough = candidates.rough_scores(tx, query, *effort, condition)
+    # Time that few postings have saved goes to more candidates.
+    most = effort.candidates * (2 if len(rough) < effort.postings // 5 else 1)
+    picked = candidates.best(tx, query, rough, most, condition)
+    span = question.span
+    if dated := _within(tx, query, span) if span else []:
+        # What is from those days may match too little to be among the first.
+        picked += candidates.best(
+            tx, query, candidates.among(rough, set(dated)), effort.candidates // 2, condition
+        )
+    found = _by_document(candidates.matching(tx, query, picked))
+    if span and question.only_a_date:
+        found |= _by_document(_for_their_date(tx, query, span, dated, condition, effort.candidates))
+    said = [each for each in found.values() if each.role]
+    said.sort(key=lambda each: each.score * reranking.favour(each, question), reverse=True)
+    runs = _runs(tx, [each.document for each in said[:_WITH_NEIGHBOURS]])
+    if missing := {document for run in runs for document in run} - found.keys():
+        found |= _by_document(
+            candidates.scored(
+                tx, query, candidates.passing(tx, query, list(missing), condition, len(missing))
+            )
+        )
+    return reranking.rerank(found, runs, question, mixed=query.shelves.mixed)
+
+
+def _by_document(candidates: Iterable[Candidate]) -> dict[int, Candidate]:
+    return {each.document: each for each in candidates}
+
+
+def _runs(tx: Transaction, documents: list[int]) -> list[list[int]]:
+    """Each message with the two before and the two after it."""
+    if not documents:
+        return []
+    rows = tx.rows(
+        f"SELECT ({_AROUND.format('<', order='DESC')}), n, ({_AROUND.format('>', order='ASC')})"
+        " FROM messages AS said WHERE n IN (SELECT value / 2 FROM json_each(?))",
+        documents,
+    )
+    return [
+        list(map(index.message_document, [*reversed(unpacked(before)), n, *unpacked(after)]))
+        for before, n, after in rows
+    ]
+
+
+def _within(tx: Transaction, query: Query, span: Span) -> list[int]:
+    """Memories and then messages, each the newest first."""
+    owners = "owner IN (SELECT owner FROM index_shelves WHERE n IN (SELECT value FROM json_each(?1)))"
+    newest = f"WHERE {owners} AND at >= ?2 AND at < ?3 ORDER BY at DESC LIMIT ?4"
+    documents: list[int] = unpacked(
+        tx.value(
+            f"SELECT json_group_array(document) FROM (SELECT * FROM (SELECT 2 * n AS document FROM memories {newest})"
+            f" UNION ALL SELECT * FROM (SELECT 2 * n + 1 FROM messages {newest}))",
+            *(query.shelves.numbers, span.start, span.end, _MOST_DATED),
+        )
+    )
+    return documents
+
+
+def _for_their_date(
+    tx: Transaction, query: Query, span: Span, dated: list[int], condition: Condition | None, most: int
+) -> list[Candidate]:
+    full = sum(each.weight for each in query.sought.values()) or 1.0
+    worth = full * (_RELATIVE_DATE if span.relative else _ABSOLUTE_DATE)
+    first = candidates.passing(tx, query, dated, condition, most)
+    # Summaries and memories tell what happened better than single messages do.
+    return [
+        each._replace(score=each.score + worth * (1 if each.role else 2))
+        for each in candidates.scored(tx, query, first)
+    ]

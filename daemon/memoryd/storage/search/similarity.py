@@ -1,0 +1,56 @@
+"""Memories that resemble a text. The writer decides what that means; the store never does."""
+
+from __future__ import annotations
+
+from memoryd.rules.text import analysis, sameness
+from memoryd.rules.text.containers import shorten
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.search import candidates
+from memoryd.storage.tables import index, memories
+from memoryd.storage.tables.callers import Caller
+from memoryd_protocol.memories import Memory, Similar
+from memoryd_protocol.recall import Reach
+
+# Low enough for "CI runs on Jenkins" and "CI moved to Buildkite".
+_LEAST_LIKENESS = 0.3
+_MOST_SIMILAR = 3
+_QUOTED_CHARS = 500
+
+
+def resembling(
+    tx: Transaction,
+    caller: Caller,
+    text: str,
+    most: int = 8,
+    reach: Reach | None = None,
+    *,
+    put_away: bool = False,
+) -> list[Memory]:
+    """The active memories that share the most with `text`, however little that is."""
+    index.write_term_changes(tx)
+    shelves = candidates.shelves(tx, caller, ["memories"], reach, archived={False, put_away}, hidden=put_away)
+    query = candidates.prepare(tx, shelves, dict.fromkeys(analysis.terms(text), 1.0))
+    found = candidates.candidates(tx, query, most=4 * most, postings=1_500)[:most]
+    return memories.select(tx, "n IN (SELECT value / 2 FROM json_each(?))", [each.document for each in found])
+
+
+def alike(
+    tx: Transaction, caller: Caller, memory: Memory, reach: Reach | None = None
+) -> list[tuple[float, Memory]]:
+    """With their likeness, the highest first."""
+    terms = analysis.terms(memory.text)
+    scored = [
+        (round(sameness.likeness(terms, analysis.terms(other.text)), 2), other)
+        for other in resembling(tx, caller, memory.text, reach=reach)
+        if other.id != memory.id
+    ]
+    return sorted((pair for pair in scored if pair[0] >= _LEAST_LIKENESS), key=lambda pair: -pair[0])
+
+
+def similar_to(tx: Transaction, caller: Caller, memory: Memory) -> list[Similar]:
+    if memory.kind == "episode":
+        return []
+    return [
+        Similar(id=other.id, text=shorten(other.text, _QUOTED_CHARS), score=score)
+        for score, other in alike(tx, caller, memory)[:_MOST_SIMILAR]
+    ]

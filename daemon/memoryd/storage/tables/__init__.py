@@ -1,0 +1,1 @@
+"""The rows that every subject reads and writes."""
