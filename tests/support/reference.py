@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from memoryd.actors.gateway import tools
+from memoryd import tools
 from memoryd.rules.settings import keys
 from memoryd_protocol.common import Change
 from memoryd_protocol.methods import METHODS

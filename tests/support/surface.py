@@ -12,7 +12,7 @@ from typing import get_args, get_type_hints
 import msgspec
 
 import memoryd_client
-from memoryd.actors.gateway import tools
+from memoryd import tools
 from memoryd.storage.db.database import migrations
 from memoryd_cli.panel.routes import ROUTES
 from memoryd_protocol import errors, events, settings

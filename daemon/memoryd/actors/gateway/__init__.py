@@ -9,8 +9,7 @@ from typing import Any
 
 import trio
 
-from memoryd import systemd
-from memoryd.actors.gateway import tools
+from memoryd import systemd, tools
 from memoryd.actors.gateway.held_sections import HeldSections
 from memoryd.actors.gateway.intake import Intake
 from memoryd.actors.gateway.listening import Listeners

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, fields_of
 from memoryd.rules.text import times, tool_names
 from memoryd.rules.text.containers import item, shorten, wrap
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools.definition import Arguments, Call, Definition, fields_of
 from memoryd_protocol import methods
 from memoryd_protocol.recall import Hit, Recall
 

@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools import drafts, searching, update, write
-from memoryd.actors.gateway.tools.definition import (
-    Arguments,
-    Call,
-    Definition,
-    Refusal,
-    action,
-    fields_of,
-    one_of,
-)
-from memoryd.actors.gateway.tools.translating import BOOLEAN, NUMBER, STRING, chosen, clamped, flag, only
 from memoryd.rules.text.containers import item, one_line, wrap
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools import drafts, update, write
+from memoryd.tools.definition import Arguments, Call, Definition, Refusal, action, fields_of, one_of
+from memoryd.tools.plugins import searching
+from memoryd.tools.plugins.translating import BOOLEAN, NUMBER, STRING, chosen, clamped, flag, only
 from memoryd_protocol import methods
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.memories import WriteMemory

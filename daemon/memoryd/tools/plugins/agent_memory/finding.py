@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from typing import get_args
 
-from memoryd.actors.gateway.tools import identity, recall, searching, timeline
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, one_of
-from memoryd.actors.gateway.tools.translating import BOOLEAN, INTEGER, STRING, STRINGS, chosen, clamped
 from memoryd.rules.memory import writing
 from memoryd.rules.text import tool_names
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools import identity, recall, timeline
+from memoryd.tools.definition import Arguments, Call, Definition, one_of
+from memoryd.tools.plugins import searching
+from memoryd.tools.plugins.translating import BOOLEAN, INTEGER, STRING, STRINGS, chosen, clamped
 from memoryd_protocol import methods
 from memoryd_protocol.common import MAX_BATCH
 from memoryd_protocol.errors import invalid

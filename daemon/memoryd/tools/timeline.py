@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools import recall
-from memoryd.actors.gateway.tools.definition import WAIT_SECONDS, Arguments, Call, Definition, fields_of
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools import recall
+from memoryd.tools.definition import WAIT_SECONDS, Arguments, Call, Definition, fields_of
 from memoryd_protocol import methods
 from memoryd_protocol.timeline import Browse, Summarised, SummariseSession
 

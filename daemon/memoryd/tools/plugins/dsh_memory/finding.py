@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from memoryd.actors.gateway.tools import searching
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, one_of
-from memoryd.actors.gateway.tools.translating import NUMBER, STRING, chosen, clamped
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools.definition import Arguments, Call, Definition, one_of
+from memoryd.tools.plugins import searching
+from memoryd.tools.plugins.translating import NUMBER, STRING, chosen, clamped
 from memoryd_protocol import methods
 from memoryd_protocol.common import check_not_blank
 

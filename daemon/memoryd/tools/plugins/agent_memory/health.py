@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools import drafts, timeline
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools import drafts, timeline
+from memoryd.tools.definition import Arguments, Call, Definition
 from memoryd_protocol import __version__
 
 _WELL = Phrase("Memory is working.", "记忆服务运行正常。")

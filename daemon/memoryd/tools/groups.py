@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, action, fields_of
 from memoryd.rules.text.containers import escape, item, wrap
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools.definition import Arguments, Call, Definition, action, fields_of
 from memoryd_protocol import methods
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.groups import Group, GroupChanged, UpdateGroup

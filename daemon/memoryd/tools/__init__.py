@@ -4,23 +4,12 @@ from __future__ import annotations
 
 from functools import cache
 
-from memoryd.actors.gateway.tools import (
-    agent_memory,
-    curate,
-    drafts,
-    dsh_memory,
-    groups,
-    identity,
-    recall,
-    timeline,
-    update,
-    vault,
-    write,
-)
-from memoryd.actors.gateway.tools.definition import Call, Definition, Refusal
 from memoryd.bus.port import Port
 from memoryd.messages.control import Config
 from memoryd.rules.text.containers import escape
+from memoryd.tools import curate, drafts, groups, identity, recall, timeline, update, write
+from memoryd.tools.definition import Call, Definition, Refusal
+from memoryd.tools.plugins import agent_memory, dsh_memory, vault
 from memoryd_protocol.common import Language
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.prompts import CallTool, Tool, ToolResult

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition
 from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.text.containers import escape, wrap
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools.definition import Arguments, Call, Definition
 from memoryd_protocol import methods
 
 _EMPTY = Phrase(

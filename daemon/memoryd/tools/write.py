@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, fields_of, known
 from memoryd.rules.text.containers import item, wrap
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools.definition import Arguments, Call, Definition, fields_of, known
 from memoryd_protocol import methods
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.memories import WriteMemory, WriteResult, Written

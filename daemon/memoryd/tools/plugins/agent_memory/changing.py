@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import PurePath
 
-from memoryd.actors.gateway.tools import drafts, update, write
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, one_of
-from memoryd.actors.gateway.tools.translating import STRING, STRINGS, chosen
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools import drafts, update, write
+from memoryd.tools.definition import Arguments, Call, Definition, one_of
+from memoryd.tools.plugins.translating import STRING, STRINGS, chosen
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import TypeVar
 
-from memoryd.actors.gateway.tools.definition import Arguments, Schema
+from memoryd.tools.definition import Arguments, Schema
 from memoryd_protocol.errors import invalid
 
 T = TypeVar("T")

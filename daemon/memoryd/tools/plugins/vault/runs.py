@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools import curate, timeline
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, action
-from memoryd.actors.gateway.tools.translating import BOOLEAN, NUMBER, STRING, STRINGS, chosen, clamped, only
-from memoryd.actors.gateway.tools.vault import places
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools import curate, timeline
+from memoryd.tools.definition import Arguments, Call, Definition, action
+from memoryd.tools.plugins.translating import BOOLEAN, NUMBER, STRING, STRINGS, chosen, clamped, only
+from memoryd.tools.plugins.vault import places
 from memoryd_protocol import methods
 from memoryd_protocol.curation import MAX_REVIEWED
 

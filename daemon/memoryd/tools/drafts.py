@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools import write
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, action, fields_of
 from memoryd.rules.text import times
 from memoryd.rules.text.containers import item, wrap
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools import write
+from memoryd.tools.definition import Arguments, Call, Definition, action, fields_of
 from memoryd_protocol import methods
 from memoryd_protocol.drafts import PromoteDraft
 from memoryd_protocol.errors import invalid

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from memoryd.actors.gateway.tools import recall
-from memoryd.actors.gateway.tools.definition import Arguments, Call
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools import recall
+from memoryd.tools.definition import Arguments, Call
 from memoryd_protocol import methods
 from memoryd_protocol.recall import Hits
 

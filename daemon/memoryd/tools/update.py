@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, fields_of
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools.definition import Arguments, Call, Definition, fields_of
 from memoryd_protocol import methods
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.memories import ChangeMemory, Memory, UpdateMany, UpdateMemory

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools import update
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition
-from memoryd.actors.gateway.tools.translating import BOOLEAN, NUMBER, STRING, STRINGS, clamped, flag, only
-from memoryd.actors.gateway.tools.vault import grouping, places
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools import update
+from memoryd.tools.definition import Arguments, Call, Definition
+from memoryd.tools.plugins.translating import BOOLEAN, NUMBER, STRING, STRINGS, clamped, flag, only
+from memoryd.tools.plugins.vault import grouping, places
 from memoryd_protocol import methods
 from memoryd_protocol.common import MAX_BATCH
 from memoryd_protocol.errors import invalid

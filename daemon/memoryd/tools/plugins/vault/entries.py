@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from memoryd.actors.gateway.tools import identity, searching, write
-from memoryd.actors.gateway.tools.definition import Arguments, Call, Definition, known, one_of
-from memoryd.actors.gateway.tools.translating import (
+from memoryd.rules.memory import writing
+from memoryd.rules.text import tool_names
+from memoryd.rules.text.containers import one_line
+from memoryd.rules.text.phrases import Phrase
+from memoryd.tools import identity, write
+from memoryd.tools.definition import Arguments, Call, Definition, known, one_of
+from memoryd.tools.plugins import searching
+from memoryd.tools.plugins.translating import (
     BOOLEAN,
     INTEGER,
     NUMBER,
@@ -17,11 +22,7 @@ from memoryd.actors.gateway.tools.translating import (
     flag,
     only,
 )
-from memoryd.actors.gateway.tools.vault import places
-from memoryd.rules.memory import writing
-from memoryd.rules.text import tool_names
-from memoryd.rules.text.containers import one_line
-from memoryd.rules.text.phrases import Phrase
+from memoryd.tools.plugins.vault import places
 from memoryd_protocol.common import check_not_blank
 from memoryd_protocol.errors import MemorydError, invalid
 

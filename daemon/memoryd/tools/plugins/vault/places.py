@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools.definition import Call, one_of
-from memoryd.actors.gateway.tools.translating import chosen
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools.definition import Call, one_of
+from memoryd.tools.plugins.translating import chosen
 from memoryd_protocol import methods
 from memoryd_protocol.groups import Group
 from memoryd_protocol.memories import Scope

@@ -1,6 +1,6 @@
 """The tools of dsh-memory-vault."""
 
-from memoryd.actors.gateway.tools.vault import assigning, entries, grouping, runs
+from memoryd.tools.plugins.vault import assigning, entries, grouping, runs
 
 TOOLS = (
     *(grouping.GROUP, entries.WRITE, entries.RECALL, assigning.ASSIGN),

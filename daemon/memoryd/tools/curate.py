@@ -2,17 +2,10 @@
 
 from __future__ import annotations
 
-from memoryd.actors.gateway.tools.definition import (
-    WAIT_SECONDS,
-    Arguments,
-    Call,
-    Definition,
-    action,
-    fields_of,
-)
 from memoryd.rules.text import entries
 from memoryd.rules.text.containers import item, wrap
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools.definition import WAIT_SECONDS, Arguments, Call, Definition, action, fields_of
 from memoryd_protocol import methods
 from memoryd_protocol.curation import ApplyReview, Review, ReviewMemories
 from memoryd_protocol.errors import MemorydError, invalid

@@ -1,6 +1,6 @@
 """The tools of dsh-agent-memory."""
 
-from memoryd.actors.gateway.tools.agent_memory import changing, finding, health
+from memoryd.tools.plugins.agent_memory import changing, finding, health
 
 TOOLS = (
     *(changing.REMEMBER, finding.RECALL, finding.BROWSE, changing.UPDATE, changing.FORGET),

@@ -1,0 +1,1 @@
+"""The three dsh memory plugins' tools, under their own names."""
