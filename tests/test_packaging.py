@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from memoryd_cli import process
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 CHECKOUT = Path(__file__).parents[1]
 # Taken before HOME becomes a scratch folder: pip needs the user's configuration to fetch the build backend.

@@ -1,4 +1,4 @@
-// Whether memory is switched off in a directory. These are the rules of memoryd_protocol/switch.py,
+// Whether memory is switched off in a directory. These are the rules of memoryd_protocol/local/switch.py,
 // which must also hold while the daemon is down.
 
 import fs from "node:fs";

@@ -1,4 +1,4 @@
-// Writing to the spool within its bound. `memoryd_protocol/spool.py` explains the tally.
+// Writing to the spool within its bound. `memoryd_protocol/local/spool.py` explains the tally.
 
 /** @import {Home} from "./home.js" */
 

@@ -13,7 +13,7 @@ import time
 
 import trio
 
-from memoryd_protocol.home import Home, open_privately
+from memoryd_protocol.local.home import Home, open_privately
 
 # `memoryd stop` and a starting client test a lock by taking it for an instant.
 _TRIES = 10

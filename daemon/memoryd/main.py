@@ -25,9 +25,10 @@ from memoryd.actors.time_sync import TimeSync
 from memoryd.bus.actor import Actor, Surroundings, log
 from memoryd.bus.supervisor import GaveUpError, supervise
 from memoryd.claim import Claim
-from memoryd_protocol import __version__, obstacles
+from memoryd_protocol import __version__
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local import obstacles
+from memoryd_protocol.local.home import Home
 
 # Started in this order and stopped in reverse: each comes after those that it calls.
 ACTORS: tuple[type[Actor], ...] = (

@@ -10,7 +10,8 @@ from benchmarks.measure import header, percentile, resident, row, timed
 from benchmarks.stores import daemon_with
 from memoryd.actors.gateway.shares import REQUESTS
 from memoryd_client import Client
-from memoryd_protocol import codec, framing, spool
+from memoryd_protocol import codec, framing
+from memoryd_protocol.local import spool
 from support.wire import Wire, framed, request
 
 SECONDS = 8

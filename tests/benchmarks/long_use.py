@@ -9,7 +9,7 @@ import trio
 from benchmarks import corpus
 from benchmarks.measure import header, row
 from benchmarks.stores import scratch_home
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from support.consistency import drafts_are_captured, opened
 from support.in_process import Clock, running_daemon, until
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.stores import scratch_home
 from memoryd.storage.db.database import migrations
-from memoryd_protocol import spool
+from memoryd_protocol.local import spool
 from support.daemon import MEMORYD, Daemon, eventually
 from support.talk import record, sections
 

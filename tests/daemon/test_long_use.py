@@ -3,7 +3,7 @@
 import random
 
 from benchmarks.long_use import Routine, database_bytes
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from support.in_process import Clock, running_daemon
 
 RETENTION = [

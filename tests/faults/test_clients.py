@@ -18,7 +18,8 @@ from memoryd.actors.gateway.shares import EVENTS, MAX_WAITS_EACH, REQUESTS
 from memoryd.bus.nng import Socket
 from memoryd.rules.secrets.admission import admitted
 from memoryd_client import Client
-from memoryd_protocol import codec, cutting, framing, spool
+from memoryd_protocol import codec, cutting, framing
+from memoryd_protocol.local import spool
 from support.arbitrary import Arbitrary
 from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost

@@ -16,8 +16,8 @@ import pytest
 
 from memoryd_cli import autostart, process
 from memoryd_client import Client, MemorydError, OfflineError
-from memoryd_protocol import spool
-from memoryd_protocol.home import Home
+from memoryd_protocol.local import spool
+from memoryd_protocol.local.home import Home
 from support import disk as disks
 from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost

@@ -15,8 +15,9 @@ import pytest
 
 from memoryd_cli import process
 from memoryd_client import Client, MemorydError
-from memoryd_protocol import methods, spool
-from memoryd_protocol.home import Home
+from memoryd_protocol import methods
+from memoryd_protocol.local import spool
+from memoryd_protocol.local.home import Home
 from support import endpoint as scripted
 from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memoryd_protocol import light_json
+from memoryd_protocol.local import light_json
 
 _TEXT = st.text(st.characters(exclude_categories=()))
 _VALUES = st.recursive(

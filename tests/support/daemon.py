@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from memoryd_client import Client, OfflineError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from support.forked import ForkedServe
 
 MEMORYD = str(Path(sys.executable).with_name("memoryd"))

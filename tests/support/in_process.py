@@ -9,7 +9,7 @@ from memoryd.bus.actor import Surroundings
 from memoryd.bus.supervisor import supervise
 from memoryd.main import ACTORS
 from memoryd_client import AsyncClient
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 
 class Clock:

@@ -12,8 +12,9 @@ from memoryd.actors.store import LARGE_CHANGE_BYTES
 from memoryd.bus.nng import HANG_UP_BYTES
 from memoryd.bus.runner import MAX_LIVE_RUNS
 from memoryd.rules.search import questions
-from memoryd_protocol import codec, cutting, spool
+from memoryd_protocol import codec, cutting
 from memoryd_protocol.identity import MAX_IDENTITY_CHARS
+from memoryd_protocol.local import spool
 from memoryd_protocol.methods import METHODS
 
 

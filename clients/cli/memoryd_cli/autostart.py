@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from memoryd_cli import logfile, process, unit
 from memoryd_cli.errors import CommandError
-from memoryd_protocol import obstacles
-from memoryd_protocol.home import Home, open_privately
+from memoryd_protocol.local import obstacles
+from memoryd_protocol.local.home import Home, open_privately
 
 _START_SECONDS = 60
 _EXIT_ALREADY_RUNNING = 3

@@ -6,10 +6,11 @@ import os
 from memoryd_cli import autostart
 from memoryd_cli.errors import CommandError
 from memoryd_client import Client, OfflineError
-from memoryd_protocol import codec, obstacles
-from memoryd_protocol.home import Home
+from memoryd_protocol import codec
+from memoryd_protocol.local import obstacles
+from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import may_autostart
 from memoryd_protocol.methods import Method, P, R
-from memoryd_protocol.switch import may_autostart
 
 # A person would rather wait out a busy moment than type the command again.
 _TIMEOUT_SECONDS = 30

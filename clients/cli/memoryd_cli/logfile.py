@@ -7,7 +7,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, BinaryIO
 
-from memoryd_protocol.home import Home, open_privately
+from memoryd_protocol.local.home import Home, open_privately
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer

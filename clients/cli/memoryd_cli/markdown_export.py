@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from memoryd_cli import output
-from memoryd_protocol.home import writing_atomically
 from memoryd_protocol.identity import Identity
+from memoryd_protocol.local.home import writing_atomically
 from memoryd_protocol.transfer import MemoryRecord
 
 FILES = ("01-memories.md", "02-episodes.md", "03-identity.md")

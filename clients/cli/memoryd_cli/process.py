@@ -9,7 +9,7 @@ import sys
 import time
 
 from memoryd_cli.errors import CommandError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 # -P keeps the working directory off the import path.
 SERVE_COMMAND = (sys.executable, "-P", "-m", "memoryd_cli", "serve")

@@ -13,8 +13,8 @@ from memoryd_cli.errors import CommandError
 from memoryd_protocol import methods
 from memoryd_protocol.backups import Replaced
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
-from memoryd_protocol.switch import may_autostart
+from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import may_autostart
 
 
 def names_a_file(argument: str) -> bool:

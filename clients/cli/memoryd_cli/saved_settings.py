@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memoryd_protocol import codec
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.settings import Settings
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from memoryd_cli import assets
 from memoryd_cli.errors import CommandError
 from memoryd_cli.process import SERVE_COMMAND
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 NAME = "memoryd.service"
 JOURNAL_COMMAND = "journalctl --user -u memoryd"

@@ -6,7 +6,7 @@ from memoryd_cli import autostart, process
 from memoryd_client import Client
 from memoryd_protocol import __version__
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 
 def is_older(version: str, than: str = __version__) -> bool:

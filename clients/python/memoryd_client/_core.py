@@ -12,13 +12,14 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
-from memoryd_protocol import codec, cutting, framing, obstacles, spool
+from memoryd_protocol import codec, cutting, framing
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, OfflineError
 from memoryd_protocol.events import Message, parse_event
-from memoryd_protocol.home import Home
+from memoryd_protocol.local import obstacles, spool
+from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import is_off, process_is_off
 from memoryd_protocol.methods import METHODS
-from memoryd_protocol.switch import is_off, process_is_off
 
 PathLike = str | os.PathLike[str]
 Messages = Sequence[Message | Mapping[str, Any]]

@@ -19,7 +19,7 @@ from memoryd.messages.control import Config
 from memoryd_protocol import codec
 from memoryd_protocol.common import Done, Params
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.methods import Method, P, R
 
 log = structlog.get_logger()

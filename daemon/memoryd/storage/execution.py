@@ -13,7 +13,7 @@ from memoryd.storage.db.database import Connection, explained
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.tables import index
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 T = TypeVar("T")
 Operation = Callable[[Transaction], T]

@@ -14,8 +14,8 @@ from memoryd_cli.doctor import examine
 from memoryd_cli.integrations import service
 from memoryd_cli.integrations.agents import AGENTS
 from memoryd_cli.integrations.ledger import Ledger
-from memoryd_protocol import spool
-from memoryd_protocol.home import Home
+from memoryd_protocol.local import spool
+from memoryd_protocol.local.home import Home
 from support.plugin_stores import files
 
 

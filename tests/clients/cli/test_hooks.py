@@ -15,7 +15,7 @@ import pytest
 
 from memoryd_cli import process
 from memoryd_cli.hooks.transcript import tools_used
-from memoryd_protocol import spool
+from memoryd_protocol.local import spool
 from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost
 from support.talk import drafts, found

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from memoryd_cli import process, unit
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from support.daemon import MEMORYD
 
 

@@ -9,7 +9,7 @@ from memoryd_cli import assets
 from memoryd_cli.integrations import dsh
 from memoryd_cli.integrations.dsh_patch import PatchFile
 from memoryd_cli.integrations.plan import UnfitFileError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from support.dsh import DSH, SHARING_ROWS, as_text, harness, headless_environment
 
 ROW = {"id": "memoryd", "name": "file:///a", "config": {"command": ["/我的 env/py, #1"], "home": "/a: 'b'"}}

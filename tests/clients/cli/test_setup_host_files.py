@@ -18,7 +18,7 @@ from memoryd_cli.integrations.agents import AGENTS
 from memoryd_cli.integrations.entries import Installation
 from memoryd_cli.integrations.host_files import Hooks
 from memoryd_cli.integrations.ledger import Ledger
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 THEIRS = {"matcher": "", "hooks": [{"type": "command", "command": 'say "完成, }]" \\ it\'s'}]}
 SETTINGS = {"model": "opus", "hooks": {"Stop": [THEIRS], "SessionEnd": []}, "mcpServers": {"a": {"args": []}}}

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from deepseek_harness.errors import HarnessError
 
-from memoryd_protocol import spool
+from memoryd_protocol.local import spool
 from support.daemon import MEMORYD, eventually
 from support.dsh import as_text, call, harness
 from support.talk import found, turns

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from memoryd_client import AsyncClient, Client, MemorydError, OfflineError
-from memoryd_protocol import spool
+from memoryd_protocol.local import spool
 from support.daemon import eventually
 from support.talk import exchange
 

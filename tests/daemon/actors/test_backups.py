@@ -11,7 +11,7 @@ import trio
 from memoryd.actors.store import backups
 from memoryd.storage.db import database
 from memoryd_client import Client, MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from support.daemon import eventually
 from support.in_process import Clock, running_daemon, until
 from support.talk import drafts, first_prompt, found, record, refusal

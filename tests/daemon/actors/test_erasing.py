@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from memoryd_protocol import spool
+from memoryd_protocol.local import spool
 from support.daemon import eventually
 from support.talk import context, drafts, exchange, found, record, refusal, sections
 

@@ -4,7 +4,7 @@ import stat
 
 import pynng
 
-from memoryd_protocol import spool
+from memoryd_protocol.local import spool
 from support.daemon import eventually
 from support.talk import exchange, found, haystacks, record, refusal
 

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from memoryd_client import Client
-from memoryd_protocol import codec, spool
+from memoryd_protocol import codec
+from memoryd_protocol.local import spool
 from support.daemon import eventually
 from support.talk import context, exchange, first_prompt, found, record, refusal, sections
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from memoryd.actors import summarizer
 from memoryd.storage.summaries import rollups
 from memoryd_client import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from support.daemon import eventually
 from support.in_process import Clock, running_daemon, until
 from support.talk import found, haystacks, refusal, tool

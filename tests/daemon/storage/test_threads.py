@@ -7,7 +7,7 @@ import trio
 
 from memoryd.actors.store.threads import open_threads
 from memoryd.messages.control import Config
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.settings import Settings
 from support.in_process import Clock
 

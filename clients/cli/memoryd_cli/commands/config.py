@@ -7,7 +7,7 @@ from memoryd_cli.connection import call
 from memoryd_cli.errors import CommandError
 from memoryd_cli.framework import group
 from memoryd_protocol import methods
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.settings import SettingInfo, types_by_key
 
 app = group("Read and change settings. A change takes effect at once.", default="list")

@@ -1,7 +1,7 @@
 import typer
 
 from memoryd_cli import options, output
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 
 def doctor(as_json: options.Json = False) -> None:

@@ -9,8 +9,8 @@ from memoryd_cli import markdown_export, options, output, progress, reading
 from memoryd_cli.connection import call
 from memoryd_cli.errors import CommandError
 from memoryd_protocol import __version__, codec, methods
-from memoryd_protocol.home import writing_atomically
 from memoryd_protocol.identity import Identity
+from memoryd_protocol.local.home import writing_atomically
 from memoryd_protocol.transfer import FORMAT, FORMAT_VERSION
 
 _STDOUT = "-"

@@ -8,8 +8,8 @@ from memoryd_cli.connection import call
 from memoryd_cli.errors import CommandError
 from memoryd_cli.framework import group
 from memoryd_protocol import methods
-from memoryd_protocol.home import Home
 from memoryd_protocol.identity import Identity
+from memoryd_protocol.local.home import Home
 
 app = group("Read and write soul.md (who the agent is) and user.md (who you are).", default="show")
 

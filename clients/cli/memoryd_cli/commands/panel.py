@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Option
 
 from memoryd_cli import autostart, output
-from memoryd_protocol.home import Home
-from memoryd_protocol.switch import may_autostart
+from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import may_autostart
 
 _USUAL_PORT = 7463
 

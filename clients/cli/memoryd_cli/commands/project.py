@@ -7,8 +7,9 @@ from typer import Argument
 from memoryd_cli import options, output, reading, setting_values, tables
 from memoryd_cli.connection import call, current_directory
 from memoryd_cli.framework import group
-from memoryd_protocol import methods, places
-from memoryd_protocol.home import Home
+from memoryd_protocol import methods
+from memoryd_protocol.local import places
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.projects import Project
 
 app = group("See and steer which memory a directory has.", default="show")

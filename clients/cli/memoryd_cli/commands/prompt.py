@@ -4,8 +4,9 @@ import typer
 
 from memoryd_cli import options, output, reading, receipt
 from memoryd_cli.connection import call, current_directory
-from memoryd_protocol import methods, places, switch
-from memoryd_protocol.home import Home
+from memoryd_protocol import methods
+from memoryd_protocol.local import places, switch
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.receipts import Receipt
 
 

@@ -4,7 +4,7 @@ import sys
 from types import ModuleType
 
 from memoryd_cli import loading, logfile, process
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 
 def serve() -> None:

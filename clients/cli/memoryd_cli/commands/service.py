@@ -3,7 +3,7 @@ import typer
 from memoryd_cli import options, output, reading, unit
 from memoryd_cli.errors import CommandError
 from memoryd_cli.integrations import service
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 app = typer.Typer(help="Run the daemon as a systemd user service.", no_args_is_help=True)
 

@@ -15,9 +15,10 @@ from memoryd_cli.integrations import disclosure, entries, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan
 from memoryd_cli.integrations.reporting import SERVICE
-from memoryd_protocol import __version__, obstacles
+from memoryd_protocol import __version__
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local import obstacles
+from memoryd_protocol.local.home import Home
 
 
 class Name(StrEnum):

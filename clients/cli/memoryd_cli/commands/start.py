@@ -1,5 +1,5 @@
 from memoryd_cli import autostart, options, output, process
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 
 def start(as_json: options.Json = False) -> None:

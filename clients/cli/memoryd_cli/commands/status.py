@@ -6,11 +6,12 @@ import typer
 from memoryd_cli import autostart, options, output, process, tables
 from memoryd_cli.errors import CommandError
 from memoryd_client import Client, OfflineError
-from memoryd_protocol import __version__, methods, obstacles, spool
+from memoryd_protocol import __version__, methods
 from memoryd_protocol.clock import Clock
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local import obstacles, spool
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.status import ActorStatus, Status
 
 # As in `systemctl status` and LSB init scripts.

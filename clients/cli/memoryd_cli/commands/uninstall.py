@@ -7,7 +7,7 @@ from memoryd_cli.integrations import entries, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan, content_of
 from memoryd_cli.integrations.reporting import SERVICE
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 DryRun = Annotated[bool, Option("--dry-run", help="Only show what would change.")]
 

@@ -8,7 +8,7 @@ from memoryd_cli.doctor.patient import Patient
 from memoryd_cli.errors import CommandError
 from memoryd_cli.integrations.agents import AGENTS
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 Check = Callable[[Patient], Iterator[Verdict]]
 

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from memoryd_cli import autostart, process, versions
 from memoryd_cli.doctor.finding import RESTART, Finding, Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import ANSWER_SECONDS, Patient
-from memoryd_protocol import __version__, obstacles
+from memoryd_protocol import __version__
 from memoryd_protocol.errors import OfflineError
-from memoryd_protocol.home import Home
-from memoryd_protocol.switch import may_autostart
+from memoryd_protocol.local import obstacles
+from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import may_autostart
 
 _SOCKET_FIX = "A deleted one is back within seconds. If not, run `memoryd stop` and `memoryd start`."
 

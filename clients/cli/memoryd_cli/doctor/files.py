@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from memoryd_cli.commands.serve import rescuer
 from memoryd_cli.doctor.finding import RESTART, Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import Patient
-from memoryd_protocol import spool
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.switch import process_is_off
+from memoryd_protocol.local import spool
+from memoryd_protocol.local.switch import process_is_off
 
 # A running daemon sweeps every two seconds.
 _STUCK_SECONDS = 60

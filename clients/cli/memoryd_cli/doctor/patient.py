@@ -9,7 +9,7 @@ from memoryd_client import Client
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.models import ModelInfo
 from memoryd_protocol.status import Status
 

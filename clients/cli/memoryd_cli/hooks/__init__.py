@@ -10,9 +10,9 @@ import sys
 from memoryd_cli.hooks import injecting, recording
 from memoryd_cli.hooks.event import Event
 from memoryd_cli.hooks.hosts import HOSTS
-from memoryd_protocol import light_json, obstacles
-from memoryd_protocol.home import find_root
-from memoryd_protocol.switch import process_is_off
+from memoryd_protocol.local import light_json, obstacles
+from memoryd_protocol.local.home import find_root
+from memoryd_protocol.local.switch import process_is_off
 
 
 def run(arguments: list[str]) -> None:

@@ -13,9 +13,10 @@ import zlib
 
 from memoryd_cli.hooks.event import Event
 from memoryd_cli.hooks.link import Link
-from memoryd_protocol import host_limits, light_json
+from memoryd_protocol import host_limits
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import RUN, create_folders, open_privately
+from memoryd_protocol.local import light_json
+from memoryd_protocol.local.home import RUN, create_folders, open_privately
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,10 +8,11 @@ import contextlib
 import os
 import time
 
-from memoryd_protocol import framing, light_json, obstacles, spool
+from memoryd_protocol import framing
 from memoryd_protocol.errors import MemorydError, OfflineError
-from memoryd_protocol.home import EVENTS_SOCKET, RPC_SOCKET, RUN
-from memoryd_protocol.switch import may_autostart
+from memoryd_protocol.local import light_json, obstacles, spool
+from memoryd_protocol.local.home import EVENTS_SOCKET, RPC_SOCKET, RUN
+from memoryd_protocol.local.switch import may_autostart
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ def _start_daemon(home: str) -> bool:
                 os.dup2(nowhere, descriptor)
             os.closerange(3, 1_024)
             from memoryd_cli import autostart
-            from memoryd_protocol.home import Home
+            from memoryd_protocol.local.home import Home
 
             autostart.start(Home(home))
         finally:

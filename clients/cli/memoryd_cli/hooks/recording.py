@@ -4,8 +4,8 @@ import time
 
 from memoryd_cli.hooks import link, transcript
 from memoryd_cli.hooks.event import Event
-from memoryd_protocol import light_json, spool
-from memoryd_protocol.switch import is_off
+from memoryd_protocol.local import light_json, spool
+from memoryd_protocol.local.switch import is_off
 
 _TURN = b"turn.end "
 

@@ -6,7 +6,7 @@ The hosts call these files internal, so whatever does not fit is passed over.
 import contextlib
 import os
 
-from memoryd_protocol import light_json
+from memoryd_protocol.local import light_json
 
 _MOST_BYTES = 8 * 1024 * 1024
 _CLAUDE_PREFIX = "mcp__memoryd__"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memoryd_cli.importers import claude_transcripts
-from memoryd_protocol.places import locate
+from memoryd_protocol.local.places import locate
 
 _LOADERS = {
     "AGENTS.md": ("dsh", "codex"),

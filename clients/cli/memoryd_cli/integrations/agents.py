@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memoryd_cli.integrations import claude_code, codex, dsh
 from memoryd_cli.integrations.plan import Plan
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 
 class Agent(NamedTuple):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from memoryd_cli.integrations import host_files
 from memoryd_cli.integrations.plan import Plan, chosen_folder
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 NAME = "claude-code"
 _NEXT_STEP = (

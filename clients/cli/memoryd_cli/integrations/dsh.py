@@ -7,7 +7,7 @@ from memoryd_cli.integrations import dsh_legacy, dsh_patch
 from memoryd_cli.integrations.entries import Installation
 from memoryd_cli.integrations.plan import Change, Plan, UnfitFileError, chosen_folder, content_of
 from memoryd_cli.integrations.text_file import LayoutError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 _LOADER_NAME = "memoryd-loader.mjs"
 

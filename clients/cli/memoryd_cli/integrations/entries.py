@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 SERVER_NAME = "memoryd"
 # -P keeps the working directory, which is any project's, off the import path.

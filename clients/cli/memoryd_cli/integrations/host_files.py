@@ -13,7 +13,7 @@ from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Change, Plan, UnfitFileError, content_of
 from memoryd_cli.integrations.text_file import LayoutError
 from memoryd_cli.integrations.toml_file import TomlFile
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 _TIMEOUT_SECONDS = 5
 # The most that Codex allows there.

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from memoryd_cli.integrations.plan import Change, content_of
-from memoryd_protocol.home import Home, write_atomically
+from memoryd_protocol.local.home import Home, write_atomically
 
 
 class _Record(msgspec.Struct):

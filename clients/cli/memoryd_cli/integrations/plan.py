@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from memoryd_cli.errors import CommandError
-from memoryd_protocol.home import write_atomically
+from memoryd_protocol.local.home import write_atomically
 
 Action = Literal["create", "update", "delete"]
 

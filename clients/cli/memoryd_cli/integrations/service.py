@@ -7,7 +7,7 @@ from memoryd_cli.errors import CommandError
 from memoryd_cli.integrations.entries import Installation
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Change, Plan, content_of
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 REINSTALL = "Run `memoryd service install`."
 

@@ -6,8 +6,8 @@ import threading
 
 from memoryd_cli import autostart, loading
 from memoryd_cli.errors import CommandError
-from memoryd_protocol.home import Home
-from memoryd_protocol.switch import may_autostart, process_is_off
+from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import may_autostart, process_is_off
 
 MAX_AGENT_CHARS = 200
 

@@ -9,8 +9,8 @@ from memoryd_cli import autostart
 from memoryd_cli.errors import CommandError
 from memoryd_cli.mcp.callers import Caller
 from memoryd_client import AsyncClient, MemorydError, OfflineError
-from memoryd_protocol.home import Home
-from memoryd_protocol.switch import is_off, may_autostart, process_is_off
+from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import is_off, may_autostart, process_is_off
 
 # It covers starting a daemon and a tool's wait for a model.
 _CALL_SECONDS = 8

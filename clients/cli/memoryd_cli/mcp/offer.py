@@ -8,7 +8,7 @@ import trio
 
 from memoryd_client import AsyncClient, MemorydError
 from memoryd_protocol import framing
-from memoryd_protocol.home import Home, write_atomically
+from memoryd_protocol.local.home import Home, write_atomically
 from memoryd_protocol.prompts import Tool
 
 _RETRY_SECONDS = 0.5

@@ -18,9 +18,9 @@ from memoryd_cli.mcp.link import Link
 from memoryd_cli.mcp.offer import OfferKeeper
 from memoryd_client import MemorydError, OfflineError
 from memoryd_protocol import __version__
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import process_is_off
 from memoryd_protocol.prompts import Tool
-from memoryd_protocol.switch import process_is_off
 
 _SECTIONS = types.Resource(
     uri="memory://sections",

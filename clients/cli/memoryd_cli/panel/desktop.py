@@ -14,7 +14,7 @@ from starlette.responses import Response
 from memoryd_cli.panel import bodies, replies
 from memoryd_protocol import codec
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 _OPENER = ["open", "-t"] if sys.platform == "darwin" else ["xdg-open"]
 # An opener may stay for as long as the editor does, but one that fails does so at once.

@@ -15,9 +15,9 @@ from memoryd_client import AsyncClient
 from memoryd_protocol import codec, framing
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, OfflineError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import may_autostart
 from memoryd_protocol.methods import METHODS
-from memoryd_protocol.switch import may_autostart
 
 _READ_SECONDS = 60
 # A change can take as long as rewriting the store, or as a model's answer.

@@ -4,7 +4,7 @@ import fcntl
 import os
 import secrets
 
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 
 class Tokens:

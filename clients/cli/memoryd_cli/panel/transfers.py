@@ -18,8 +18,8 @@ from memoryd_cli import markdown_export
 from memoryd_cli.panel import bodies, replies
 from memoryd_cli.panel.relay import call
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
 from memoryd_protocol.identity import Identity
+from memoryd_protocol.local.home import Home
 
 _CHUNK_BYTES = 256 * 1024
 

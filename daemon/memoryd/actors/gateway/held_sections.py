@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from typing import Any, NamedTuple
 
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.prompts import GetSections
 
 _MOST_SESSIONS = 64

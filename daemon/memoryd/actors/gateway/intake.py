@@ -16,11 +16,12 @@ from memoryd.bus.nng import Packet, Socket
 from memoryd.bus.port import Port
 from memoryd.rules.secrets.masking import masked
 from memoryd.rules.secrets.redaction import redact
-from memoryd_protocol import codec, cutting, methods, spool
+from memoryd_protocol import codec, cutting, methods
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import EVENT_TYPES, RecordEvent
-from memoryd_protocol.home import Home, write_atomically
-from memoryd_protocol.switch import is_off
+from memoryd_protocol.local import spool
+from memoryd_protocol.local.home import Home, write_atomically
+from memoryd_protocol.local.switch import is_off
 
 _SWEEP_SECONDS = 2.0
 # Enough to share a commit, and few enough to leave the store room for requests.

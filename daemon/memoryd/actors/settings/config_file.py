@@ -11,7 +11,7 @@ from typing import Any
 from memoryd.actors.settings import system
 from memoryd.rules.settings import keys
 from memoryd_protocol.errors import MemorydError, invalid
-from memoryd_protocol.home import Home, write_atomically
+from memoryd_protocol.local.home import Home, write_atomically
 from memoryd_protocol.settings import Settings
 
 

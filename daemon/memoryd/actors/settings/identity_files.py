@@ -6,8 +6,8 @@ from pathlib import Path
 
 from memoryd.actors.settings.config_file import read_text, write_text
 from memoryd_protocol.errors import MemorydError, invalid
-from memoryd_protocol.home import Home
 from memoryd_protocol.identity import MAX_IDENTITY_CHARS, SetIdentity
+from memoryd_protocol.local.home import Home
 
 
 def paths(home: Home) -> dict[str, Path]:

@@ -26,9 +26,10 @@ from memoryd.storage.operations import Handler
 from memoryd.storage.search import recall
 from memoryd.storage.tables import index, reindexing, runs
 from memoryd.storage.transfer import undoing
-from memoryd_protocol import codec, methods, obstacles
+from memoryd_protocol import codec, methods
 from memoryd_protocol.common import MAX_BATCH, Change, Done, Params
 from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.local import obstacles
 from memoryd_protocol.recall import Hits, Recall
 from memoryd_protocol.runs import Undone, UndoRun
 

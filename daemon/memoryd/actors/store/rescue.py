@@ -9,7 +9,7 @@ from pathlib import Path
 from memoryd.storage.backups import checking, rescuing
 from memoryd.storage.db import database
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home, open_privately
+from memoryd_protocol.local.home import Home, open_privately
 
 is_needed = rescuing.is_needed
 

@@ -13,7 +13,7 @@ import apsw
 from memoryd.storage.db import database
 from memoryd.storage.db.database import Connection
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 _MAGIC = b"SQLite format 3\0"
 # The page size and the number of pages: https://sqlite.org/fileformat.html#the_database_header

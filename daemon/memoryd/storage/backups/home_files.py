@@ -8,8 +8,8 @@ from pathlib import Path
 
 from memoryd.storage.db.database import Connection
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home, write_atomically
-from memoryd_protocol.switch import switched_off
+from memoryd_protocol.local.home import Home, write_atomically
+from memoryd_protocol.local.switch import switched_off
 
 # By name. None stands for a file that did not exist.
 Files = dict[str, bytes | None]

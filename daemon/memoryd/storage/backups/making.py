@@ -15,7 +15,7 @@ from memoryd.storage.db import backup_folder, database
 from memoryd.storage.db.transaction import Transaction
 from memoryd_protocol.backups import Backup
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 
 def make(home: Home, now: datetime, occasion: str, path: Path | None = None) -> Backup:

@@ -21,7 +21,7 @@ from memoryd.storage.memory import projects
 from memoryd.storage.tables import callers, index, reindexing
 from memoryd.storage.transfer import places
 from memoryd_protocol.backups import Backup
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.transfer import ProjectRecord
 
 

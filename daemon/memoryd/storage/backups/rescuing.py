@@ -12,7 +12,7 @@ import apsw
 from memoryd.messages.control import Config
 from memoryd.storage.backups import home_files, making, replacing
 from memoryd.storage.db import backup_folder, database
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.settings import Settings
 
 

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memoryd_protocol.backups import Backup
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 # Beside it, in the home: the start of the name of a folder that keeps a database which could not be backed up.
 SET_ASIDE = "set-aside-"

@@ -14,7 +14,7 @@ import apsw
 
 from memoryd.storage.db import backup_folder
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 Connection = apsw.Connection
 

@@ -14,7 +14,7 @@ from memoryd.messages.control import Config
 from memoryd.storage.db.database import Connection
 from memoryd_protocol import codec
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 
 
 class Transaction:

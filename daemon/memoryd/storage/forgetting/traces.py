@@ -14,7 +14,7 @@ from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import revisions
 from memoryd.storage.tables import memories
 from memoryd_protocol.forgetting import Trace
-from memoryd_protocol.home import Home
+from memoryd_protocol.local.home import Home
 from memoryd_protocol.memories import Memory
 
 _EXCERPT_CHARS = 120

@@ -6,7 +6,7 @@ import stat
 from functools import lru_cache
 from pathlib import Path
 
-from memoryd_protocol.places import Place
+from memoryd_protocol.local.places import Place
 from memoryd_protocol.project_file import ProjectFile
 
 _LARGEST_BYTES = 64 * 1024

@@ -9,7 +9,7 @@ from memoryd.storage.memory import projects
 from memoryd.storage.tables import callers
 from memoryd.storage.transfer.skipping import SkipError
 from memoryd_protocol.common import Params
-from memoryd_protocol.switch import is_off
+from memoryd_protocol.local.switch import is_off
 from memoryd_protocol.transfer import ProjectRecord
 
 

@@ -6,11 +6,11 @@ import errno
 import os
 import sys
 
-from memoryd_protocol.home import NOTICES_SOCKET, RUN, create_folders, open_privately
+from memoryd_protocol.local.home import NOTICES_SOCKET, RUN, create_folders, open_privately
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memoryd_protocol.home import StrPath
+    from memoryd_protocol.local.home import StrPath
 
 _LONGEST_SOCKET_PATH = 103 if sys.platform == "darwin" else 107
 # More than SQLite's side files and a few lines of the log need.

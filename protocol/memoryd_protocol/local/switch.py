@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import os
 
-from memoryd_protocol import light_json, repositories
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.home import OFF_LIST
+from memoryd_protocol.local import light_json, repositories
+from memoryd_protocol.local.home import OFF_LIST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memoryd_protocol.home import StrPath
+    from memoryd_protocol.local.home import StrPath
 
 
 def process_is_off() -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from memoryd_protocol import repositories
-from memoryd_protocol.switch import folder_alias, is_off, switched_off
+from memoryd_protocol.local import repositories
+from memoryd_protocol.local.switch import folder_alias, is_off, switched_off
 
 __all__ = ["Place", "folder_alias", "is_off", "locate", "switched_off"]
 

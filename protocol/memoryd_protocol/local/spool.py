@@ -14,11 +14,11 @@ import contextlib
 import os
 import time
 
-from memoryd_protocol.home import REJECTED, RUN, SPOOL, create_folders, write_atomically
+from memoryd_protocol.local.home import REJECTED, RUN, SPOOL, create_folders, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memoryd_protocol.home import StrPath
+    from memoryd_protocol.local.home import StrPath
 
 SUFFIX = ".event"
 # Published on `events.sock` after spooling, so that the daemon sweeps now and not in a few seconds.
