@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from memoryd_cli import process
+from memoryd_cli.lifecycle import process
 from memoryd_protocol.local.home import Home
 
 CHECKOUT = Path(__file__).parents[1]

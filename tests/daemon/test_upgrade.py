@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 import memoryd_protocol
-from memoryd_cli import process
+from memoryd_cli.lifecycle import process
 from memoryd_client import OfflineError
 from support.daemon import eventually
 from support.talk import exchange

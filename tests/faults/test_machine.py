@@ -14,7 +14,7 @@ from collections import Counter
 
 import pytest
 
-from memoryd_cli import autostart, process
+from memoryd_cli.lifecycle import autostart, process
 from memoryd_client import Client, MemorydError, OfflineError
 from memoryd_protocol.local import spool
 from memoryd_protocol.local.home import Home

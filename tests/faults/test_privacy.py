@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from memoryd_cli import process
+from memoryd_cli.lifecycle import process
 from memoryd_client import Client, MemorydError
 from memoryd_protocol import methods
 from memoryd_protocol.local import spool

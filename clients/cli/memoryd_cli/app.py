@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from memoryd_cli import connection, output, reading
+from memoryd_cli import connection
 from memoryd_cli.commands import (
     apply,
     backup,
@@ -57,8 +57,9 @@ from memoryd_cli.commands import (
     uninstall,
     usage,
 )
+from memoryd_cli.commands.shared.framework import HELP_FLAGS, Sections, in_sections
 from memoryd_cli.errors import CommandError, explain_refusal
-from memoryd_cli.framework import HELP_FLAGS, Sections, in_sections
+from memoryd_cli.terminal import asking, output
 from memoryd_protocol import __version__
 from memoryd_protocol.errors import MemorydError, OfflineError
 
@@ -155,7 +156,7 @@ def _memoryd(
 def run() -> None:
     _stand_in_for_closed_streams()
     try:
-        reading.check_arguments(sys.argv[1:])
+        asking.check_arguments(sys.argv[1:])
         app(prog_name="memoryd")
     except Exception as error:
         output.note(f"Error: {_explain(error)}")

@@ -3,8 +3,8 @@
 import functools
 import os
 
-from memoryd_cli import autostart
 from memoryd_cli.errors import CommandError
+from memoryd_cli.lifecycle import autostart
 from memoryd_client import Client, OfflineError
 from memoryd_protocol import codec
 from memoryd_protocol.local import obstacles

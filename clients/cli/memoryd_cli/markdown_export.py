@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from memoryd_cli import output
+from memoryd_cli.terminal import output
 from memoryd_protocol.identity import Identity
 from memoryd_protocol.local.home import writing_atomically
 from memoryd_protocol.transfer import MemoryRecord

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from memoryd_cli import process
+from memoryd_cli.lifecycle import process
 from memoryd_protocol.local.home import Home
 from support.daemon import MEMORYD
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from memoryd_cli import unit
 from memoryd_cli.doctor import examine
 from memoryd_cli.integrations import service
 from memoryd_cli.integrations.agents import AGENTS
 from memoryd_cli.integrations.ledger import Ledger
+from memoryd_cli.lifecycle import unit
 from memoryd_protocol.local import spool
 from memoryd_protocol.local.home import Home
 from support.plugin_stores import files

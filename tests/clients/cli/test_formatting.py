@@ -3,8 +3,9 @@
 import pytest
 from rich.cells import cell_len
 
-from memoryd_cli import output, setting_values, tables
+from memoryd_cli.commands.shared import setting_values
 from memoryd_cli.errors import CommandError
+from memoryd_cli.terminal import output, tables
 from memoryd_protocol.settings import SettingInfo
 
 ROWS = [

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from memoryd_cli import process
 from memoryd_cli.hooks.transcript import tools_used
+from memoryd_cli.lifecycle import process
 from memoryd_protocol.local import spool
 from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memoryd_cli import logfile, process
+from memoryd_cli.lifecycle import logfile, process
 from memoryd_protocol import __version__
 from support.daemon import MEMORYD, eventually
 

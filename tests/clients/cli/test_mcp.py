@@ -10,7 +10,7 @@ import pytest
 import trio
 from mcp import Client, MCPError, StdioServerParameters, types
 
-from memoryd_cli import process
+from memoryd_cli.lifecycle import process
 from memoryd_cli.mcp import callers
 from memoryd_client import Client as Memory
 from support import dsh

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from memoryd_cli import process, unit
+from memoryd_cli.lifecycle import process, unit
 from memoryd_protocol.local.home import Home
 from support.daemon import MEMORYD
 

@@ -14,8 +14,8 @@ import zstandard
 import memoryd_protocol
 from memoryd.messages.models import Purpose
 from memoryd.rules.models import routing
-from memoryd_cli import unit, versions
 from memoryd_cli.integrations import disclosure
+from memoryd_cli.lifecycle import unit, versions
 from memoryd_client import Client
 from memoryd_protocol import codec
 from memoryd_protocol.events import Route

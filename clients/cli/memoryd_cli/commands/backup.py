@@ -3,8 +3,9 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli import options, output
+from memoryd_cli.commands.shared import options
 from memoryd_cli.connection import call, call_patiently
+from memoryd_cli.terminal import output
 from memoryd_protocol import methods
 
 

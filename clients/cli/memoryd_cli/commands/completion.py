@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from typer import Argument
 from typer.completion import completion_init, get_completion_script  # type: ignore[attr-defined]
 
-from memoryd_cli import output
+from memoryd_cli.terminal import output
 
 # Typer does this only along with its --install-completion, which edits start-up files and cannot undo it.
 completion_init()

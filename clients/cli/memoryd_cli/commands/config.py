@@ -2,10 +2,11 @@ from typing import Annotated
 
 from typer import Argument
 
-from memoryd_cli import options, output, setting_values, tables
+from memoryd_cli.commands.shared import options, setting_values
+from memoryd_cli.commands.shared.framework import group
 from memoryd_cli.connection import call
 from memoryd_cli.errors import CommandError
-from memoryd_cli.framework import group
+from memoryd_cli.terminal import output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.settings import SettingInfo, types_by_key

@@ -2,9 +2,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from memoryd_cli import listings, options, output, searching, tables, writing
+from memoryd_cli.commands.shared import options, searching, writing
+from memoryd_cli.commands.shared.framework import group, with_option_sets
 from memoryd_cli.connection import call
-from memoryd_cli.framework import group, with_option_sets
+from memoryd_cli.terminal import listings, output, tables
 from memoryd_protocol import methods
 
 app = group("Review pairs of memories that are alike and may disagree.", default="list")

@@ -2,8 +2,9 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli import options, output, running, tables
+from memoryd_cli.commands.shared import options, running
 from memoryd_cli.connection import call
+from memoryd_cli.terminal import output, tables
 from memoryd_protocol import methods
 
 

@@ -1,6 +1,7 @@
 import typer
 
-from memoryd_cli import options, output
+from memoryd_cli.commands.shared import options
+from memoryd_cli.terminal import output
 from memoryd_protocol.local.home import Home
 
 

@@ -2,9 +2,10 @@ from typing import Annotated
 
 from typer import Option
 
-from memoryd_cli import listings, options, output, reading, running, searching, tables, writing
+from memoryd_cli.commands.shared import options, running, searching, writing
+from memoryd_cli.commands.shared.framework import group, with_option_sets
 from memoryd_cli.connection import call
-from memoryd_cli.framework import group, with_option_sets
+from memoryd_cli.terminal import asking, listings, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.drafts import Draft, DraftState
 
@@ -63,7 +64,7 @@ def promote(
     as_json: options.Json = False,
 ) -> None:
     """Turn a draft into a memory, or carry out the merge that it proposes."""
-    wording = None if text is None else reading.text_from([text])
+    wording = None if text is None else asking.text_from([text])
     written = call(
         methods.DRAFT_PROMOTE, id=id, text=wording, replaces=replaces, reason=reason, **fields.given()
     )

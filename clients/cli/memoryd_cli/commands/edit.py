@@ -2,10 +2,11 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from memoryd_cli import editor, options, output, reading, writing
+from memoryd_cli.commands.shared import options, writing
+from memoryd_cli.commands.shared.framework import with_option_sets
 from memoryd_cli.connection import call_with
 from memoryd_cli.errors import CommandError
-from memoryd_cli.framework import with_option_sets
+from memoryd_cli.terminal import asking, editor, output
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory
@@ -37,7 +38,7 @@ def edit(
             "with several ids, give a field such as --group or --add-tag; "
             "--text, --if-version and the editor take one id"
         )
-    changes |= {} if text is None else {"text": reading.text_from([text])}
+    changes |= {} if text is None else {"text": asking.text_from([text])}
     changes |= {name: None for name in _CLEARED_BY_NULL if changes.get(name) == ""}
     before = writing.find_all(ids)
     request: dict[str, object] = {"session": session, "reason": reason}

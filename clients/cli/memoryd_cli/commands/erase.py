@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli import deleted, options, output, reading, running, tables, writing
+from memoryd_cli.commands.shared import deleted, options, running, writing
 from memoryd_cli.connection import call, call_patiently
+from memoryd_cli.terminal import asking, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.forgetting import Erased, Trace
 
@@ -47,7 +48,7 @@ def erase(
         _show_traces(erased.traces, as_json)
         # Erasing a trace may name more. One that comes back is not offered twice.
         named = {(trace.kind, trace.id) for trace in erased.traces}
-        if keep_traces or named <= offered or not (yes or reading.ask("Erase these too, for good?")):
+        if keep_traces or named <= offered or not (yes or asking.ask("Erase these too, for good?")):
             output.note("They were kept, and may still hold what was erased.")
             break
         offered |= named
@@ -60,7 +61,7 @@ def erase(
 
 def _erase_target(id: str | None, session: str | None, project: str | None, yes: bool) -> Erased:
     def confirm(what: str) -> None:
-        reading.confirm(f"Erase {what}? This cannot be undone.", yes)
+        asking.confirm(f"Erase {what}? This cannot be undone.", yes)
 
     if id:
         memory, _ = deleted.find_even_if_deleted(id)

@@ -5,9 +5,11 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli import markdown_export, options, output, progress, reading
+from memoryd_cli import markdown_export
+from memoryd_cli.commands.shared import options
 from memoryd_cli.connection import call
 from memoryd_cli.errors import CommandError
+from memoryd_cli.terminal import asking, output, progress
 from memoryd_protocol import __version__, codec, methods
 from memoryd_protocol.identity import Identity
 from memoryd_protocol.local.home import writing_atomically
@@ -69,7 +71,7 @@ def _check_targets(path: Path, markdown: bool, yes: bool) -> None:
         if not target.is_file():
             raise CommandError(f"{target} is not a regular file. Name one, or - for standard output.")
     if taken:
-        reading.confirm(f"Overwrite {', '.join(map(str, taken))}?", yes)
+        asking.confirm(f"Overwrite {', '.join(map(str, taken))}?", yes)
 
 
 def _records(project: str | None) -> Iterator[dict[str, Any]]:

@@ -2,8 +2,9 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli import forecasting, options, output, running, writing
+from memoryd_cli.commands.shared import forecasting, options, running, writing
 from memoryd_cli.connection import call
+from memoryd_cli.terminal import output
 from memoryd_protocol import methods
 
 

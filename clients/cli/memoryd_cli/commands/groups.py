@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from memoryd_cli import options, output, reading, tables
+from memoryd_cli.commands.shared import options
+from memoryd_cli.commands.shared.framework import group, with_option_sets
 from memoryd_cli.connection import call
-from memoryd_cli.framework import group, with_option_sets
+from memoryd_cli.terminal import asking, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.groups import Group, GroupChanged
 
@@ -95,7 +96,7 @@ def delete(
     name: Name, yes: options.Yes = False, reason: options.Reason = None, as_json: options.Json = False
 ) -> None:
     """Remove a group. Its memories, in every project, move to the default group."""
-    reading.confirm(f"Delete the group {name}? Its memories, in every project, go to the default group.", yes)
+    asking.confirm(f"Delete the group {name}? Its memories, in every project, go to the default group.", yes)
     left = call(methods.GROUP_DELETE, group=name, reason=reason)
     moved = f" {_memories(left.moved)} moved to {left.group.name}." if left.moved else ""
     output.report(left, f"Deleted the group {name}.{moved}", as_json)

@@ -1,5 +1,6 @@
-from memoryd_cli import options, output, writing
+from memoryd_cli.commands.shared import options, writing
 from memoryd_cli.connection import call
+from memoryd_cli.terminal import output
 from memoryd_protocol import methods
 
 

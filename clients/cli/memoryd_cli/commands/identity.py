@@ -3,10 +3,11 @@ from typing import Annotated, Literal
 
 from typer import Argument
 
-from memoryd_cli import editor, options, output, reading
+from memoryd_cli.commands.shared import options
+from memoryd_cli.commands.shared.framework import group
 from memoryd_cli.connection import call
 from memoryd_cli.errors import CommandError
-from memoryd_cli.framework import group
+from memoryd_cli.terminal import asking, editor, output
 from memoryd_protocol import methods
 from memoryd_protocol.identity import Identity
 from memoryd_protocol.local.home import Home
@@ -37,7 +38,7 @@ def show(file: OneOrBoth = None, as_json: options.Json = False) -> None:
 @app.command()
 def edit(file: OneFile, text: options.NewText = None, as_json: options.Json = False) -> None:
     """Change a file in $EDITOR, or replace its text with --text."""
-    saved = _edit_text(file) if text is None else _save(file, reading.text_from([text]))
+    saved = _edit_text(file) if text is None else _save(file, asking.text_from([text]))
     sentence = f"Saved {_path(file)}." if saved else f"{file}.md is unchanged."
     output.report({file: getattr(saved or call(methods.IDENTITY_GET), file)}, sentence, as_json)
 
@@ -62,7 +63,7 @@ def _edit_text(file: File) -> Identity | None:
 def _read(file: File) -> str:
     # From the disk, because the daemon's copy may lag behind it, or be empty if the file is unreadable.
     try:
-        return reading.decode(_path(file).read_bytes(), str(_path(file)))
+        return asking.decode(_path(file).read_bytes(), str(_path(file)))
     except FileNotFoundError:
         return ""
 

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from memoryd_cli import options, output, reading, tables
+from memoryd_cli.commands.shared import options
 from memoryd_cli.connection import call, current_directory
 from memoryd_cli.importers.source import Source
+from memoryd_cli.terminal import asking, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 
@@ -27,9 +28,10 @@ def import_data(
 ) -> None:
     """Bring in an export, another program's memory, old conversations or Markdown."""
     # Imported here, since no other command needs them.
-    from memoryd_cli.importers import plugins, recognising
+    from memoryd_cli.importers import recognising
+    from memoryd_cli.importers.plugins import finding
 
-    sources = recognising.recognise(path.absolute(), current_directory()) if path else plugins.find()
+    sources = recognising.recognise(path.absolute(), current_directory()) if path else finding.find()
     if not sources:
         output.report(
             {"run": None, "sources": []}, "No data of the three dsh plugins was found. Name a path.", as_json
@@ -38,7 +40,7 @@ def import_data(
     if not path:
         offer(sources)
         if not dry_run:
-            reading.confirm("Import this?", yes)
+            asking.confirm("Import this?", yes)
     result = import_sources(sources, dry_run=dry_run, with_settings=not path, quiet=as_json)
     if as_json:
         output.say_json(result)

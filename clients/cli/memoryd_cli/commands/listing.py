@@ -3,8 +3,9 @@ from typing import Annotated
 
 from typer import Option
 
-from memoryd_cli import deleted, listings, options, output, searching
-from memoryd_cli.framework import with_option_sets
+from memoryd_cli.commands.shared import deleted, options, searching
+from memoryd_cli.commands.shared.framework import with_option_sets
+from memoryd_cli.terminal import listings, output
 
 _PAGE = 50
 

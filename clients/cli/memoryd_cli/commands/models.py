@@ -1,5 +1,6 @@
-from memoryd_cli import options, output, tables
+from memoryd_cli.commands.shared import options
 from memoryd_cli.connection import call
+from memoryd_cli.terminal import output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.models import ModelInfo
 

@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Option
 
-from memoryd_cli import autostart, output
+from memoryd_cli.lifecycle import autostart
+from memoryd_cli.terminal import output
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.local.switch import may_autostart
 

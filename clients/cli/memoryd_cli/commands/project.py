@@ -4,9 +4,10 @@ from typing import Annotated, Any
 import msgspec
 from typer import Argument
 
-from memoryd_cli import options, output, reading, setting_values, tables
+from memoryd_cli.commands.shared import options, setting_values
+from memoryd_cli.commands.shared.framework import group
 from memoryd_cli.connection import call, current_directory
-from memoryd_cli.framework import group
+from memoryd_cli.terminal import asking, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.local import places
 from memoryd_protocol.local.home import Home
@@ -91,7 +92,7 @@ def link(
 ) -> None:
     """Merge this project, with all that it holds, into another."""
     source = project or (here.name if (here := _current()) else current_directory())
-    reading.confirm(f"Merge {source} into {to}? A later split does not take the memories back.", yes)
+    asking.confirm(f"Merge {source} into {to}? A later split does not take the memories back.", yes)
     merged = call(methods.PROJECT_LINK, to=to, project=project)
     output.report(merged, f"{source} is now part of {merged.name}.", as_json)
 

@@ -2,8 +2,9 @@ from typing import Annotated
 
 import typer
 
-from memoryd_cli import options, output, reading, receipt
+from memoryd_cli.commands.shared import options, receipt
 from memoryd_cli.connection import call, current_directory
+from memoryd_cli.terminal import asking, output
 from memoryd_protocol import methods
 from memoryd_protocol.local import places, switch
 from memoryd_protocol.local.home import Home
@@ -32,7 +33,7 @@ def prompt(
         return
     if session is None:
         sections = call(methods.PROMPT_SECTIONS).sections
-        context = call(methods.PROMPT_CONTEXT, text=reading.text_from(words or []) or None).text
+        context = call(methods.PROMPT_CONTEXT, text=asking.text_from(words or []) or None).text
     else:
         # Asking for either in a conversation's name would fix its sections and take its context from it.
         sections, context = _receipt(session).sections, ""

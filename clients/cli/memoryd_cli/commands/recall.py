@@ -2,8 +2,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from memoryd_cli import options, output, reading, searching
-from memoryd_cli.framework import each_among, with_option_sets
+from memoryd_cli.commands.shared import options, searching
+from memoryd_cli.commands.shared.framework import each_among, with_option_sets
+from memoryd_cli.terminal import asking, output
 from memoryd_protocol.recall import Source
 
 # The daemon counts no further.
@@ -28,7 +29,7 @@ def recall(
 ) -> None:
     """Search memories, episodes and past messages, best first."""
     found = searching.search(
-        filters, query=reading.text_from(words), sources=sources or None, touch=not no_touch
+        filters, query=asking.text_from(words), sources=sources or None, touch=not no_touch
     )
     if as_json:
         output.say_json(found)

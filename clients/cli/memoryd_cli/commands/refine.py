@@ -1,4 +1,4 @@
-from memoryd_cli import options, running
+from memoryd_cli.commands.shared import options, running
 from memoryd_protocol import methods
 
 

@@ -1,7 +1,8 @@
 import time
 
-from memoryd_cli import options, output, progress
+from memoryd_cli.commands.shared import options
 from memoryd_cli.connection import call, call_patiently
+from memoryd_cli.terminal import output, progress
 from memoryd_protocol import methods
 
 _PAUSE_SECONDS = 0.2

@@ -2,9 +2,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from memoryd_cli import options, output, reading, writing
+from memoryd_cli.commands.shared import options, writing
+from memoryd_cli.commands.shared.framework import with_option_sets
 from memoryd_cli.connection import call
-from memoryd_cli.framework import with_option_sets
+from memoryd_cli.terminal import asking, output
 from memoryd_protocol import methods
 
 
@@ -21,7 +22,7 @@ def remember(
     """Store a memory."""
     written = call(
         methods.MEMORY_WRITE,
-        text=reading.text_from(words),
+        text=asking.text_from(words),
         replaces=replaces,
         project=project,
         session=session,

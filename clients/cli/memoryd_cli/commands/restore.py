@@ -2,8 +2,9 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli import deleted, options, output, replacing, writing
+from memoryd_cli.commands.shared import deleted, options, replacing, writing
 from memoryd_cli.connection import call
+from memoryd_cli.terminal import output
 from memoryd_protocol import methods
 
 

@@ -3,8 +3,9 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli import listings, options, output, running, tables
+from memoryd_cli.commands.shared import options, running
 from memoryd_cli.connection import call
+from memoryd_cli.terminal import listings, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.runs import Run
 

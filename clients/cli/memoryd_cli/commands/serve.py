@@ -3,7 +3,8 @@
 import sys
 from types import ModuleType
 
-from memoryd_cli import loading, logfile, process
+from memoryd_cli import loading
+from memoryd_cli.lifecycle import logfile, process
 from memoryd_protocol.local.home import Home
 
 

@@ -1,8 +1,10 @@
 import typer
 
-from memoryd_cli import options, output, reading, unit
+from memoryd_cli.commands.shared import options
 from memoryd_cli.errors import CommandError
 from memoryd_cli.integrations import service
+from memoryd_cli.lifecycle import unit
+from memoryd_cli.terminal import asking, output
 from memoryd_protocol.local.home import Home
 
 app = typer.Typer(help="Run the daemon as a systemd user service.", no_args_is_help=True)
@@ -21,7 +23,7 @@ def install(yes: options.Yes = False, as_json: options.Json = False) -> None:
         )
     plan = service.plan(home, remove=False)
     if plan.foreign:
-        reading.confirm(f"{plan.foreign} Replace it?", yes)
+        asking.confirm(f"{plan.foreign} Replace it?", yes)
     service.install(home, plan)
     sentence = f"Installed {file}\nmemoryd is running, and starts at every login."
     output.report({"unit": file, "installed": True}, sentence, as_json)
@@ -36,7 +38,7 @@ def uninstall(yes: options.Yes = False, as_json: options.Json = False) -> None:
         output.report({"unit": file, "removed": False}, "The service is not installed.", as_json)
         return
     if plan.foreign:
-        reading.confirm(f"{plan.foreign} Remove it?", yes)
+        asking.confirm(f"{plan.foreign} Remove it?", yes)
     service.uninstall(home, plan)
     sentence = f"Removed {file}\nThe memories stay in {home.root}"
     output.report({"unit": file, "removed": True}, sentence, as_json)

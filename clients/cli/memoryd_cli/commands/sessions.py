@@ -1,8 +1,9 @@
 from functools import partial
 
-from memoryd_cli import listings, options, output, searching, tables
+from memoryd_cli.commands.shared import options, searching
+from memoryd_cli.commands.shared.framework import with_option_sets
 from memoryd_cli.connection import call
-from memoryd_cli.framework import with_option_sets
+from memoryd_cli.terminal import listings, output, tables
 from memoryd_protocol import methods
 
 _PAGE = 20

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli import options, output, reading, saved_settings, versions
 from memoryd_cli.commands import importing
+from memoryd_cli.commands.shared import options
 from memoryd_cli.commands.uninstall import DryRun, take_out
 from memoryd_cli.connection import current_directory
 from memoryd_cli.errors import CommandError
@@ -15,6 +15,8 @@ from memoryd_cli.integrations import disclosure, entries, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan
 from memoryd_cli.integrations.reporting import SERVICE
+from memoryd_cli.lifecycle import saved_settings, versions
+from memoryd_cli.terminal import asking, output
 from memoryd_protocol import __version__
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local import obstacles
@@ -73,7 +75,7 @@ def _set_up_one(name: str, remove: bool, dry_run: bool, yes: bool, as_json: bool
     outdated = None if remove else versions.outdated_daemon(home)
     if not dry_run:
         if plan.foreign:
-            reading.confirm(f"{plan.foreign} {'Remove' if remove else 'Replace'} that set-up?", yes)
+            asking.confirm(f"{plan.foreign} {'Remove' if remove else 'Replace'} that set-up?", yes)
         (Ledger(home).remove if remove else Ledger(home).add)(plan.changes)
         if outdated:
             versions.replace_daemon(home)
@@ -104,7 +106,7 @@ def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool,
 
     if not dry_run:
         if outdated or any(plan.changes for plan in plans.values()):
-            reading.confirm("Make these changes?", yes)
+            asking.confirm("Make these changes?", yes)
             plans = _planned_again(home, plans)
         failure = _carry_out(home, plans)
         for name, plan in plans.items():
@@ -121,7 +123,7 @@ def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool,
     importing.offer(found.sources)
     may_ask = found.sources and not dry_run and (yes or sys.stdin.isatty())
     imported = (
-        _import(home, found.sources, as_json) if may_ask and (yes or reading.ask("Import this?")) else None
+        _import(home, found.sources, as_json) if may_ask and (yes or asking.ask("Import this?")) else None
     )
     if found.sources and not imported and not dry_run:
         tell("Nothing was imported. `memoryd import PATH` does it at any time.")

@@ -1,7 +1,8 @@
 import msgspec
 
-from memoryd_cli import forecasting, options, output, searching, tables, writing
+from memoryd_cli.commands.shared import forecasting, options, searching, writing
 from memoryd_cli.connection import call
+from memoryd_cli.terminal import output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Step

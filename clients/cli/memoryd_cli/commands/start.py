@@ -1,4 +1,6 @@
-from memoryd_cli import autostart, options, output, process
+from memoryd_cli.commands.shared import options
+from memoryd_cli.lifecycle import autostart, process
+from memoryd_cli.terminal import output
 from memoryd_protocol.local.home import Home
 
 

@@ -1,6 +1,7 @@
-from memoryd_cli import listings, options, output, tables
+from memoryd_cli.commands.shared import options
+from memoryd_cli.commands.shared.framework import with_option_sets
 from memoryd_cli.connection import call
-from memoryd_cli.framework import with_option_sets
+from memoryd_cli.terminal import listings, output, tables
 from memoryd_protocol import methods
 
 

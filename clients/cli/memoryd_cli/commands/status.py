@@ -3,8 +3,10 @@ import os
 import msgspec
 import typer
 
-from memoryd_cli import autostart, options, output, process, tables
+from memoryd_cli.commands.shared import options
 from memoryd_cli.errors import CommandError
+from memoryd_cli.lifecycle import autostart, process
+from memoryd_cli.terminal import output, tables
 from memoryd_client import Client, OfflineError
 from memoryd_protocol import __version__, methods
 from memoryd_protocol.clock import Clock

@@ -2,8 +2,9 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from memoryd_cli import options, output, reading, running
+from memoryd_cli.commands.shared import options, running
 from memoryd_cli.connection import call_patiently
+from memoryd_cli.terminal import asking, output
 from memoryd_protocol import methods
 from memoryd_protocol.timeline import Summarised
 
@@ -42,7 +43,7 @@ def summarize(
         session=session,
         full=full,
         instructions=instructions,
-        text=text and reading.text_from([text]),
+        text=text and asking.text_from([text]),
         title=title,
         wait=_WAIT_SECONDS,
     )

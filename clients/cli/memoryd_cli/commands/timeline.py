@@ -4,9 +4,10 @@ from typing import Annotated
 from msgspec.structs import replace
 from typer import Argument, Option
 
-from memoryd_cli import listings, options, output, searching, tables
+from memoryd_cli.commands.shared import options, searching
+from memoryd_cli.commands.shared.framework import with_option_sets
 from memoryd_cli.connection import call
-from memoryd_cli.framework import with_option_sets
+from memoryd_cli.terminal import listings, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.memories import Level
 from memoryd_protocol.recall import Hit

@@ -2,8 +2,9 @@ from typing import Annotated
 
 from typer import Argument
 
-from memoryd_cli import options, output, running
+from memoryd_cli.commands.shared import options, running
 from memoryd_cli.connection import call_patiently
+from memoryd_cli.terminal import output
 from memoryd_protocol import methods
 
 _SPARED_SHOWN = 20

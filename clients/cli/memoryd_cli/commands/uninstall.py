@@ -2,11 +2,13 @@ from typing import Annotated
 
 from typer import Option
 
-from memoryd_cli import options, output, process, reading, unit
+from memoryd_cli.commands.shared import options
 from memoryd_cli.integrations import entries, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan, content_of
 from memoryd_cli.integrations.reporting import SERVICE
+from memoryd_cli.lifecycle import process, unit
+from memoryd_cli.terminal import asking, output
 from memoryd_protocol.local.home import Home
 
 DryRun = Annotated[bool, Option("--dry-run", help="Only show what would change.")]
@@ -26,7 +28,7 @@ def take_out(with_service: bool, dry_run: bool, yes: bool, as_json: bool) -> Non
     stopped = None
     if not dry_run:
         if plans:
-            reading.confirm("Make these changes?", yes)
+            asking.confirm("Make these changes?", yes)
             # A running agent keeps rewriting its files while the person reads the plan.
             plans = {name: plan for name, plan in _plan(home, with_service)[0].items() if name in plans}
         _carry_out(home, plans)

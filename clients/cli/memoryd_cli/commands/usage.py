@@ -2,8 +2,9 @@ from typing import Annotated
 
 from typer import Option
 
-from memoryd_cli import options, output, tables
+from memoryd_cli.commands.shared import options
 from memoryd_cli.connection import call
+from memoryd_cli.terminal import output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.models import Usage, UsageRow
 

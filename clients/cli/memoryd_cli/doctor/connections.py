@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from memoryd_cli import unit
 from memoryd_cli.doctor.finding import Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import Patient
 from memoryd_cli.integrations import codex, service
 from memoryd_cli.integrations.agents import AGENTS
 from memoryd_cli.integrations.plan import UnfitFileError
+from memoryd_cli.lifecycle import unit
 
 
 def unit_file(patient: Patient) -> Iterator[Verdict]:

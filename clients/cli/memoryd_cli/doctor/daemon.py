@@ -5,9 +5,9 @@ import socket
 import sys
 from collections.abc import Iterator, Sequence
 
-from memoryd_cli import autostart, process, versions
 from memoryd_cli.doctor.finding import RESTART, Finding, Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import ANSWER_SECONDS, Patient
+from memoryd_cli.lifecycle import autostart, process, versions
 from memoryd_protocol import __version__
 from memoryd_protocol.errors import OfflineError
 from memoryd_protocol.local import obstacles

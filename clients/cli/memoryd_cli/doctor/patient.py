@@ -3,8 +3,8 @@
 import contextlib
 import os
 
-from memoryd_cli import process, saved_settings
 from memoryd_cli.errors import CommandError
+from memoryd_cli.lifecycle import process, saved_settings
 from memoryd_client import Client
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params

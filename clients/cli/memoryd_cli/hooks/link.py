@@ -134,7 +134,7 @@ def _start_daemon(home: str) -> bool:
             for descriptor in range(3):
                 os.dup2(nowhere, descriptor)
             os.closerange(3, 1_024)
-            from memoryd_cli import autostart
+            from memoryd_cli.lifecycle import autostart
             from memoryd_protocol.local.home import Home
 
             autostart.start(Home(home))

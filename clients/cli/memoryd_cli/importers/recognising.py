@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.importers import foreign, markdown, own_export, plugins
+from memoryd_cli.importers import foreign, markdown, own_export
+from memoryd_cli.importers.plugins import finding
 from memoryd_cli.importers.source import Source
 
 
@@ -12,7 +13,7 @@ def recognise(path: Path, cwd: str) -> list[Source]:
         raise CommandError(f"{path} does not exist.")
     if source := own_export.recognise(path):
         return [source]
-    if sources := plugins.recognise(path) or foreign.recognise(path, cwd):
+    if sources := finding.recognise(path) or foreign.recognise(path, cwd):
         return sources
     if source := markdown.of_emptied_folder(path, cwd):
         return [source]

@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from memoryd_cli import progress
 from memoryd_cli.connection import call_patiently
 from memoryd_cli.importers.source import Skipped, Source
+from memoryd_cli.terminal import progress
 from memoryd_protocol import codec, cutting, methods
 
 # Small, since the daemon's one writer is busy with a batch until its end.

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.importers import foreign, plugins
+from memoryd_cli.importers import foreign
+from memoryd_cli.importers.plugins import finding
 from memoryd_cli.importers.source import Source
 from memoryd_cli.integrations import claude_code, dsh
 from memoryd_cli.integrations.ledger import Ledger
@@ -22,7 +23,7 @@ def find(ledger: Ledger, cwd: str) -> Found:
     for folder in folders:
         try:
             if folder is None:
-                found.sources.extend(each for each in plugins.find() if not ledger.was_imported(each.path))
+                found.sources.extend(each for each in finding.find() if not ledger.was_imported(each.path))
             elif folder.is_dir() and not ledger.was_imported(folder):
                 found.sources.extend(foreign.recognise(folder, cwd))
         except (CommandError, OSError) as error:

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from memoryd_cli import output, process, unit
 from memoryd_cli.errors import CommandError
 from memoryd_cli.integrations.entries import Installation
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Change, Plan, content_of
+from memoryd_cli.lifecycle import process, unit
+from memoryd_cli.terminal import output
 from memoryd_protocol.local.home import Home
 
 REINSTALL = "Run `memoryd service install`."

@@ -4,8 +4,9 @@ import contextlib
 import signal
 import threading
 
-from memoryd_cli import autostart, loading
+from memoryd_cli import loading
 from memoryd_cli.errors import CommandError
+from memoryd_cli.lifecycle import autostart
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.local.switch import may_autostart, process_is_off
 

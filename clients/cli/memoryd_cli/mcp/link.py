@@ -5,8 +5,8 @@ from typing import Any
 
 import trio
 
-from memoryd_cli import autostart
 from memoryd_cli.errors import CommandError
+from memoryd_cli.lifecycle import autostart
 from memoryd_cli.mcp.callers import Caller
 from memoryd_client import AsyncClient, MemorydError, OfflineError
 from memoryd_protocol.local.home import Home

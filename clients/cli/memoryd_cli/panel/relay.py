@@ -8,8 +8,8 @@ import trio
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from memoryd_cli import autostart
 from memoryd_cli.errors import CommandError
+from memoryd_cli.lifecycle import autostart
 from memoryd_cli.panel import bodies, replies
 from memoryd_client import AsyncClient
 from memoryd_protocol import codec, framing

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import trio
 
-from memoryd_cli import output
 from memoryd_cli.errors import CommandError
 from memoryd_cli.panel import connections
 from memoryd_cli.panel.routes import application
 from memoryd_cli.panel.tokens import Tokens
+from memoryd_cli.terminal import output
 
 _LOOPBACK = "127.0.0.1"
 

@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.importers import plugins
+from memoryd_cli.importers.plugins import finding
 from memoryd_cli.importers.source import stable_id
 from support.plugin_stores import agent_json, agent_sqlite, check, entry, import_with_care, iso, undo
 
@@ -11,7 +11,7 @@ PLUGIN = "dsh-agent-memory"
 
 
 def records(path):
-    [source] = plugins.recognise(path)
+    [source] = finding.recognise(path)
     return list(source.records)
 
 
@@ -89,4 +89,4 @@ def test_a_bad_file_is_refused_before_any_record(scratch, spoil, message):
     path = agent_json(scratch / "agent_memory.json", entries("/code/shop"))
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(CommandError, match=f"{path} .*{message}"):
-        plugins.recognise(path)
+        finding.recognise(path)

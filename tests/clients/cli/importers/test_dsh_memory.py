@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.importers import plugins
+from memoryd_cli.importers.plugins import finding
 from memoryd_cli.importers.source import stable_id
 from support.plugin_stores import (
     check,
@@ -112,7 +112,7 @@ def test_the_wal_of_a_running_plugin_is_read_and_left_alone(scratch):
         insert(db, "memories", memory_row("a", "Only in the WAL."))
         before = files(path.parent)
         assert b"Only in the WAL." not in before[path]
-        [source] = plugins.recognise(path.parent)
+        [source] = finding.recognise(path.parent)
         assert [record.text for record in source.records] == ["Only in the WAL."]
         assert files(path.parent) == before
 
@@ -126,7 +126,7 @@ def test_a_backup_with_an_older_layout_gives_the_same_ids(scratch):
             "CREATE TABLE identity_meta (key TEXT)"
         )
     path.with_name("user.md").write_text("Some other file.")
-    [source] = plugins.recognise(path)
+    [source] = finding.recognise(path)
     assert [record.id for record in source.records] == [stable_id(PLUGIN, "memory", "a")]
     assert source.identity == {}
 
@@ -134,10 +134,10 @@ def test_a_backup_with_an_older_layout_gives_the_same_ids(scratch):
 def test_an_identity_file_can_be_named_by_itself(scratch):
     user = memory_db(scratch / "memory.db").with_name("user.md")
     user.write_text("住在杭州")
-    assert plugins.recognise(user)[0].identity == {"user": "住在杭州"}
+    assert finding.recognise(user)[0].identity == {"user": "住在杭州"}
     user.write_bytes("住在杭州".encode("gbk"))
     with pytest.raises(CommandError, match=r"user\.md is not UTF-8"):
-        plugins.recognise(user)
+        finding.recognise(user)
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_damaged_database_is_refused_before_any_record(scratch, spoil):
     path = full_store(scratch / "memory.db")
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(CommandError, match=f"{path} is damaged or cut short"):
-        plugins.recognise(path)
+        finding.recognise(path)
 
 
 def test_an_unknown_layout_is_refused_and_a_foreign_database_is_not_claimed(scratch):
@@ -162,6 +162,6 @@ def test_an_unknown_layout_is_refused_and_a_foreign_database_is_not_claimed(scra
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
         db.execute("ALTER TABLE memories RENAME content TO body")
         with pytest.raises(CommandError, match="the table memories lacks content"):
-            plugins.recognise(path)
+            finding.recognise(path)
         db.execute("DROP TABLE episodes")
-        assert plugins.recognise(path) == []
+        assert finding.recognise(path) == []

@@ -3,7 +3,7 @@ from operator import attrgetter
 import pytest
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.importers import plugin_settings, plugins
+from memoryd_cli.importers.plugins import finding, plugin_settings
 from memoryd_protocol.settings import Settings
 from support.plugin_stores import (
     agent_json,
@@ -100,7 +100,7 @@ def test_one_command_moves_all_three_with_their_settings(memoryd, client, scratc
 
 def test_the_default_places_are_found_and_backups_are_not(scratch):
     dsh = scratch / "dsh"
-    assert plugins.find() == []
+    assert finding.find() == []
     stores = [
         vault_db(dsh / "memory-vault/vault.sqlite"),
         memory_db(dsh / "memory/memory.db"),
@@ -108,22 +108,22 @@ def test_the_default_places_are_found_and_backups_are_not(scratch):
         agent_sqlite(dsh / "storages/storage.sqlite", []),
     ]
     memory_db(dsh / "memory/memory.db.pre-reset.bak")
-    assert [source.path for source in plugins.find()] == stores
-    assert [source.path for source in plugins.recognise(dsh)] == stores[:3]
+    assert [source.path for source in finding.find()] == stores
+    assert [source.path for source in finding.recognise(dsh)] == stores[:3]
 
 
 def test_an_inserted_row_is_known_by_its_package(scratch):
     path = memory_db(scratch / "moved/memory/memory.db")
     rows = "- insert: [{id: mine, name: /code/dsh-memory/index.js}]\n"
     save(scratch / "dsh/cordis.patch.yml", rows + f"- {{id: mine, config: {{memoryHome: {scratch}/moved}}}}")
-    assert [source.path for source in plugins.find()] == [path]
+    assert [source.path for source in finding.find()] == [path]
 
 
 @pytest.mark.parametrize("name", ["settings.yaml", "cordis.patch.yml"])
 def test_broken_settings_are_named_since_they_may_move_a_store(scratch, name):
     save(scratch / "dsh" / name, "memory: [")
     with pytest.raises(CommandError, match=f"{name} is not valid YAML"):
-        plugins.find()
+        finding.find()
 
 
 def test_every_documented_setting_at_its_default_is_translated():

@@ -1,6 +1,6 @@
 import pytest
 
-from memoryd_cli.importers import plugins
+from memoryd_cli.importers.plugins import finding
 from memoryd_cli.importers.source import stable_id
 from support.plugin_stores import (
     check,
@@ -107,7 +107,7 @@ def test_every_schema_gives_the_same_records(scratch):
         applications = [{"session_id": "s1", "group_id": "grp_k"}]
         path = scratch / f"vault.sqlite.v{schema}.bak"
         vault_db(path, schema, entries=[vault_row("a", "Backups run at two.")], applications=applications)
-        return list(plugins.recognise(path)[0].records)
+        return list(finding.recognise(path)[0].records)
 
     *_, memory, session = newest = records(6)
     assert (memory.text, session.applied.groups) == ("Backups run at two.", ["Knowledge"])
@@ -119,7 +119,7 @@ def test_a_description_that_is_too_long_is_kept_as_a_memory(scratch):
     path = vault_db(
         scratch / "vault.sqlite", groups=[group_row("g", "Ops", description=description, parent_id="g")]
     )
-    *_, group, memory = plugins.recognise(path)[0].records
+    *_, group, memory = finding.recognise(path)[0].records
     assert (len(group.description), memory.text, memory.group) == (500, description.strip(), "Ops")
 
 

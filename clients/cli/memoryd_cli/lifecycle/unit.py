@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memoryd_cli import assets
 from memoryd_cli.errors import CommandError
-from memoryd_cli.process import SERVE_COMMAND
+from memoryd_cli.lifecycle.process import SERVE_COMMAND
 from memoryd_protocol.local.home import Home
 
 NAME = "memoryd.service"

@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from memoryd_cli.importers import plugin_rows
-from memoryd_cli.importers.plugin_database import Database
-from memoryd_cli.importers.plugin_rows import Records, fitted, moment
+from memoryd_cli.importers.plugins import plugin_rows
+from memoryd_cli.importers.plugins.plugin_database import Database
+from memoryd_cli.importers.plugins.plugin_rows import Records, fitted, moment
 from memoryd_cli.importers.source import Skipped, Source, lines, stable_id
 from memoryd_protocol.drafts import DraftState
 from memoryd_protocol.memories import Epistemic, Kind

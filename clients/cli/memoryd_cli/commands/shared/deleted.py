@@ -2,9 +2,10 @@
 
 import typer
 
-from memoryd_cli import listings, output, searching, tables
+from memoryd_cli.commands.shared import searching
+from memoryd_cli.commands.shared.options import Filters, Projects
 from memoryd_cli.connection import call
-from memoryd_cli.options import Filters, Projects
+from memoryd_cli.terminal import listings, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Snapshots

@@ -1,6 +1,6 @@
 """A prompt's receipt, laid out for a person."""
 
-from memoryd_cli import output, tables
+from memoryd_cli.terminal import output, tables
 from memoryd_protocol.knowledge import Applied
 from memoryd_protocol.receipts import BudgetUse, Line, Receipt
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.importers import agent_memory, dsh_memory, memory_vault, plugin_settings
-from memoryd_cli.importers.plugin_database import Database, is_database
-from memoryd_cli.importers.plugin_settings import Config, DshFiles
+from memoryd_cli.importers.plugins import agent_memory, dsh_memory, memory_vault, plugin_settings
+from memoryd_cli.importers.plugins.plugin_database import Database, is_database
+from memoryd_cli.importers.plugins.plugin_settings import Config, DshFiles
 from memoryd_cli.importers.source import Source
 
 _VAULT = Path("memory-vault/vault.sqlite")

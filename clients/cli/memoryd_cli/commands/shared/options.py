@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli.framework import each_among
+from memoryd_cli.commands.shared.framework import each_among
 from memoryd_protocol.memories import Epistemic, Kind, Level, PinChoice, Scope
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sized
 
-from memoryd_cli import output
+from memoryd_cli.terminal import output
 
 
 def note_empty(sentence: str, *, everywhere: bool, offset: int | None = None) -> None:

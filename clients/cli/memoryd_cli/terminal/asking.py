@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Sequence
 
-from memoryd_cli import output
 from memoryd_cli.errors import CommandError
+from memoryd_cli.terminal import output
 
 STDIN = "-"
 

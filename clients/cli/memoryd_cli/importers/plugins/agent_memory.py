@@ -13,9 +13,9 @@ import msgspec
 from msgspec import Struct
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.importers import plugin_rows
-from memoryd_cli.importers.plugin_database import Database
-from memoryd_cli.importers.plugin_rows import Records
+from memoryd_cli.importers.plugins import plugin_rows
+from memoryd_cli.importers.plugins.plugin_database import Database
+from memoryd_cli.importers.plugins.plugin_rows import Records
 from memoryd_cli.importers.source import Source, lines, stable_id
 from memoryd_protocol.memories import ArchiveReason, Kind
 from memoryd_protocol.transfer import MemoryRecord, Moment, ProjectRecord

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.cells import cell_len, chop_cells
 
-from memoryd_cli import output
+from memoryd_cli.terminal import output
 
 _GAP = "  "
 # With less room than this, the last column moves to lines of its own.

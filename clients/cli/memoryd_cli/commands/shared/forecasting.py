@@ -1,7 +1,8 @@
 """What forgetting is going to do."""
 
-from memoryd_cli import output, running, tables
+from memoryd_cli.commands.shared import running
 from memoryd_cli.connection import call
+from memoryd_cli.terminal import output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Step

@@ -2,9 +2,9 @@
 
 import typer
 
-from memoryd_cli import listings, output, tables
+from memoryd_cli.commands.shared.options import Filters
 from memoryd_cli.connection import call, call_with
-from memoryd_cli.options import Filters
+from memoryd_cli.terminal import listings, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.recall import Hit, Hits

@@ -1,7 +1,7 @@
 """What the subcommands that change memories share."""
 
-from memoryd_cli import output
 from memoryd_cli.connection import call
+from memoryd_cli.terminal import output
 from memoryd_protocol import methods
 from memoryd_protocol.memories import Memory, Origin, WriteResult
 

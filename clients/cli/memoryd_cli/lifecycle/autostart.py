@@ -7,8 +7,8 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from memoryd_cli import logfile, process, unit
 from memoryd_cli.errors import CommandError
+from memoryd_cli.lifecycle import logfile, process, unit
 from memoryd_protocol.local import obstacles
 from memoryd_protocol.local.home import Home, open_privately
 

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.importers import plugin_rows, plugin_settings
-from memoryd_cli.importers.plugin_database import Database
-from memoryd_cli.importers.plugin_rows import AGENT, Records, fitted, moment
+from memoryd_cli.importers.plugins import plugin_rows, plugin_settings
+from memoryd_cli.importers.plugins.plugin_database import Database
+from memoryd_cli.importers.plugins.plugin_rows import AGENT, Records, fitted, moment
 from memoryd_cli.importers.source import Skipped, Source, stable_id
 from memoryd_protocol.events import Role
 from memoryd_protocol.memories import Kind

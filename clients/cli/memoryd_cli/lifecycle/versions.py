@@ -2,7 +2,7 @@
 
 import re
 
-from memoryd_cli import autostart, process
+from memoryd_cli.lifecycle import autostart, process
 from memoryd_client import Client
 from memoryd_protocol import __version__
 from memoryd_protocol.errors import MemorydError

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memoryd_cli import output, reading
 from memoryd_cli.errors import CommandError
+from memoryd_cli.terminal import asking, output
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def edited(text: str, retry_command: str) -> Iterator[str]:
     path = Path(file.name)
     try:
         _run(editor, path)
-        yield reading.decode(path.read_bytes(), "The edited file")
+        yield asking.decode(path.read_bytes(), "The edited file")
     except BaseException:
         if path.exists() and path.read_bytes().strip() not in (b"", original.strip()):
             output.note(f"Your text is kept. To save it: {retry_command} < {shlex.quote(str(path))}")

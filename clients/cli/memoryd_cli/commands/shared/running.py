@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import typer
 
-from memoryd_cli import output, tables
 from memoryd_cli.connection import call
 from memoryd_cli.errors import CommandError
+from memoryd_cli.terminal import output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.methods import Method, P
 from memoryd_protocol.runs import Decision, Run, RunDetail

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from memoryd_cli import autostart, output, process, reading
 from memoryd_cli.commands.serve import rescuer
 from memoryd_cli.connection import call_patiently
 from memoryd_cli.errors import CommandError
+from memoryd_cli.lifecycle import autostart, process
+from memoryd_cli.terminal import asking, output
 from memoryd_protocol import methods
 from memoryd_protocol.backups import Replaced
 from memoryd_protocol.errors import MemorydError
@@ -28,7 +29,7 @@ def restore_backup(file: str, yes: bool, as_json: bool) -> None:
         path = home.backups / file
     if not path.exists():
         raise CommandError(f"There is no file {path}; see `memoryd backup --list`.")
-    reading.confirm(
+    asking.confirm(
         f"Replace the memories of every project, the settings and the identity files with those in {path}? "
         "The present ones are backed up first.",
         yes,

@@ -1,0 +1,1 @@
+"""Reading the three dsh memory plugins' stores."""
