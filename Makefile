@@ -21,7 +21,7 @@ test-tools: .dsh-test/.installed .hosts-test/.installed
 	tests/support/install-browser.sh
 
 soak: .venv/.dev
-	SOAK=1 $(BIN)/pytest -s --timeout=3600 tests/faults tests/daemon/actors/test_sections.py
+	SOAK=1 $(BIN)/pytest -s --timeout=3600 tests/faults tests/daemon/prompt/test_sections.py
 
 # Needs root, Python 3.11, and Debian's debootstrap and qemu-system-x86.
 VM ?= /var/tmp/memoryd-vm
@@ -49,10 +49,10 @@ format: .venv/.dev node_modules/.installed
 	$(NODE_BIN)/biome check --write --linter-enabled=false .
 
 docs: .venv/.dev
-	PYTHONPATH=tests $(BIN)/python -m support.reference
+	PYTHONPATH=tests $(BIN)/python -m generators.reference
 
 surface: .venv/.dev
-	PYTHONPATH=tests $(BIN)/python -m support.surface
+	PYTHONPATH=tests $(BIN)/python -m generators.surface
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,6 @@
 import re
 
-from support.reference import DOCS, pages
+from generators.reference import DOCS, pages
 
 
 def test_the_generated_pages_are_current():

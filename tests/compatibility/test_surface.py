@@ -1,6 +1,6 @@
 import pytest
 
-from support import surface
+from generators import surface
 
 
 def test_what_was_released_still_holds_and_what_is_new_is_recorded():

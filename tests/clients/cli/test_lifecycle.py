@@ -87,7 +87,7 @@ def test_the_log_is_rotated_while_the_daemon_runs(memoryd, home, stopped_daemon)
     assert home.log.stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("module", ["main", "autostart", "commands.serve"])
+@pytest.mark.parametrize("module", ["main", "lifecycle.autostart", "commands.serve"])
 def test_the_short_paths_import_only_the_standard_library(module):
     code = (
         f"import sys; old = {{*sys.modules}}; import memoryd_cli.{module}; print(*sys.modules.keys() - old)"

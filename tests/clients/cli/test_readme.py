@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from generators.reference import DOCS
 from support.dsh import DSH, SHARING_ROWS, as_text, headless_environment
-from support.reference import DOCS
 
 # What a person does by hand: agreeing to the set-up, and leaving the panel once it has printed its link.
 BY_HAND = """

@@ -67,8 +67,8 @@ def scores(
     return reranking.rerank(found, runs, question, mixed=query.shelves.mixed)
 
 
-def _by_document(candidates: Iterable[Candidate]) -> dict[int, Candidate]:
-    return {each.document: each for each in candidates}
+def _by_document(found: Iterable[Candidate]) -> dict[int, Candidate]:
+    return {each.document: each for each in found}
 
 
 def _runs(tx: Transaction, documents: list[int]) -> list[list[int]]:

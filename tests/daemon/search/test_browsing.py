@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import showcase
+from generators import showcase
 from support.talk import found, record, refusal, sections, tool
 
 

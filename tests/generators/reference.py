@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 
+from generators import limits_page
 from memoryd import tools
 from memoryd.rules.settings import keys
 from memoryd_protocol.common import Change
 from memoryd_protocol.methods import METHODS
 from memoryd_protocol.settings import Settings
-from support import limits_page
 from support.commands import choices_of, subcommands
 
 DOCS = Path(__file__).parents[2] / "docs"

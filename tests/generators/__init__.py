@@ -1,0 +1,1 @@
+"""Programs that write the manual's generated pages, its picture and the public surface."""
