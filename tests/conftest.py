@@ -44,7 +44,7 @@ def scratch(monkeypatch):
 @pytest.fixture
 def stopped_daemon(scratch, request):
     # Where the process itself is under test, it starts as a user's does.
-    daemon = Daemon(scratch / "home", forked=request.path.parent.name in ("actors", "cli", "panel", "dsh"))
+    daemon = Daemon(scratch / "home", forked=request.path.parent.name not in ("faults", "service"))
     yield daemon
     daemon.close()
 
