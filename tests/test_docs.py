@@ -9,7 +9,7 @@ def test_the_generated_pages_are_current():
 
 
 def test_every_link_leads_somewhere_and_the_readmes_lead_to_every_page():
-    manual = {*DOCS.glob("*.md")}
+    manual = {*DOCS.rglob("*.md")}
     for page in (readme := DOCS.with_name("README.md"), *manual):
         targets = set()
         for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):

@@ -15,7 +15,9 @@ ROOT = Path(__file__).parents[1]
 
 
 def on_the_page(language):
-    [code] = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/protocol.md").read_text(), re.DOTALL)
+    [code] = re.findall(
+        rf"```{language}\n(.*?)```", (ROOT / "docs/reference/protocol.md").read_text(), re.DOTALL
+    )
     return code
 
 

@@ -1,4 +1,4 @@
-"""docs/limits.md, with every number taken from the code."""
+"""docs/reference/limits.md, with every number taken from the code."""
 
 # Table rows cannot be wrapped.
 # ruff: noqa: E501
@@ -94,5 +94,5 @@ In a flood nng also turns new events away, uncounted, so the figure in `status` 
 
 The spool holds {spool.MAX_BLOCKS:,} blocks of {spool.BLOCK_BYTES // 1024} KiB ({mib(spool.MAX_BLOCKS * spool.BLOCK_BYTES)}), and an event takes at least one, also once it is set aside. When it is full, the library raises
 `OSError`, the hooks and the dsh plugin warn, and `memoryd status` says so, also while the daemon is down. Publishers keep
-this bound themselves, by a tally that `memoryd_protocol/spool.py` describes.
+this bound themselves, by a tally that `memoryd_protocol/local/spool.py` describes.
 """
