@@ -36,7 +36,7 @@ def test_only_a_whole_reply_is_a_result(text, finish, kind):
 
 def test_waits_double_up_to_an_hour_and_honour_retry_after():
     def waits(reply):
-        return [failures.wait_seconds(reply, failures, 30) for failures in (1, 2, 3, 10**6)]
+        return [failures.wait_seconds(reply, count, 30) for count in (1, 2, 3, 10**6)]
 
     assert waits(failures.refused(503)) == [30, 60, 120, 3_600]
     assert waits(failures.refused(429, retry_after=100)) == [100, 100, 120, 3_600]
