@@ -11,6 +11,7 @@ import trio
 from memoryd.bus.actor import Actor, Surroundings, Wakeup, logged
 from memoryd.bus.port import Port
 from memoryd.messages import capture, control
+from memoryd.messages.capture import EVENT_STORED
 from memoryd.rules.capture.signals import find_signals
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params
@@ -40,7 +41,7 @@ class DraftCapture(Actor):
         yield
 
     def on_notice(self, topic: str, body: Any) -> None:
-        if topic in ("event.stored", control.RESTARTED):
+        if topic in (EVENT_STORED, control.RESTARTED):
             self._turn_arrived.set()
 
     def on_reconfigured(self) -> None:

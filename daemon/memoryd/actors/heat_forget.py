@@ -47,7 +47,7 @@ class HeatForget(Actor):
         yield
 
     def on_notice(self, topic: str, body: object) -> None:
-        if topic in ("clock.changed", control.RESTARTED):
+        if topic in (control.CLOCK_CHANGED, control.RESTARTED):
             self._look.set()
 
     def on_reconfigured(self) -> None:

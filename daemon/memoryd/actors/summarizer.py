@@ -18,6 +18,7 @@ from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
 from memoryd.bus.runner import HeldError, Progress, Runner, ask_model
 from memoryd.messages import control, models, summarising
+from memoryd.messages.capture import EVENT_STORED
 from memoryd.messages.summarising import Mode, Task, Want
 from memoryd.rules.summaries import plan as rules
 from memoryd_protocol import codec, methods
@@ -73,7 +74,7 @@ class Summarizer(Actor):
         if topic == summarising.USED:
             self._using.add(msgspec.convert(body, Params))
             self._used.set()
-        elif topic in ("event.stored", models.ROUTES_CHANGED, control.RESTARTED):
+        elif topic in (EVENT_STORED, models.ROUTES_CHANGED, control.RESTARTED):
             self._look.set()
 
     def on_reconfigured(self) -> None:

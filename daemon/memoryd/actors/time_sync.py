@@ -12,6 +12,7 @@ import trio
 
 from memoryd.bus.actor import Actor, Surroundings, Wakeup, log, logged
 from memoryd.bus.port import Port
+from memoryd.messages import control
 from memoryd.rules import clock_watch
 from memoryd_protocol import methods
 from memoryd_protocol.clock import Clock
@@ -91,7 +92,7 @@ class TimeSync(Actor):
         if (clock.source, clock.trusted) != self._announced:
             self._announced = clock.source, clock.trusted
             log.info("clock changed", source=clock.source, trusted=clock.trusted)
-            self.port.publish("clock.changed", clock)
+            self.port.publish(control.CLOCK_CHANGED, clock)
         return clock
 
     def _seconds_until_due(self) -> float:

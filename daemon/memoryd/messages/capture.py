@@ -38,3 +38,6 @@ NEXT_TURNS = Method("capture.next", "store", Params, Backlog)
 # These two return how many drafts were made or expired.
 PROPOSE = Method("capture.propose", "store", Proposals, int)
 EXPIRE = Method("capture.expire", "store", Params, int)
+
+# Published by the store once an event is committed.
+EVENT_STORED = "event.stored"

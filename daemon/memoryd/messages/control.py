@@ -37,6 +37,8 @@ class Config(Struct, frozen=True, kw_only=True):
 STARTED = "actors.started"
 # The supervisor's notice that an actor is back after a crash, so that work which failed with it is tried again.
 RESTARTED = "actor.restarted"
+# Published by time-sync when the time jumps, or trust in it changes.
+CLOCK_CHANGED = "clock.changed"
 
 GET_CONFIG = Method("config.get", "settings", Params, Config)
 # Looks at the files now, and returns once every actor has been told of a change.

@@ -7,7 +7,7 @@ import msgspec
 import trio
 
 from memoryd_client import AsyncClient, MemorydError
-from memoryd_protocol import framing
+from memoryd_protocol import codec, framing, notices
 from memoryd_protocol.local.home import Home, write_atomically
 from memoryd_protocol.prompts import Tool
 
@@ -32,19 +32,19 @@ class OfferKeeper:
         """Runs until cancelled. It never starts a daemon, so that `memoryd stop` holds while nobody calls."""
         while True:
             with contextlib.suppress(OSError, trio.BrokenResourceError, MemorydError):
-                async with await trio.open_unix_socket(self._home.notices_socket) as notices:
-                    await self._follow_one_daemon(notices, on_new_tools)
+                async with await trio.open_unix_socket(self._home.notices_socket) as listener:
+                    await self._follow_one_daemon(listener, on_new_tools)
             await trio.sleep(_RETRY_SECONDS)
 
     async def _follow_one_daemon(
-        self, notices: trio.SocketStream, on_new_tools: Callable[[], Awaitable[None]]
+        self, listener: trio.SocketStream, on_new_tools: Callable[[], Awaitable[None]]
     ) -> None:
-        await notices.send_all(framing.greeting(framing.SUB))
+        await listener.send_all(framing.greeting(framing.SUB))
         deframer, stale = framing.Deframer(framing.SUB), True
         while True:
-            deframer.feed(bytes(await notices.receive_some()))
+            deframer.feed(bytes(await listener.receive_some()))
             while (notice := deframer.next_message()) is not None:
-                stale = stale or notice.startswith(b"settings.changed ")
+                stale = stale or codec.decode_topic(notice)[0] == notices.SETTINGS_CHANGED
             if stale and await self._refresh():
                 await on_new_tools()
             stale = False

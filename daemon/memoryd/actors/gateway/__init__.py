@@ -19,7 +19,7 @@ from memoryd.bus.nng import Packet, Socket
 from memoryd.bus.port import CALL_SECONDS, Port
 from memoryd.messages import control, models, summarising
 from memoryd.rules.models import status_notes
-from memoryd_protocol import __version__, codec, cutting, methods
+from memoryd_protocol import __version__, codec, cutting, methods, notices
 from memoryd_protocol.backups import Backup, Replaced
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError
@@ -30,8 +30,6 @@ from memoryd_protocol.prompts import CallTool, GetContext, GetSections, ToolResu
 from memoryd_protocol.runs import MAX_WAIT_SECONDS, Undone
 from memoryd_protocol.status import Status
 
-_CHANGE_TOPICS = {"memory.changed", "draft.changed", "settings.changed", "run.finished"}
-_PUBLIC_TOPICS = {*_CHANGE_TOPICS, "session.changed"}
 # A use of memory, which sets off the roll-up of finished periods. One notice in so many seconds is enough.
 _USES = {"recall", "prompt.sections", "prompt.context", "tools.call", "timeline.browse", "stats.get"}
 _USE_SECONDS = 2.0
@@ -89,11 +87,12 @@ class Gateway(Actor):
                 nursery.cancel_scope.cancel()
 
     def on_notice(self, topic: str, body: Any) -> None:
-        if topic in _CHANGE_TOPICS:
+        if topic not in notices.TOPICS:
+            return
+        if topic != notices.SESSION_CHANGED:
             # For a change that went on after its caller was given up on.
             self._sections.drop_all()
-        if topic in _PUBLIC_TOPICS:
-            self._notices.send(codec.encode_topic(topic, body))
+        self._notices.send(codec.encode_topic(topic, body))
 
     def on_reconfigured(self) -> None:
         self._sections.drop_all()

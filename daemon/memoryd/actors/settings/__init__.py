@@ -17,7 +17,7 @@ from memoryd.messages import control
 from memoryd.messages.control import Config
 from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.settings import keys
-from memoryd_protocol import methods
+from memoryd_protocol import methods, notices
 from memoryd_protocol.common import Done, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.identity import Identity, SetIdentity
@@ -103,10 +103,10 @@ class SettingsActor(Actor):
                 before, after = map(keys.flatten, (old.settings, new.settings))
                 changed = [key for key in after if after[key] != before[key]]
                 log.info("settings changed", keys=changed)
-                self.port.publish("settings.changed", {"keys": changed})
+                self.port.publish(notices.SETTINGS_CHANGED, {"keys": changed})
             elif self._identity != identity:
                 # No actor holds the text of `user.md`, but a watcher may be showing it.
-                self.port.publish("settings.changed", {"keys": []})
+                self.port.publish(notices.SETTINGS_CHANGED, {"keys": []})
         return Done()
 
     def _versions(self) -> list[tuple[int, ...]]:

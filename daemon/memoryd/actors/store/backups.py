@@ -18,7 +18,7 @@ from memoryd.storage import operations
 from memoryd.storage.backups import home_files, making, replacing
 from memoryd.storage.db import backup_folder, requests
 from memoryd.storage.tables import index
-from memoryd_protocol import methods
+from memoryd_protocol import methods, notices
 from memoryd_protocol.backups import Backup, Backups, CreateBackup, Replaced, RestoreBackup
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError
@@ -105,7 +105,7 @@ class BackupDesk:
                     lambda live: replacing.swap(live, successor, home, actor.config, actor.now(), why)
                 )
                 actor.on_notice(index.BACKLOG_GREW, [])
-                for topic in ("memory.changed", "draft.changed"):
+                for topic in (notices.MEMORY_CHANGED, notices.DRAFT_CHANGED):
                     actor.port.publish(topic, {"ids": []})
                 await trio.to_thread.run_sync(home_files.put_back, home, successor.files)
         await actor.port.call(control.REFRESH_CONFIG, Params())

@@ -13,6 +13,7 @@ from memoryd.storage.db.transaction import Transaction, unpacked
 from memoryd.storage.memory import writes
 from memoryd.storage.refine import arbitration
 from memoryd.storage.tables import callers, memories
+from memoryd_protocol import notices
 from memoryd_protocol.drafts import DiscardDraft, Draft, Drafts, DraftState, ListDrafts, PromoteDraft
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import WriteMemory, WriteResult
@@ -93,5 +94,5 @@ def _unpromoted(tx: Transaction, prefix: str) -> Draft:
 
 def _settle(tx: Transaction, draft: Draft, state: DraftState, memory: str | None = None) -> Draft:
     tx.update("drafts", "id", draft.id, {"state": state, "memory": memory})
-    tx.notices["draft.changed"].append(draft.id)
+    tx.notices[notices.DRAFT_CHANGED].append(draft.id)
     return replace(draft, state=state, memory=memory)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from memoryd.messages.capture import EVENT_STORED
 from memoryd.rules.secrets.admission import Events
 from memoryd.rules.text import times
 from memoryd.storage.db.transaction import Transaction, new_id
@@ -72,7 +73,7 @@ def _record(
             tx.update("sessions", "id", event.session, {"route": event.route})
         for message in event.messages:
             add_message(tx, arrival, row, message)
-    tx.notices["event.stored"].append(str(arrival))
+    tx.notices[EVENT_STORED].append(str(arrival))
     return "stored"
 
 

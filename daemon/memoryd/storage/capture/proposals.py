@@ -13,6 +13,7 @@ from memoryd.storage.db.transaction import Transaction, new_id, unpacked
 from memoryd.storage.search import similarity
 from memoryd.storage.tables import callers, memories
 from memoryd.storage.tables.callers import Caller
+from memoryd_protocol import notices
 from memoryd_protocol.common import Params
 
 _CURSOR = "cursor.draft-capture"
@@ -42,7 +43,7 @@ def propose(tx: Transaction, params: Proposals) -> int:
         if arrival > cursor:
             _draft_from_turn(tx, arrival, list(proposals))
     tx.set_meta(_CURSOR, max(cursor, params.through))
-    return len(tx.notices.get("draft.changed", ()))
+    return len(tx.notices.get(notices.DRAFT_CHANGED, ()))
 
 
 def expire(tx: Transaction, _: Params) -> int:
@@ -50,7 +51,7 @@ def expire(tx: Transaction, _: Params) -> int:
         "UPDATE drafts SET state = 'expired' WHERE state = 'pending' AND signal != ? AND created_at < ? RETURNING id",
         *(capturing.STANDING, tx.now - timedelta(days=tx.settings.capture.draft_days)),
     )
-    tx.notices["draft.changed"] += expired
+    tx.notices[notices.DRAFT_CHANGED] += expired
     return len(expired)
 
 
@@ -73,7 +74,7 @@ def _draft_from_turn(tx: Transaction, arrival: int, proposals: list[Proposal]) -
                 tx.insert(
                     "drafts", draft | where | {"state": "pending", "fingerprint": fingerprint(proposal.text)}
                 )
-                tx.notices["draft.changed"].append(draft["id"])
+                tx.notices[notices.DRAFT_CHANGED].append(draft["id"])
 
 
 def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool) -> list[str]:

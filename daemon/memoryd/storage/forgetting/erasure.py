@@ -19,7 +19,7 @@ from memoryd.storage.memory import deletion, group_changes, retention
 from memoryd.storage.tables import callers, erased_ids, index, knowledge, memories, reindexing
 from memoryd.storage.tables.erased_ids import PROJECT
 from memoryd.storage.transfer import places
-from memoryd_protocol import codec
+from memoryd_protocol import codec, notices
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Erased, EraseProject, EraseSession, EraseTraces, Trace
@@ -235,7 +235,7 @@ def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]
     memories.leave_rollups(tx, ids)
     _forget_results(tx, ids)
     erased_ids.add(tx, ids)
-    tx.notices["memory.changed"] += ids
+    tx.notices[notices.MEMORY_CHANGED] += ids
     about_them = f"EXISTS (SELECT 1 FROM json_each(json_insert(about, '$[#]', memory)) WHERE atom {_AMONG})"
     return Counter(memories=len(ids)) + _destroy_drafts(tx, about_them, ids)
 
@@ -250,7 +250,7 @@ def _destroy_drafts(tx: Transaction, condition: str, value: object) -> Counter[s
     ids = tx.column(f"DELETE FROM drafts WHERE {condition} RETURNING id", value)
     _forget_results(tx, ids)
     erased_ids.add(tx, ids)
-    tx.notices["draft.changed"] += ids
+    tx.notices[notices.DRAFT_CHANGED] += ids
     return Counter(drafts=len(ids))
 
 

@@ -16,6 +16,7 @@ from memoryd.rules.text.containers import one_line
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import deletion
 from memoryd.storage.tables import index, memories, runs
+from memoryd_protocol import notices
 from memoryd_protocol.forgetting import Forecast, GetHeat, HeatCurve, HeatPoint, Step
 from memoryd_protocol.memories import Origin
 
@@ -139,4 +140,4 @@ def _step(tx: Transaction, step: str, members: list[Standing], origin: Origin) -
     )
     if step == "archive":
         index.defer(tx, map(index.memory_document, numbers))
-    tx.notices["memory.changed"] += [member.id for member in members]
+    tx.notices[notices.MEMORY_CHANGED] += [member.id for member in members]

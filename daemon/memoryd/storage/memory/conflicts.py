@@ -12,6 +12,7 @@ from memoryd.storage.search import similarity
 from memoryd.storage.tables import callers, memories
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.memories import LISTED, LIVE
+from memoryd_protocol import notices
 from memoryd_protocol.common import Done
 from memoryd_protocol.conflicts import Conflict, Conflicts, DismissConflict, ListConflicts, SettleConflict
 from memoryd_protocol.errors import MemorydError, invalid
@@ -32,7 +33,7 @@ def dismiss(tx: Transaction, params: DismissConflict) -> Done:
     if one == other:
         raise invalid("ids", "must be those of two different memories")
     tx.run("INSERT OR IGNORE INTO distinct_pairs VALUES (?, ?)", one, other)
-    tx.notices["memory.changed"] += [one, other]
+    tx.notices[notices.MEMORY_CHANGED] += [one, other]
     return Done()
 
 

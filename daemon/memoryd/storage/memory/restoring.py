@@ -13,6 +13,7 @@ from memoryd.rules.memory.heat import forget_days
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import deletion, edits, revisions
 from memoryd.storage.tables import groups, memories, runs
+from memoryd_protocol import notices
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory, Origin, RestoreMemory
 from memoryd_protocol.runs import UndoRun
@@ -62,7 +63,7 @@ def begin_undo(tx: Transaction, params: UndoRun) -> list[str]:
     undo = runs.open_run(tx, OpenRun(kind="undo")).run
     tx.update("runs", "id", run.run, {"undone_by": undo})
     unsettled = "DELETE FROM drafts WHERE run = ? AND state IN ('pending', 'awaiting') RETURNING id"
-    tx.notices["draft.changed"] += tx.column(unsettled, run.run)
+    tx.notices[notices.DRAFT_CHANGED] += tx.column(unsettled, run.run)
     return [run.run, undo]
 
 

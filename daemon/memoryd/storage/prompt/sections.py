@@ -14,7 +14,7 @@ from memoryd.storage.prompt import material
 from memoryd.storage.search import recall
 from memoryd.storage.tables import callers, memories, usage
 from memoryd.storage.tables.callers import Caller
-from memoryd_protocol import codec
+from memoryd_protocol import codec, notices
 from memoryd_protocol.prompts import Section
 
 
@@ -102,7 +102,7 @@ def _enter(tx: Transaction, params: FreezeSections | Deliver) -> Caller | None:
     if caller.off:
         return None
     callers.note_session(tx, caller, params.agent)
-    tx.notices["session.changed"].append(params.session or "")
+    tx.notices[notices.SESSION_CHANGED].append(params.session or "")
     # A compaction took everything that was shown out of the conversation.
     if tx.run(
         "UPDATE sessions SET epoch = ?1, sections = NULL WHERE id = ?2 AND epoch != ?1",

@@ -20,6 +20,7 @@ from memoryd.storage.refine.queue import Ticket
 from memoryd.storage.search import similarity
 from memoryd.storage.tables import corrections, groups, memories, runs
 from memoryd.storage.tables.callers import Caller
+from memoryd_protocol import notices
 from memoryd_protocol.drafts import Draft
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory, Origin
@@ -123,5 +124,5 @@ def _propose(tx: Transaction, ruling: Ruling, kept: Memory, retired: list[Memory
     tx.insert(
         "drafts", draft | {"project": kept.project, "run": tx.run_id, "at": tx.now, "created_at": tx.now}
     )
-    tx.notices["draft.changed"].append(str(draft["id"]))
+    tx.notices[notices.DRAFT_CHANGED].append(str(draft["id"]))
     runs.decide(tx, kept.id, "drafted", f"{ruling.verdict}, for a person to review")

@@ -13,6 +13,7 @@ from memoryd.storage.refine import queue, restating
 from memoryd.storage.refine.queue import Ticket
 from memoryd.storage.tables import callers, runs
 from memoryd.storage.tables.corrections import AWAITING, teaches
+from memoryd_protocol import notices
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory, WriteMemory
 
@@ -43,7 +44,7 @@ def commit(tx: Transaction, outcome: Outcome) -> None:
             tx.update(
                 "drafts", "id", draft, {"state": "promoted" if lesson else "discarded", "memory": lesson}
             )
-            tx.notices["draft.changed"].append(draft)
+            tx.notices[notices.DRAFT_CHANGED].append(draft)
 
 
 def _original(tx: Transaction, id: str) -> str | None:

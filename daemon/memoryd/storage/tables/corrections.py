@@ -6,6 +6,7 @@ from memoryd.messages.refining import LESSON, LESSON_DRAFTED
 from memoryd.rules.refine import lessons
 from memoryd.rules.text.sameness import canonical, fingerprint
 from memoryd.storage.db.transaction import Transaction, new_id, unpacked
+from memoryd_protocol import notices
 from memoryd_protocol.memories import Memory, Origin
 
 AWAITING = "state = 'awaiting' AND original NOT NULL AND about ->> 0 = ?"
@@ -25,7 +26,7 @@ def note(tx: Transaction, before: Memory, after: Memory, origin: Origin) -> None
     id, original, count, quoted, project = (
         earlier[0] if earlier else (new_id(), before.text, 0, "[]", before.project)
     )
-    tx.notices["draft.changed"].append(id)
+    tx.notices[notices.DRAFT_CHANGED].append(id)
     if not teaches(original, project, after):
         return
     text = lessons.template(original, after.text)
@@ -57,4 +58,4 @@ def expire_unqueued(tx: Transaction) -> None:
         f"UPDATE drafts SET state = 'expired' WHERE state = 'awaiting' AND about ->> 0 NOT IN (SELECT id {_QUEUED})"
         " RETURNING id"
     ):
-        tx.notices["draft.changed"] += expired
+        tx.notices[notices.DRAFT_CHANGED] += expired

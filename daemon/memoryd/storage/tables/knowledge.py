@@ -7,6 +7,7 @@ from typing import Any
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.tables import callers, groups, memories
 from memoryd.storage.tables.callers import Caller
+from memoryd_protocol import notices
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.knowledge import Applied, ApplyKnowledge
@@ -64,5 +65,5 @@ def _choose(tx: Transaction, caller: Caller, params: Change, rows: list[dict[str
     tx.update("sessions", "id", caller.session, {"chose": rows is not None})
     if (after := applied(tx, caller)) != before:
         tx.update("sessions", "id", caller.session, {"sections": None})
-        tx.notices["session.changed"].append(caller.session or "")
+        tx.notices[notices.SESSION_CHANGED].append(caller.session or "")
     return after

@@ -15,6 +15,7 @@ from memoryd.rules.memory.writing import system_tag
 from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage.db.transaction import Transaction, unpacked
 from memoryd.storage.tables import groups, index
+from memoryd_protocol import notices
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import GetMemory, Memory, Origin
@@ -125,7 +126,7 @@ def follow_project(tx: Transaction, n: int, memory: Memory) -> None:
     # Setting the version, though to the same, has the triggers count it anew.
     tx.update("memories", "n", n, {"project": memory.project, "version": memory.version})
     index.put_memory(tx, n, memory)
-    tx.notices["memory.changed"].append(memory.id)
+    tx.notices[notices.MEMORY_CHANGED].append(memory.id)
 
 
 def leave_rollups(tx: Transaction, ids: list[str]) -> None:
@@ -182,7 +183,7 @@ def _old_values(before: Memory, after: Memory) -> dict[str, Any]:
 
 
 def record(tx: Transaction, id: str, action: str, origin: Origin, old_values: dict[str, Any] | None) -> int:
-    tx.notices["memory.changed"].append(id)
+    tx.notices[notices.MEMORY_CHANGED].append(id)
     change = {"memory": id, "action": action, "at": tx.now, "session": origin.session, "run": tx.run_id}
     return tx.insert("revisions", change | {"origin": origin, "before": old_values})
 

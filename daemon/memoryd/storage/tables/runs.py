@@ -12,6 +12,7 @@ from memoryd.rules.text.containers import one_line
 from memoryd.storage.db import requests
 from memoryd.storage.db.transaction import Transaction, moment, new_id, unpacked
 from memoryd.storage.tables import reindexing
+from memoryd_protocol import notices
 from memoryd_protocol.common import Done
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.runs import Decision, GetRun, ListRuns, Run, RunDetail, Runs
@@ -71,7 +72,7 @@ def close(tx: Transaction, params: CloseRun) -> Run:
     run = load(tx, params.run)
     if run.state == "done":
         tx.set_meta(f"last_run.{run.kind}", tx.now)
-    tx.notices["run.finished"].append(run.run)
+    tx.notices[notices.RUN_FINISHED].append(run.run)
     return run
 
 

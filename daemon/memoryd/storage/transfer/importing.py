@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
+from memoryd.messages.capture import EVENT_STORED
 from memoryd.messages.refining import REVIEW, Ruling
 from memoryd.messages.runs import CloseRun, OpenRun
 from memoryd.rules.text.sameness import fingerprint
@@ -24,7 +25,7 @@ from memoryd.storage.transfer.skipping import (
     refuse_if_erased,
     refuse_if_said_in_erased,
 )
-from memoryd_protocol import codec
+from memoryd_protocol import codec, notices
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.events import Message
@@ -178,7 +179,7 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     for message in record.messages:
         if not (message.id and tx.value(taken, message.id)):
             events.add_message(tx, arrival, row, message, message.id, summarised=message.summarised)
-    tx.notices["event.stored"].append(str(arrival))
+    tx.notices[EVENT_STORED].append(str(arrival))
     return "created"
 
 
@@ -206,7 +207,7 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
     if record.state == "awaiting":
         about = "SELECT 'lessons', n, ? FROM memories WHERE id = ?"
         tx.run(f"INSERT OR IGNORE INTO refine_queue (stage, memory, at) {about}", record.at, record.about[0])
-    tx.notices["draft.changed"].append(record.id)
+    tx.notices[notices.DRAFT_CHANGED].append(record.id)
     return "created"
 
 

@@ -6,6 +6,7 @@ from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import deletion, group_changes, retention
 from memoryd.storage.summaries import episodes
 from memoryd.storage.tables import memories
+from memoryd_protocol import notices
 from memoryd_protocol.memories import Origin
 
 _EVENTS_AT_ONCE = 200
@@ -19,7 +20,7 @@ def remove_some(tx: Transaction, run: str, undo: str) -> bool:
         return True
     tx.run("DELETE FROM revisions WHERE memory IN (SELECT id FROM snapshots WHERE run = ?)", run)
     tx.run("DELETE FROM snapshots WHERE run = ?", run)
-    tx.notices["draft.changed"] += tx.column("DELETE FROM drafts WHERE run = ? RETURNING id", run)
+    tx.notices[notices.DRAFT_CHANGED] += tx.column("DELETE FROM drafts WHERE run = ? RETURNING id", run)
     group_changes.drop_empty(tx, "run = ?", run)
     return False
 
