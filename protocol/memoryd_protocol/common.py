@@ -47,6 +47,10 @@ class Params(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit
     def __post_init__(self) -> None:
         check_directory(self.cwd)
 
+    @property
+    def writer(self) -> str:
+        return "agent" if self.agent else "person"
+
 
 class Change(Params, frozen=True, kw_only=True):
     """A request that changes something. A repeat of `request_id` within a day gets the first result."""
@@ -58,7 +62,7 @@ class Change(Params, frozen=True, kw_only=True):
 
     @property
     def writer(self) -> str:
-        return self.by or ("agent" if self.agent else "person")
+        return self.by or super().writer
 
 
 class Done(Result, frozen=True, kw_only=True):

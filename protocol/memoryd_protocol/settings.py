@@ -634,3 +634,8 @@ def types_by_key(table: type[Struct] = Settings, prefix: str = "") -> dict[str, 
         else:
             types[prefix + each.name] = each.type
     return types
+
+
+def documentation(setting_type: Any) -> Any:
+    """The `Meta` with the wording and examples of one of `types_by_key`."""
+    return next(meta for meta in setting_type.__metadata__ if meta.extra)

@@ -9,27 +9,15 @@ from memoryd_client import Client, OfflineError
 from memoryd_protocol import codec
 from memoryd_protocol.local import obstacles
 from memoryd_protocol.local.home import Home
-from memoryd_protocol.local.switch import may_autostart
 from memoryd_protocol.methods import Method, P, R
 
 # A person would rather wait out a busy moment than type the command again.
 _TIMEOUT_SECONDS = 30
-# For calls whose time grows with the store, as when its file is rewritten.
-_LONG_TIMEOUT_SECONDS = 3_600
 
 
 def call(method: Method[P, R], /, **fields: object) -> R:
     """Fields that are None are left out."""
     return call_with(method, {name: value for name, value in fields.items() if value is not None})
-
-
-def call_patiently(method: Method[P, R], /, **fields: object) -> R:
-    client = _client()
-    client.timeout = _LONG_TIMEOUT_SECONDS
-    try:
-        return call(method, **fields)
-    finally:
-        client.timeout = _TIMEOUT_SECONDS
 
 
 def call_with(method: Method[P, R], fields: dict[str, object]) -> R:
@@ -48,9 +36,10 @@ def current_directory() -> str:
 @functools.cache
 def _client() -> Client:
     home = Home()
-    if may_autostart():
-        autostart.start(home)
-    return Client(home.root, timeout=_TIMEOUT_SECONDS)
+    autostart.ensure(home)
+    client = Client(home.root)
+    client.timeout = _TIMEOUT_SECONDS
+    return client
 
 
 def explain_silence(error: OfflineError) -> str:

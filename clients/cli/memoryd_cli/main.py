@@ -32,7 +32,7 @@ def main() -> None:
 
 def _is_plain_mcp(options: list[str]) -> bool:
     """Anything else, such as --help or a mistake, is for the framework."""
-    from memoryd_cli.mcp import MAX_AGENT_CHARS
+    from memoryd_cli.mcp.callers import MAX_AGENT_CHARS
 
     return not options or (
         len(options) == 2 and options[0] == "--agent" and 0 < len(options[1]) <= MAX_AGENT_CHARS

@@ -4,17 +4,26 @@ from __future__ import annotations
 
 import logging
 import time
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 from memoryd_client._core import Messages, PathLike
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.prompts import Context, Sections
 
-if TYPE_CHECKING:
-    from memoryd_client._sync import Client
-    from memoryd_client._trio import AsyncClient
-
 _log = logging.getLogger("memoryd")
+
+
+class _Client(Protocol):
+    """The calls are plain in `Client`, and awaited in `AsyncClient`."""
+
+    def _resting(self) -> bool: ...
+    @property
+    def sections(self) -> Callable[..., Any]: ...
+    @property
+    def context(self) -> Callable[..., Any]: ...
+    @property
+    def publish_turn(self) -> Callable[..., Any]: ...
 
 
 class _State:
@@ -47,7 +56,7 @@ class _State:
 
 
 class Conversation(_State):
-    def __init__(self, client: Client, session: str, cwd: PathLike | None) -> None:
+    def __init__(self, client: _Client, session: str, cwd: PathLike | None) -> None:
         super().__init__(session, cwd)
         self._client = client
 
@@ -71,13 +80,13 @@ class Conversation(_State):
         return ""
 
     def end_turn(self, messages: Messages, tools: list[str] | None = None) -> bool:
-        return self._client.publish_turn(**self._turn(messages, tools))
+        return bool(self._client.publish_turn(**self._turn(messages, tools)))
 
 
 class AsyncConversation(_State):
     """`Conversation` for trio."""
 
-    def __init__(self, client: AsyncClient, session: str, cwd: PathLike | None) -> None:
+    def __init__(self, client: _Client, session: str, cwd: PathLike | None) -> None:
         super().__init__(session, cwd)
         self._client = client
 
@@ -99,4 +108,4 @@ class AsyncConversation(_State):
         return ""
 
     async def end_turn(self, messages: Messages, tools: list[str] | None = None) -> bool:
-        return await self._client.publish_turn(**self._turn(messages, tools))
+        return bool(await self._client.publish_turn(**self._turn(messages, tools)))

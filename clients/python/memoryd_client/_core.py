@@ -19,7 +19,7 @@ from memoryd_protocol.events import Message, parse_event
 from memoryd_protocol.local import obstacles, spool
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.local.switch import is_off, process_is_off
-from memoryd_protocol.methods import METHODS
+from memoryd_protocol.methods import LONG_SECONDS, METHODS
 
 PathLike = str | os.PathLike[str]
 Messages = Sequence[Message | Mapping[str, Any]]
@@ -32,14 +32,6 @@ REST_SECONDS = 30.0
 READ_BYTES = 256 * 1024
 
 _INJECTING = {"prompt.sections": {"sections": []}, "prompt.context": {"text": "", "cursor": 0}}
-_RECORDING = {
-    "memory.write",
-    "memory.write_many",
-    "turn.record",
-    "event.record",
-    "draft.promote",
-    "tools.call",
-}
 
 
 class ClientCore(Generic[Connection]):
@@ -47,12 +39,16 @@ class ClientCore(Generic[Connection]):
         self,
         home: PathLike | None = None,
         *,
-        timeout: float = DEFAULT_TIMEOUT_SECONDS,
+        timeout: float | None = None,
         agent: str | None = None,
     ) -> None:
-        """`timeout` is each call's deadline in seconds. `agent` names the harness in what it writes."""
+        """`timeout` is each call's deadline in seconds; unstated, it is 10, and an hour for a long method.
+
+        `agent` names the harness in what it writes.
+        """
         self.home = Home(home)
-        self.timeout = timeout
+        self.timeout = DEFAULT_TIMEOUT_SECONDS if timeout is None else timeout
+        self.long_timeout = LONG_SECONDS if timeout is None else timeout
         self.agent = agent
         self._resting_until = 0.0
         self._doorbell: socket.socket | None = None
@@ -64,10 +60,14 @@ class ClientCore(Generic[Connection]):
         """A forked process that used its parent's connections would read replies meant for the other."""
         return self._idle_by_pid[os.getpid()]
 
-    def _answer_when_off(self, method: str) -> dict[str, Any] | None:
+    def _seconds_for(self, method: str) -> float:
+        return self.long_timeout if method in METHODS and METHODS[method].long else self.timeout
+
+    def _answer_when_off(self, method: str, params: dict[str, Any]) -> dict[str, Any] | None:
         if not process_is_off():
             return None
-        if method in _RECORDING:
+        stated = [name for name, value in params.items() if value is not None]
+        if method not in METHODS or METHODS[method].stores_words(stated):
             raise MemorydError("project_off", "memory is switched off for this process by MEMORYD_OFF")
         return codec.loads(codec.dumps(_INJECTING[method])) if method in _INJECTING else None
 
@@ -76,6 +76,8 @@ class ClientCore(Generic[Connection]):
         if method in METHODS and issubclass(METHODS[method].params, Change):
             # A change may be sent again after a lost connection; this makes it apply once.
             defaults["request_id"] = os.urandom(12).hex()
+        if process_is_off():
+            params = {name: value for name, value in params.items() if name != "reason"}
         request = cutting.fitted_request(codec.encode_request(method, defaults | params))
         return framing.frame(framing.REQUEST_ID + request)
 
@@ -86,9 +88,9 @@ class ClientCore(Generic[Connection]):
     def _resting(self) -> bool:
         return time.monotonic() < self._resting_until
 
-    def _timed_out(self) -> OfflineError:
+    def _timed_out(self, method: str) -> OfflineError:
         self._resting_until = time.monotonic() + REST_SECONDS
-        return OfflineError("timeout", f"memoryd did not answer within {self.timeout:g} s")
+        return OfflineError("timeout", f"memoryd did not answer within {self._seconds_for(method):g} s")
 
     def _unreachable(self, cause: BaseException) -> OfflineError:
         if obstacle := obstacles.too_long(self.home):

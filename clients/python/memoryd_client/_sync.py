@@ -54,10 +54,10 @@ class Client(ClientCore[_Connection], TypedCalls):
 
     def call(self, method: str, /, **params: Any) -> Any:
         """Any method, with its result as plain JSON values. Raises `MemorydError`, or its `OfflineError`."""
-        if (answer := self._answer_when_off(method)) is not None:
+        if (answer := self._answer_when_off(method, params)) is not None:
             return answer
         request = self._encode(method, params)
-        deadline = time.monotonic() + self.timeout
+        deadline = time.monotonic() + self._seconds_for(method)
         try:
             try:
                 reply = self._exchange(self._idle.pop(), request, deadline)
@@ -65,7 +65,7 @@ class Client(ClientCore[_Connection], TypedCalls):
                 # No connection is open, or the daemon was restarted since it was opened.
                 reply = self._exchange(_Connection(), request, deadline)
         except TimeoutError:
-            raise self._timed_out() from None
+            raise self._timed_out(method) from None
         except OSError as error:
             raise self._unreachable(error) from None
         return self._decode(reply)

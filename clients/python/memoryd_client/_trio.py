@@ -32,10 +32,10 @@ class AsyncClient(ClientCore[_Connection], TypedCalls):
         await trio.lowlevel.checkpoint()
 
     async def call(self, method: str, /, **params: Any) -> Any:
-        if (answer := self._answer_when_off(method)) is not None:
+        if (answer := self._answer_when_off(method, params)) is not None:
             return answer
         request = self._encode(method, params)
-        with trio.move_on_after(self.timeout):
+        with trio.move_on_after(self._seconds_for(method)):
             try:
                 try:
                     reply = await self._exchange(self._idle.pop(), request)
@@ -49,7 +49,7 @@ class AsyncClient(ClientCore[_Connection], TypedCalls):
             except (OSError, trio.BrokenResourceError) as error:
                 raise self._unreachable(error) from None
             return self._decode(reply)
-        raise self._timed_out()
+        raise self._timed_out(method)
 
     async def request(self, method: Method[P, R], params: P) -> R:
         return msgspec.convert(

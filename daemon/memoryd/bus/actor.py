@@ -55,6 +55,8 @@ class Actor:
         self.handle(control.HEALTH, self._health)
 
     def handle(self, method: Method[P, R], handler: Callable[[P], Awaitable[R]]) -> None:
+        if method.name in self._handlers:
+            raise ValueError(f"{self.name} answers {method.name} already")
         self._handlers[method.name] = method, handler
 
     async def load_config(self) -> Config:

@@ -29,9 +29,9 @@ class Descended(Struct, frozen=True, kw_only=True):
     after: int | None
 
 
-SURVEY = Method("forget.survey", "store", Survey, Surveyed)
+SURVEY = Method("forget.survey", "store", Survey, Surveyed, needs_heat=True)
 # Takes the step that is due for each memory of a page.
-DESCEND = Method("forget.descend", "store", Descend, Descended)
+DESCEND = Method("forget.descend", "store", Descend, Descended, needs_heat=True)
 # Removes some of what has outlived its retention, and counts it. Empty when nothing is left.
 RETIRE = Method("forget.retire", "store", Params, dict[str, int])
 # Gives some free space back to the disk. False when none is left.

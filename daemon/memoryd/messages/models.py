@@ -9,17 +9,13 @@ from msgspec import Struct, field
 from memoryd_protocol.common import Done
 from memoryd_protocol.events import Route
 from memoryd_protocol.methods import Method
+from memoryd_protocol.routing import Demand
 
 
-class Purpose(Struct, frozen=True, kw_only=True):
+class Purpose(Demand, frozen=True, kw_only=True):
     """What decides the route of a call, and whether it may be made now."""
 
     job: str
-    # The job's own `*.model` setting.
-    choice: str = ""
-    # The harnesses that the text came from. None stands for any other source.
-    agents: list[str | None] = field(default_factory=list)
-    session_route: Route | None = None
     # Scheduled work waits out peak hours, a back-off and a pause. Work on request is tried at once.
     scheduled: bool = True
 

@@ -25,7 +25,6 @@ from memoryd.storage.memory import (
 )
 from memoryd.storage.prompt import context, receipts, sections
 from memoryd.storage.refine import curation, work
-from memoryd.storage.search import recall
 from memoryd.storage.summaries import episodes, timeline
 from memoryd.storage.summaries import work as summary_work
 from memoryd.storage.tables import attempts, group_lists, index, knowledge, memories, reindexing, runs, usage
@@ -63,7 +62,6 @@ READS = [
     _op(methods.MEMORY_HEAT, ladder.heat_curve),
     _op(methods.SESSION_LIST, sessions.list_some),
     _op(methods.CONFLICT_LIST, conflicts.list_some, background=True),
-    _op(methods.RECALL, recall.recall),
     _op(methods.INDEX_STATUS, reindexing.status),
     _op(methods.EXPORT_READ, exporting.read, background=True),
     _op(methods.DRAFT_LIST, drafts.list_some),
@@ -139,11 +137,6 @@ WRITES = [
     _op(capturing.EXPIRE, proposals.expire),
     _op(prompting.FREEZE_SECTIONS, sections.freeze_sections),
     _op(prompting.DELIVER, sections.deliver),
-]
-
-
-# Writes after which the file is scrubbed.
-ERASURES = [
     _op(methods.MEMORY_ERASE, erasure.erase_memory),
     _op(methods.SESSION_ERASE, erasure.erase_session),
     _op(methods.PROJECT_ERASE, erasure.erase_project),

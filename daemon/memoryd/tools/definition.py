@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import msgspec
 
@@ -14,7 +14,7 @@ from memoryd.messages.control import Config
 from memoryd.rules.text import tool_names
 from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol import codec
-from memoryd_protocol.common import Change, Language
+from memoryd_protocol.common import Change, Language, Params
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.methods import Method, P, R
 from memoryd_protocol.prompts import CallTool, Tool
@@ -47,7 +47,9 @@ class Call:
         if issubclass(method.params, Change):
             caller |= {"by": "agent", "request_id": request.request_id}
             arguments = {"reason": request.reason} | arguments
-        return await self.port.call(method, codec.convert(arguments | caller, method.params))
+        params = codec.convert(arguments | caller, method.params)
+        method.check_asker(cast(Params, params))
+        return await self.port.call(method, params)
 
     def say(self, phrase: Phrase, **values: object) -> str:
         return tool_names.say(phrase, self.config, **values)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 from memoryd_protocol.local import repositories
-from memoryd_protocol.local.switch import folder_alias, is_off, switched_off
-
-__all__ = ["Place", "folder_alias", "is_off", "locate", "switched_off"]
 
 
 class Place(NamedTuple):
@@ -31,6 +29,12 @@ class Place(NamedTuple):
         return [self.directory, *self.directory.parents][
             : len(self.directory.parts) - len(self.root.parts) + 1
         ]
+
+    @property
+    def project_file(self) -> Path | None:
+        """The nearest `.dsh/memory.yml`, from the directory up to the root."""
+        candidates = (folder / ".dsh" / "memory.yml" for folder in self.folders)
+        return next(filter(os.path.exists, candidates), None)
 
 
 def locate(cwd: str) -> Place:

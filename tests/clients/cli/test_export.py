@@ -89,3 +89,9 @@ def test_a_history_too_large_to_send_loses_only_its_oldest_versions(client, memo
     [left_out] = memoryd.json("import", str(file))["sources"][0]["reasons"].values()
     assert 0 < left_out < 100
     assert client.history("a" * 16).revisions[0].before.text.startswith(f"{left_out} ")
+
+
+def test_a_process_that_is_off_imports_nothing(memoryd, daemon, scratch):
+    (notes := scratch / "NOTES.md").write_text("- The zebrafinch cluster runs in Leeds\n")
+    assert "MEMORYD_OFF" in memoryd.fails("import", str(notes), "--yes", MEMORYD_OFF="1")
+    assert daemon.files_holding("zebrafinch") == []

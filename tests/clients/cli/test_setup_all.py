@@ -13,11 +13,10 @@ import zstandard
 
 import memoryd_protocol
 from memoryd.messages.models import Purpose
-from memoryd.rules.models import routing
 from memoryd_cli.integrations import disclosure
 from memoryd_cli.lifecycle import unit, versions
 from memoryd_client import Client
-from memoryd_protocol import codec
+from memoryd_protocol import codec, routing
 from memoryd_protocol.events import Route
 from memoryd_protocol.settings import Settings
 from support import plugin_stores

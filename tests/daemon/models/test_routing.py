@@ -1,8 +1,8 @@
 import pytest
 
 from memoryd.messages.models import Purpose
-from memoryd.rules.models.routing import Offer, choose
 from memoryd_protocol.events import Route
+from memoryd_protocol.routing import Offer, choose
 from memoryd_protocol.settings import ModelSettings
 
 OFFER = Offer("one", "dsh", Route(provider="a", model="default"), [Route(provider="b", model="listed")])

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from memoryd_cli.commands.shared import options
-from memoryd_cli.connection import call, call_patiently
+from memoryd_cli.connection import call
 from memoryd_cli.terminal import output
 from memoryd_protocol import methods
 
@@ -26,7 +26,7 @@ def backup(
         raise BadParameter("the file's name is empty")
     if file and file.endswith("/") and not os.path.isdir(file):
         raise BadParameter(f"there is no folder {file}")
-    made = call_patiently(methods.BACKUP_CREATE, path=file and os.path.abspath(file))
+    made = call(methods.BACKUP_CREATE, path=file and os.path.abspath(file))
     output.report(made, f"Backed up to {made.path} ({_size(made.bytes)}).", as_json)
 
 

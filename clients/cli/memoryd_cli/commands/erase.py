@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from memoryd_cli.commands.shared import deleted, options, running, writing
-from memoryd_cli.connection import call, call_patiently
+from memoryd_cli.connection import call
 from memoryd_cli.terminal import asking, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.forgetting import Erased, Trace
@@ -54,7 +54,7 @@ def erase(
         offered |= named
         # Without their excerpts, many more fit into one request.
         bare = [{"kind": trace.kind, "id": trace.id} for trace in erased.traces]
-        erased = call_patiently(methods.TRACE_ERASE, traces=bare)
+        erased = call(methods.TRACE_ERASE, traces=bare)
     if as_json:
         output.say_json(Erased(counts=dict(counts), traces=erased.traces))
 
@@ -66,12 +66,12 @@ def _erase_target(id: str | None, session: str | None, project: str | None, yes:
     if id:
         memory, _ = deleted.find_even_if_deleted(id)
         confirm(f'{output.short(memory.id)}, "{writing.excerpt(memory.text)}", and its history')
-        return call_patiently(methods.MEMORY_ERASE, id=memory.id)
+        return call(methods.MEMORY_ERASE, id=memory.id)
     if project:
         confirm(f"everything in the project {_describe_project(project)}")
-        return call_patiently(methods.PROJECT_ERASE, project=project)
+        return call(methods.PROJECT_ERASE, project=project)
     confirm(f"the conversation {session}, with its messages, its drafts and the memories that it wrote")
-    return call_patiently(methods.SESSION_ERASE, id=session)
+    return call(methods.SESSION_ERASE, id=session)
 
 
 def _describe_project(given: str) -> str:

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from memoryd_cli.mcp import MAX_AGENT_CHARS, run
+from memoryd_cli.mcp import run
+from memoryd_cli.mcp.callers import MAX_AGENT_CHARS
 
 
 def mcp(

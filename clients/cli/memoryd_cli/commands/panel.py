@@ -6,7 +6,6 @@ from typer import Option
 from memoryd_cli.lifecycle import autostart
 from memoryd_cli.terminal import output
 from memoryd_protocol.local.home import Home
-from memoryd_protocol.local.switch import may_autostart
 
 _USUAL_PORT = 7463
 
@@ -32,6 +31,5 @@ def panel(
     elif dsh_socket:
         serving.for_dsh(dsh_socket, tokens.of_dsh(Home()))
     else:
-        if may_autostart():
-            autostart.start(Home())
+        autostart.ensure(Home())
         serving.on_port([_USUAL_PORT, 0] if port is None else [port], open_browser=not no_open)

@@ -11,6 +11,7 @@ from memoryd_cli.terminal import asking, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.local import places
 from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import is_off
 from memoryd_protocol.projects import Project
 
 app = group("See and steer which memory a directory has.", default="show")
@@ -21,7 +22,7 @@ def show(as_json: options.Json = False) -> None:
     """Show the project of the current directory (the default)."""
     project = _current()
     directory = current_directory()
-    off = places.is_off(Home(), directory)
+    off = is_off(Home(), directory)
     if as_json:
         output.say_json({"project": project, "off": off})
         return

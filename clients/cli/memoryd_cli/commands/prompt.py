@@ -6,8 +6,9 @@ from memoryd_cli.commands.shared import options, receipt
 from memoryd_cli.connection import call, current_directory
 from memoryd_cli.terminal import asking, output
 from memoryd_protocol import methods
-from memoryd_protocol.local import places, switch
+from memoryd_protocol.local import switch
 from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.switch import is_off
 from memoryd_protocol.receipts import Receipt
 
 
@@ -67,7 +68,7 @@ def _receipt(session: str | None) -> Receipt:
 def _why_nothing() -> str:
     if switch.process_is_off():
         return "MEMORYD_OFF is set."
-    if places.is_off(Home(), current_directory()):
+    if is_off(Home(), current_directory()):
         return "This project is switched off; see `memoryd project`."
     if not call(methods.SETTINGS_GET)["enabled"]:
         return "`memoryd config set enabled true` switches memory on."

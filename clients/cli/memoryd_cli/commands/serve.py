@@ -1,7 +1,6 @@
-"""The only client code that imports the daemon. It must not import the command framework."""
+"""Running the daemon in this process. It must not import the command framework."""
 
 import sys
-from types import ModuleType
 
 from memoryd_cli import loading
 from memoryd_cli.lifecycle import logfile, process
@@ -16,10 +15,3 @@ def serve() -> None:
     home = Home()
     logfile.rotate_as_it_grows(home)
     sys.exit(run_daemon(home, process.SERVE_COMMAND))
-
-
-def rescuer() -> ModuleType:
-    """The store's own code for a check or a restore, which must work when no daemon can open the database."""
-    from memoryd.actors.store import rescue
-
-    return rescue

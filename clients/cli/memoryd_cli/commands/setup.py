@@ -15,11 +15,11 @@ from memoryd_cli.integrations import disclosure, entries, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan
 from memoryd_cli.integrations.reporting import SERVICE
-from memoryd_cli.lifecycle import saved_settings, versions
+from memoryd_cli.lifecycle import versions
 from memoryd_cli.terminal import asking, output
 from memoryd_protocol import __version__
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.local import obstacles
+from memoryd_protocol.local import obstacles, saved_settings
 from memoryd_protocol.local.home import Home
 
 
@@ -91,14 +91,16 @@ def _set_up_one(name: str, remove: bool, dry_run: bool, yes: bool, as_json: bool
 
 
 def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
-    from memoryd_cli.integrations import history
+    from memoryd_cli.commands.shared import old_memories
 
     home = Home()
     # The person is told before being asked, also when the result is wanted as JSON.
     tell = output.note if as_json else output.say
     no_manager = service.missing_manager() if with_service else None
     plans = _plan_all(home, with_service and not no_manager)
-    found = history.find(Ledger(home), current_directory()) if with_import else history.Found([], [])
+    found = (
+        old_memories.find(Ledger(home), current_directory()) if with_import else old_memories.Found([], [])
+    )
     outdated, privacy = versions.outdated_daemon(home), _privacy(home)
     warnings = [*(each for plan in plans.values() for each in plan.warnings), *found.warnings]
     tell("\n".join([*_overview(plans, no_manager), *_replacement(outdated, True), "", *privacy, ""]))
@@ -201,4 +203,4 @@ def _replacement(outdated: str | None, dry_run: bool) -> list[str]:
 
 
 def _privacy(home: Home) -> list[str]:
-    return disclosure.lines(saved_settings.read(home)[0])
+    return disclosure.lines(saved_settings.in_force(home)[0])

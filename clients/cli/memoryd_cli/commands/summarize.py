@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import BadParameter, Option
 
 from memoryd_cli.commands.shared import options, running
-from memoryd_cli.connection import call_patiently
+from memoryd_cli.connection import call
 from memoryd_cli.terminal import asking, output
 from memoryd_protocol import methods
 from memoryd_protocol.timeline import Summarised
@@ -38,7 +38,7 @@ def summarize(
     if session is None:
         running.run_to_end(methods.SUMMARY_RUN, as_json=as_json)
         return
-    result = call_patiently(
+    result = call(
         methods.SUMMARY_SESSION,
         session=session,
         full=full,

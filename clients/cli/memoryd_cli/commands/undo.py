@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument
 
 from memoryd_cli.commands.shared import options, running
-from memoryd_cli.connection import call_patiently
+from memoryd_cli.connection import call
 from memoryd_cli.terminal import output
 from memoryd_protocol import methods
 
@@ -16,7 +16,7 @@ def undo(
     as_json: options.Json = False,
 ) -> None:
     """Reverse a run's changes to memories, sparing those edited since."""
-    done = call_patiently(methods.RUN_UNDO, run=run, reason=reason)
+    done = call(methods.RUN_UNDO, run=run, reason=reason)
     lines = [
         f"Undid run {output.short(run)} as run {output.short(done.run)}: "
         f"{running.tally(done.counts) or 'nothing to reverse'}."

@@ -8,7 +8,6 @@ import stat
 import time
 from collections.abc import Iterator
 
-from memoryd_cli.commands.serve import rescuer
 from memoryd_cli.doctor.finding import RESTART, Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import Patient
 from memoryd_protocol.errors import MemorydError
@@ -75,8 +74,11 @@ def database(patient: Patient) -> Iterator[Verdict]:
         else:
             yield ok("There is none yet. The daemon creates it.")
         return
+    # The store's own code, since no daemon may be able to open the file. It is slow to import.
+    from memoryd.actors.store import rescue
+
     try:
-        rescuer().examine(patient.home)
+        rescue.examine(patient.home)
     except MemorydError as error:
         problem, _, way_out = error.message.partition("; it was left as it is. ")
         yield fault(f"{problem}.", f"{way_out}." if way_out else "Mend that, then run `memoryd start`.")

@@ -7,17 +7,17 @@ import httpx
 
 from memoryd_cli.doctor.finding import Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import ANSWER_SECONDS, Patient
-from memoryd_cli.integrations.disclosure import providers_in_use
+from memoryd_cli.integrations.disclosure import chosen_providers
 from memoryd_protocol.models import ENDPOINT
 from memoryd_protocol.settings import ModelSettings
 
 
 def route(patient: Patient) -> Iterator[Verdict]:
-    model, chosen = patient.settings.model, providers_in_use(patient.settings)
+    model, chosen = patient.settings.model, chosen_providers(patient.settings)
     lent = [each for each in patient.models if each.agent]
     if lent:
         yield ok(f"Models lent by {', '.join(sorted({str(each.agent) for each in lent}))}: {len(lent)}.")
-    for provider in sorted(filter(None, chosen - {ENDPOINT, *(each.provider for each in lent)})):
+    for provider in sorted(chosen - {ENDPOINT, *(each.provider for each in lent)}):
         if model.borrow:
             yield note(
                 f"The chosen provider {provider} is not being lent.", "Start dsh, or choose another model."

@@ -4,11 +4,12 @@ import contextlib
 import os
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.lifecycle import process, saved_settings
+from memoryd_cli.lifecycle import process
 from memoryd_client import Client
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.local import saved_settings
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.models import ModelInfo
 from memoryd_protocol.status import Status
@@ -20,7 +21,7 @@ ANSWER_SECONDS = 3
 class Patient:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.settings, self.settings_problem = saved_settings.read(home)
+        self.settings, self.settings_problem = saved_settings.in_force(home)
         self.pid: int | None = None
         self.status: Status | None = None
         # Why there is no status.

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from memoryd_cli.connection import call_patiently
+from memoryd_cli.connection import call
 from memoryd_cli.importers.source import Skipped, Source
 from memoryd_cli.terminal import progress
 from memoryd_protocol import codec, cutting, methods
@@ -32,7 +32,7 @@ def send(source: Source, run: str | None) -> Tally:
         for batch in _batches(source, tally):
             projects |= {str(each.get("id")): each for each in batch if each.get("type") == "project"}
             named = [projects[id] for id in {str(each.get("project")) for each in batch} if id in projects]
-            imported = call_patiently(methods.IMPORT_ADD, records=batch, projects=named, run=run)
+            imported = call(methods.IMPORT_ADD, records=batch, projects=named, run=run)
             for sort, counts in imported.counts.items():
                 tally.counts[sort].update(counts)
             tally.reasons.update(imported.reasons)

@@ -1,8 +1,10 @@
-"""Which text may go to which model, under the given settings. The daemon's rule is `rules/routing.py`."""
+"""Which text may go to which model, under the given settings."""
 
-from memoryd_protocol.models import ENDPOINT
+from memoryd_protocol import routing
+from memoryd_protocol.events import Route
 from memoryd_protocol.settings import Settings
 
+_LENDER = "dsh"
 _SHARING = (
     "What memoryd recalls is put in an agent's prompt, so text from any connected agent can reach "
     "the model provider of every other."
@@ -11,12 +13,11 @@ _SHARING = (
 
 def lines(settings: Settings) -> list[str]:
     model = settings.model
-    providers = providers_in_use(settings)
     routes = []
-    if model.borrow and providers != {ENDPOINT}:
-        whose = "every agent (model.share_lent)" if model.share_lent else "dsh only"
+    if _reaches_a_lender(settings, _LENDER):
+        whose = "every agent (model.share_lent)" if _reaches_a_lender(settings, None) else "dsh only"
         routes.append(f"the models that a running dsh lends, for text from {whose}")
-    if model.base_url and (ENDPOINT in providers or (None in providers and model.name)):
+    if any(routing.choose(demand, model, offers=()) for demand in _demands(settings, None)):
         routes.append(f"{model.base_url}, for text from every agent")
     if not routes:
         return [_SHARING, "No model is set for summaries and refinement, so they send nothing."]
@@ -27,16 +28,21 @@ def lines(settings: Settings) -> list[str]:
     ]
 
 
-def providers_in_use(settings: Settings) -> set[str | None]:
-    """Those that the settings choose for the jobs. None stands for a job that takes whichever there is."""
-    jobs = (
-        settings.summary.model,
-        settings.refine.model,
-        settings.refine.merge_model or settings.refine.model,
-    )
-    return {_provider(settings.model.choice) or _provider(choice) for choice in jobs}
+def chosen_providers(settings: Settings) -> set[str]:
+    """Those that the settings name for some job."""
+    choices = (routing.manual_choice(demand, settings.model) for demand in _demands(settings, None))
+    return {route.provider for route in choices if route}
 
 
-def _provider(choice: str) -> str | None:
-    provider, _, model = (part.strip() for part in choice.partition("/"))
-    return provider if provider and model else None
+def _reaches_a_lender(settings: Settings, author: str | None) -> bool:
+    """Supposing that the lender has whatever the settings name."""
+    models = [Route(provider=name, model="any") for name in chosen_providers(settings)]
+    offer = routing.Offer("any", _LENDER, Route(provider="any", model="any"), models)
+    choices = (routing.choose(demand, settings.model, [offer]) for demand in _demands(settings, author))
+    return any(chosen and chosen.lender for chosen in choices)
+
+
+def _demands(settings: Settings, author: str | None) -> list[routing.Demand]:
+    refine = settings.refine
+    choices = settings.summary.model, refine.model, refine.merge_model or refine.model
+    return [routing.Demand(choice=choice, agents=[author]) for choice in choices]

@@ -11,11 +11,18 @@ from memoryd_cli.errors import CommandError
 from memoryd_cli.lifecycle import logfile, process, unit
 from memoryd_protocol.local import obstacles
 from memoryd_protocol.local.home import Home, open_privately
+from memoryd_protocol.local.switch import may_autostart
 
 _START_SECONDS = 60
 _EXIT_ALREADY_RUNNING = 3
 # These speak of the calling process, and the daemon outlives it to serve everyone.
 _CALLERS_OWN = ("MEMORYD_OFF", "NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC")
+
+
+def ensure(home: Home) -> None:
+    """Before a call: start a missing daemon, unless the user has forbidden that."""
+    if may_autostart():
+        start(home)
 
 
 def start(home: Home) -> bool:

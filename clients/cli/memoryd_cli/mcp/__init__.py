@@ -8,9 +8,8 @@ from memoryd_cli import loading
 from memoryd_cli.errors import CommandError
 from memoryd_cli.lifecycle import autostart
 from memoryd_protocol.local.home import Home
-from memoryd_protocol.local.switch import may_autostart, process_is_off
-
-MAX_AGENT_CHARS = 200
+from memoryd_protocol.local.switch import may_autostart as may_autostart
+from memoryd_protocol.local.switch import process_is_off
 
 
 def run(agent: str | None) -> None:
@@ -30,7 +29,7 @@ def run(agent: str | None) -> None:
 
 
 def _start_daemon(home: Home) -> None:
-    if may_autostart() and not process_is_off():
+    if not process_is_off():
         # The first tool call tries again, and reports the cause.
         with contextlib.suppress(CommandError, OSError):
-            autostart.start(home)
+            autostart.ensure(home)

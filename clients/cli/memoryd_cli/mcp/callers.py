@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from memoryd_cli.mcp import MAX_AGENT_CHARS
+MAX_AGENT_CHARS = 200
 
 
 class Caller(NamedTuple):

@@ -5,12 +5,11 @@ from typing import Any
 
 import trio
 
-from memoryd_cli.errors import CommandError
-from memoryd_cli.lifecycle import autostart
+from memoryd_cli.lifecycle import reaching
 from memoryd_cli.mcp.callers import Caller
 from memoryd_client import AsyncClient, MemorydError, OfflineError
 from memoryd_protocol.local.home import Home
-from memoryd_protocol.local.switch import is_off, may_autostart, process_is_off
+from memoryd_protocol.local.switch import is_off, process_is_off
 
 # It covers starting a daemon and a tool's wait for a model.
 _CALL_SECONDS = 8
@@ -55,22 +54,10 @@ class Link:
         if self._stalled:
             # A frozen daemon costs the whole deadline only once, and finds no queue of changes when it thaws.
             with trio.move_on_after(_PROBE_SECONDS):
-                await self._reach("tools.list", {})
+                await reaching.call(self._client, "tools.list", {})
                 self._stalled = False
         if not self._stalled:
             with trio.move_on_after(_CALL_SECONDS):
-                return await self._reach(method, params)
+                return await reaching.call(self._client, method, params)
         self._stalled = True
         raise OfflineError("timeout", "memoryd does not answer; `memoryd doctor` looks for the cause")
-
-    async def _reach(self, method: str, params: dict[str, object]) -> Any:
-        try:
-            return await self._client.call(method, **params)
-        except OfflineError:
-            if not may_autostart():
-                raise
-        try:
-            await trio.to_thread.run_sync(autostart.start, self._home, abandon_on_cancel=True)
-        except (CommandError, OSError) as error:
-            raise OfflineError("offline", str(error)) from error
-        return await self._client.call(method, **params)

@@ -8,33 +8,22 @@ import trio
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from memoryd_cli.errors import CommandError
-from memoryd_cli.lifecycle import autostart
+from memoryd_cli.lifecycle import reaching
 from memoryd_cli.panel import bodies, replies
 from memoryd_client import AsyncClient
 from memoryd_protocol import codec, framing
-from memoryd_protocol.common import Change
-from memoryd_protocol.errors import MemorydError, OfflineError
+from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local.home import Home
-from memoryd_protocol.local.switch import may_autostart
-from memoryd_protocol.methods import METHODS
 
-_READ_SECONDS = 60
-# A change can take as long as rewriting the store, or as a model's answer.
-_CHANGE_SECONDS = 3_600
+# Longer than the gateway waits for an actor, so that the page gets the daemon's own verdict.
+_CALL_SECONDS = 150
 _REDIAL_SECONDS = 0.5
 
 
 async def call(method: str, params: dict[str, Any]) -> Any:
-    is_change = method in METHODS and issubclass(METHODS[method].params, Change)
-    seconds = _CHANGE_SECONDS if is_change or "wait" in params else _READ_SECONDS
-    if may_autostart():
-        try:
-            await trio.to_thread.run_sync(autostart.start, Home(), abandon_on_cancel=True)
-        except CommandError as error:
-            raise OfflineError("offline", str(error)) from None
-    async with AsyncClient(timeout=seconds) as client:
-        return await client.call(method, **params)
+    async with AsyncClient() as client:
+        client.timeout = _CALL_SECONDS
+        return await reaching.call(client, method, params)
 
 
 async def rpc(request: Request) -> Response:

@@ -20,18 +20,19 @@ from memoryd.bus.port import CALL_SECONDS, Port
 from memoryd.messages import control, models, summarising
 from memoryd.rules.models import status_notes
 from memoryd_protocol import __version__, codec, cutting, methods, notices
-from memoryd_protocol.backups import Backup, Replaced
+from memoryd_protocol.backups import Backup as Backup
+from memoryd_protocol.backups import Replaced as Replaced
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.forgetting import Erased
+from memoryd_protocol.forgetting import Erased as Erased
 from memoryd_protocol.memories import Render, Rendered
-from memoryd_protocol.methods import Method
+from memoryd_protocol.methods import LONG_SECONDS, Method
 from memoryd_protocol.prompts import CallTool, GetContext, GetSections, ToolResult, Tools
-from memoryd_protocol.runs import MAX_WAIT_SECONDS, Undone
+from memoryd_protocol.runs import MAX_WAIT_SECONDS as MAX_WAIT_SECONDS
+from memoryd_protocol.runs import Undone as Undone
 from memoryd_protocol.status import Status
 
-# A use of memory, which sets off the roll-up of finished periods. One notice in so many seconds is enough.
-_USES = {"recall", "prompt.sections", "prompt.context", "tools.call", "timeline.browse", "stats.get"}
+# One notice of a use in so many seconds is enough.
 _USE_SECONDS = 2.0
 _HEALTH_SECONDS = 2.0
 # A refused request that is larger is not parsed for its id.
@@ -115,12 +116,12 @@ class Gateway(Actor):
                     "method_not_found", f"there is no method {request.method[:100]!r}", "method"
                 )
             line["method"] = method.name
-            # Every harness polls all day long.
-            line["quiet"] = method is methods.MODEL_POLL
+            line["quiet"] = method.quiet
             params = codec.convert(request.params, method.params)
-            if method.name in _USES:
+            method.check_asker(params)
+            if method.is_use:
                 self._note_use(params)
-            if method.result is Erased:
+            if method.erases:
                 # What waits in the spool must be in the store to be found.
                 await self._intake.sweep(open_for_seconds=0)
             waits = getattr(params, "wait", 0)
@@ -164,7 +165,9 @@ class Gateway(Actor):
 
     async def _relay(self, method: Method[Any, Any], params: Params) -> Any:
         if not (wait := getattr(params, "wait", 0)):
-            return await self.port.relay(method, params, seconds=_patience(method))
+            return await self.port.relay(
+                method, params, seconds=LONG_SECONDS if method.long else CALL_SECONDS
+            )
         # A request that only waits must not hold up a shutdown.
         with trio.CancelScope() as waiting:
             self._waiting.add(waiting)
@@ -227,7 +230,3 @@ def _html(text: str) -> str:
     from memoryd.rules import markdown
 
     return markdown.html(text)
-
-
-def _patience(method: Method[Any, Any]) -> float:
-    return MAX_WAIT_SECONDS if method.result in (Erased, Undone, Backup, Replaced) else CALL_SECONDS

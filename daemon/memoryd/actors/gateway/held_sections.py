@@ -6,9 +6,9 @@ the gateway, and the files are looked at each time, so a reply from here is neve
 
 from __future__ import annotations
 
-import os
 from typing import Any, NamedTuple
 
+from memoryd_protocol.local import places, versions
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.prompts import GetSections
 
@@ -18,7 +18,7 @@ _MOST_SESSIONS = 64
 class Grounds(NamedTuple):
     params: GetSections
     changes: int
-    files: list[tuple[int, int] | None]
+    files: list[tuple[int, ...]]
 
 
 class HeldSections:
@@ -28,11 +28,9 @@ class HeldSections:
         self._held: dict[str | None, tuple[Grounds, Any]] = {}
 
     def grounds(self, params: GetSections) -> Grounds:
-        paths, folder = [self._off_list], params.cwd and os.path.realpath(params.cwd)
-        while folder:
-            paths.append(f"{folder}/.dsh/memory.yml")
-            folder = folder.rpartition("/")[0]
-        return Grounds(params, self._changes, list(map(_version, paths)))
+        project_file = places.locate(params.cwd).project_file if params.cwd else None
+        files = [versions.of(path) for path in (self._off_list, project_file) if path]
+        return Grounds(params, self._changes, files)
 
     def get(self, grounds: Grounds) -> Any:
         held_on, result = self._held.get(grounds.params.session, (None, None))
@@ -52,11 +50,3 @@ class HeldSections:
     def drop_all(self) -> None:
         self._changes += 1
         self._held.clear()
-
-
-def _version(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_ctime_ns

@@ -17,13 +17,13 @@ from memoryd.bus.actor import Actor, Surroundings, Wakeup, logged
 from memoryd.bus.port import Port
 from memoryd.messages import models as messages
 from memoryd.messages.models import Answer, Ask, Purpose, Reach, Reservation, Reserve, Settle
-from memoryd.rules.models import peak_hours, routing
+from memoryd.rules.models import cost, peak_hours
 from memoryd.rules.models.failures import Reply
-from memoryd.rules.models.routing import Chosen, Target
 from memoryd.rules.text import times
-from memoryd_protocol import methods, models
+from memoryd_protocol import methods, models, routing
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.routing import Chosen, Target
 
 # Callers wait ten minutes beyond a call's deadline, and must get an answer before that.
 _QUEUE_SECONDS = 540.0
@@ -63,8 +63,8 @@ class Models(Actor):
             self._announce()
 
     async def _ask(self, ask: Ask) -> Answer:
-        if len(ask.system) + len(ask.prompt) > routing.MAX_PROMPT_CHARS:
-            reason = f"the prompt is over {routing.MAX_PROMPT_CHARS:,} characters"
+        if len(ask.system) + len(ask.prompt) > cost.MAX_PROMPT_CHARS:
+            reason = f"the prompt is over {cost.MAX_PROMPT_CHARS:,} characters"
             return Answer(outcome="failed", reason=reason)
         with trio.move_on_after(ask.timeout_seconds + _QUEUE_SECONDS):
             return await self._route(ask)
@@ -103,7 +103,7 @@ class Models(Actor):
             run=ask.run,
             job=ask.job,
             route=target.route,
-            input_tokens=routing.input_tokens_at_most(ask.system, ask.prompt),
+            input_tokens=cost.input_tokens_at_most(ask.system, ask.prompt),
             output_tokens=ask.max_tokens,
         )
         try:

@@ -13,11 +13,11 @@ from memoryd.bus.actor import Wakeup
 from memoryd.messages.models import Ask
 from memoryd.rules.models import failures
 from memoryd.rules.models.failures import Reply
-from memoryd.rules.models.routing import Offer
 from memoryd_protocol.common import Done
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.events import Route
 from memoryd_protocol.models import FinishJob, Job, Polled, PollJobs
+from memoryd_protocol.routing import Offer
 
 # A closed connection cannot be seen from here, so a lender shows that it lives by polling again.
 _GRACE_SECONDS = 4.0

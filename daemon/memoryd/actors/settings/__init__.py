@@ -21,6 +21,7 @@ from memoryd_protocol import methods, notices
 from memoryd_protocol.common import Done, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.identity import Identity, SetIdentity
+from memoryd_protocol.local import saved_settings, versions
 from memoryd_protocol.settings import SECTIONS, SetSettings, Settings, SettingsInfo
 
 _POLL_SECONDS = 1.0
@@ -45,8 +46,7 @@ class SettingsActor(Actor):
         self.handle(methods.SETTINGS_DESCRIBE, self._describe)
 
     async def load_config(self) -> Config:
-        # If the file is broken, the defaults must not switch on what the user had switched off.
-        return self._resolved(self._read() or config_file.last_good(self.home))
+        return self._resolved(self._read())
 
     @contextlib.asynccontextmanager
     async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
@@ -96,7 +96,7 @@ class SettingsActor(Actor):
             if self._versions() == self._seen:
                 return Done()
             identity = self._identity
-            old, new = self.config, self._resolved(self._read() or self.config.settings)
+            old, new = self.config, self._resolved(self._read(self.config.settings))
             if replace(new, revision=old.revision) != old:
                 self.config = new
                 await self._tell_actors()
@@ -110,9 +110,9 @@ class SettingsActor(Actor):
         return Done()
 
     def _versions(self) -> list[tuple[int, ...]]:
-        return list(map(system.version_of, (self.home.config, *identity_files.paths(self.home).values())))
+        return list(map(versions.of, (self.home.config, *identity_files.paths(self.home).values())))
 
-    def _read(self) -> Settings | None:
+    def _read(self, held: Settings | None = None) -> Settings:
         self._seen = self._versions()
         for name, path in identity_files.paths(self.home).items():
             try:
@@ -120,12 +120,11 @@ class SettingsActor(Actor):
                 self.problems.pop(name, None)
             except MemorydError as error:
                 self.problems[name] = f"{path}: {error}. Its last good text stays in force."
-        try:
-            settings = config_file.read(self.home)
-        except MemorydError as error:
-            self.problems["config"] = f"{self.home.config}: {error}. The last good settings stay in force."
-            log.warning("settings refused", key=error.field)
-            return None
+        settings, problem = saved_settings.in_force(self.home, keep_copy=True)
+        if problem:
+            self.problems["config"] = f"{self.home.config}: {problem}. The last good settings stay in force."
+            log.warning("settings refused")
+            return held or settings
         self.problems.pop("config", None)
         return settings
 

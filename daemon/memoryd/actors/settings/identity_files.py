@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from memoryd.actors.settings.config_file import read_text, write_text
+from memoryd.actors.settings.config_file import write_text
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.identity import MAX_IDENTITY_CHARS, SetIdentity
 from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.saved_settings import read_text
 
 
 def paths(home: Home) -> dict[str, Path]:
@@ -21,8 +22,6 @@ def read(path: Path) -> str:
 
 
 def write(home: Home, params: SetIdentity) -> None:
-    if params.writer != "person":
-        raise MemorydError("refused", "only a person may write soul.md and user.md")
     for name in paths(home):
         if "\0" in (getattr(params, name) or ""):
             raise invalid(name, "must not hold a NUL character")

@@ -1,14 +1,13 @@
-"""What the machine says about language, time zone and files."""
+"""What the machine says about language and time zone."""
 
 from __future__ import annotations
 
 import os
-from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import tzlocal
 
 from memoryd_protocol.common import Language
+from memoryd_protocol.local.saved_settings import is_timezone
 
 
 def language() -> Language:
@@ -22,20 +21,3 @@ def timezone() -> str:
     except (LookupError, ValueError):
         return "UTC"
     return name if is_timezone(name) else "UTC"
-
-
-def is_timezone(name: str) -> bool:
-    try:
-        ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
-        return False
-    return True
-
-
-def version_of(path: Path) -> tuple[int, ...]:
-    """Changes when the file is written, replaced, made or removed."""
-    try:
-        status = path.stat()
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_ctime_ns

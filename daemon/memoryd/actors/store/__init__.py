@@ -14,7 +14,8 @@ from memoryd.actors.store.backups import BackupDesk
 from memoryd.actors.store.threads import Threads, open_threads
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
-from memoryd.messages import control, forgetting
+from memoryd.messages import control
+from memoryd.messages import forgetting as forgetting
 from memoryd.messages.runs import Recover
 from memoryd.rules.secrets.admission import admitted
 from memoryd.rules.secrets.masking import masked
@@ -35,7 +36,6 @@ from memoryd_protocol.runs import Undone, UndoRun
 
 # Heat is outside the promise of durability, so recalls are counted in memory and written together.
 _WARM_AFTER_SECONDS = 1.0
-_NEED_CURRENT_HEAT = (methods.MEMORY_GET, methods.MEMORY_HEAT, forgetting.SURVEY, forgetting.DESCEND)
 _RETRY_SECONDS = 600.0
 _QUIET_SECONDS = 1.0
 # Larger changes take turns, so that a small one waits for at most one of them.
@@ -58,9 +58,9 @@ class Store(Actor):
         for operation in operations.READS:
             self.handle(operation.method, partial(self._read, operation))
         for operation in operations.WRITES:
-            self.handle(operation.method, partial(self._write, operation))
-        for operation in operations.ERASURES:
-            self.handle(operation.method, partial(self._erase, operation))
+            self.handle(
+                operation.method, partial(self._erase if operation.method.erases else self._write, operation)
+            )
         self.handle(control.PING, self._ping)
         self.handle(methods.RECALL, self._recall)
         self.handle(methods.RUN_UNDO, self._undo)
@@ -108,12 +108,12 @@ class Store(Actor):
         return Done()
 
     async def _read(self, operation: Handler, params: Any) -> Any:
-        if operation.method in _NEED_CURRENT_HEAT:
+        if operation.method.needs_heat:
             await self._warm()
         return await self._threads.read(lambda tx: operation.run(tx, params), background=operation.background)
 
     async def _write(self, operation: Handler, params: Any) -> Any:
-        if operation.method in _NEED_CURRENT_HEAT:
+        if operation.method.needs_heat:
             await self._warm()
         write = partial(self._threads.write, background=operation.background)
         if not isinstance(params, Change):

@@ -92,8 +92,6 @@ class BackupDesk:
         actor, home = self._actor, self._home
         source = Path(params.path) if isinstance(params, RestoreBackup) else None
         why = "restore" if source else "reset"
-        if params.writer != "person":
-            raise MemorydError("refused", f"only a person may {why} the store")
         with ExitStack() as stack:
             successor = await trio.to_thread.run_sync(
                 lambda: stack.enter_context(replacing.prepared(home, source))

@@ -20,7 +20,6 @@ from memoryd.storage.tables import callers, erased_ids, index, knowledge, memori
 from memoryd.storage.tables.erased_ids import PROJECT
 from memoryd.storage.transfer import places
 from memoryd_protocol import codec, notices
-from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Erased, EraseProject, EraseSession, EraseTraces, Trace
 from memoryd_protocol.memories import ChangeMemory, Memory, Origin
@@ -30,7 +29,6 @@ _SCRUB = "scrub_pending"
 
 
 def erase_memory(tx: Transaction, params: ChangeMemory) -> Erased:
-    _only_people(params)
     memory = deletion.load_even_if_deleted(tx, params.id)
     smelt = traces.scents(tx, [memory])
     counts = _destroy_memories(tx, [memory])
@@ -40,7 +38,6 @@ def erase_memory(tx: Transaction, params: ChangeMemory) -> Erased:
 
 
 def erase_session(tx: Transaction, params: EraseSession) -> Erased:
-    _only_people(params)
     # Overwriting by key takes over the origin too, but the memory and its history are someone else's.
     taken_over = (
         "SELECT memory FROM revisions AS theirs WHERE session = ?1 AND (SELECT before ->> '$.origin.session' IS NOT ?1"
@@ -62,7 +59,6 @@ def erase_session(tx: Transaction, params: EraseSession) -> Erased:
 
 
 def erase_project(tx: Transaction, params: EraseProject) -> Erased:
-    _only_people(params)
     project = callers.named(tx, params.project or "")
     # What a session said in another project is kept, so such a session is not barred whole.
     elsewhere = (
@@ -89,7 +85,6 @@ def erase_project(tx: Transaction, params: EraseProject) -> Erased:
 
 
 def erase_traces(tx: Transaction, params: EraseTraces) -> Erased:
-    _only_people(params)
 
     def ids(*kinds: str) -> list[str]:
         return [trace.id for trace in params.traces if trace.kind in kinds]
@@ -146,11 +141,6 @@ def scrub(db: Connection) -> None:
             "storage", "it is erased, but another program is reading memory.db, so the bytes remain"
         )
     db.execute("DELETE FROM meta WHERE key = ?", (_SCRUB,))
-
-
-def _only_people(params: Change) -> None:
-    if params.writer != "person":
-        raise MemorydError("refused", "only a person may erase")
 
 
 def _memories(tx: Transaction, live: str, deleted: str, value: object) -> list[Memory]:

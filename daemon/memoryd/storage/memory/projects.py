@@ -12,7 +12,8 @@ from memoryd.storage.tables import callers, index, memories
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.local.home import write_atomically
-from memoryd_protocol.local.places import folder_alias, locate, switched_off
+from memoryd_protocol.local.places import locate
+from memoryd_protocol.local.switch import folder_alias, switched_off
 from memoryd_protocol.project_file import ProjectFile
 from memoryd_protocol.projects import (
     LinkProject,

@@ -11,7 +11,8 @@ from memoryd.storage.db.transaction import Transaction, marks, new_id
 from memoryd.storage.tables import project_files
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError, invalid
-from memoryd_protocol.local.places import Place, folder_alias, is_off, locate, switched_off
+from memoryd_protocol.local.places import Place, locate
+from memoryd_protocol.local.switch import folder_alias, is_off, switched_off
 from memoryd_protocol.project_file import ProjectFile, ProjectSettings
 from memoryd_protocol.recall import Reach
 

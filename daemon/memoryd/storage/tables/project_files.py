@@ -1,4 +1,4 @@
-"""Finding a project's `.dsh/memory.yml`. It is looked at on each request, so a change holds at once."""
+"""Reading a project's `.dsh/memory.yml`. It is looked at on each request, so a change holds at once."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import stat
 from functools import lru_cache
 from pathlib import Path
 
+from memoryd_protocol.local import versions
 from memoryd_protocol.local.places import Place
 from memoryd_protocol.project_file import ProjectFile
 
@@ -14,17 +15,15 @@ NO_FILE = ProjectFile()
 
 
 def load(place: Place) -> ProjectFile:
-    """The nearest one, from the directory up to its repository's root."""
-    for folder in place.folders:
-        path = folder / ".dsh" / "memory.yml"
-        try:
-            status = path.stat()
-        except OSError:
-            continue
-        if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_BYTES:
-            return _broken(path, f"must be a plain file of at most {_LARGEST_BYTES // 1024} KiB")
-        return _read(path, (status.st_ino, status.st_size, status.st_ctime_ns))
-    return NO_FILE
+    try:
+        if (path := place.project_file) is None:
+            return NO_FILE
+        status = path.stat()
+    except OSError:
+        return NO_FILE
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_BYTES:
+        return _broken(path, f"must be a plain file of at most {_LARGEST_BYTES // 1024} KiB")
+    return _read(path, versions.of(path))
 
 
 @lru_cache(maxsize=256)

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from memoryd_cli.commands.serve import rescuer
-from memoryd_cli.connection import call_patiently
+from memoryd_cli.connection import call
 from memoryd_cli.errors import CommandError
 from memoryd_cli.lifecycle import autostart, process
 from memoryd_cli.terminal import asking, output
@@ -35,10 +34,13 @@ def restore_backup(file: str, yes: bool, as_json: bool) -> None:
         yes,
     )
     try:
-        replaced = call_patiently(methods.BACKUP_RESTORE, path=str(path))
+        replaced = call(methods.BACKUP_RESTORE, path=str(path))
     except (CommandError, MemorydError) as error:
+        # The store's own code, since no daemon can open the database. It is slow to import.
+        from memoryd.actors.store import rescue
+
         is_final = isinstance(error, MemorydError) and error.type not in ("storage", "offline")
-        if is_final or not rescuer().is_needed(home):
+        if is_final or not rescue.is_needed(home):
             raise
         _rescue(home, path, as_json)
     else:
@@ -51,12 +53,14 @@ def way_back(replaced: Replaced) -> str:
 
 
 def _rescue(home: Home, path: Path, as_json: bool) -> None:
+    from memoryd.actors.store import rescue
+
     # First, so that a bad file does not even stop the daemon.
-    rescuer().check(home, path)
+    rescue.check(home, path)
     # No client starts a daemon meanwhile.
     with autostart.starters_turn(home):
         was_running = process.stop(home) is not None
-        kept = rescuer().rescue(home, path)
+        kept = rescue.rescue(home, path)
     sentence = f"Restored {path}.\nThe database that could not be used is kept in {kept}."
     output.report({"set_aside": str(kept)}, sentence, as_json)
     if was_running or may_autostart():

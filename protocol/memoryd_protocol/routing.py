@@ -1,17 +1,23 @@
-"""Which model gets a call, and what the call may cost."""
+"""Which model gets a text. The daemon routes by this, and `setup` tells the user by it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memoryd.messages.models import Purpose
+from msgspec import Struct, field
+
 from memoryd_protocol.events import Route
 from memoryd_protocol.models import ENDPOINT
 from memoryd_protocol.settings import ModelSettings
 
-MAX_PROMPT_CHARS = 100_000
-_TEMPLATE_TOKENS = 64
+
+class Demand(Struct, frozen=True, kw_only=True):
+    # The job's own `*.model` setting.
+    choice: str = ""
+    # The harnesses that the text came from. None stands for any other source.
+    agents: list[str | None] = field(default_factory=list)
+    session_route: Route | None = None
 
 
 class Offer(NamedTuple):
@@ -45,13 +51,13 @@ class Chosen(NamedTuple):
     lender: str | None = None
 
 
-def choose(purpose: Purpose, settings: ModelSettings, offers: Sequence[Offer]) -> Chosen | None:
+def choose(demand: Demand, settings: ModelSettings, offers: Sequence[Offer]) -> Chosen | None:
     """Among equals, the earlier offer wins."""
-    allowed = [offer for offer in offers if _may_see(offer, purpose, settings)]
-    if route := manual_choice(purpose, settings):
+    allowed = [offer for offer in offers if _may_see(offer, demand, settings)]
+    if route := manual_choice(demand, settings):
         # The user named a provider, so the text goes to no other.
         return _endpoint(settings, route.model) if route.provider == ENDPOINT else _lent(route, allowed)
-    if purpose.session_route and (chosen := _lent(purpose.session_route, allowed)):
+    if demand.session_route and (chosen := _lent(demand.session_route, allowed)):
         return chosen
     for offer in allowed:
         if offer.default and (chosen := _lent(offer.default, [offer])):
@@ -59,21 +65,16 @@ def choose(purpose: Purpose, settings: ModelSettings, offers: Sequence[Offer]) -
     return _endpoint(settings, settings.name)
 
 
-def manual_choice(purpose: Purpose, settings: ModelSettings) -> Route | None:
-    for choice in (settings.choice, purpose.choice):
+def manual_choice(demand: Demand, settings: ModelSettings) -> Route | None:
+    for choice in (settings.choice, demand.choice):
         provider, _, model = (part.strip() for part in choice.partition("/"))
         if provider and model:
             return Route(provider=provider, model=model)
     return None
 
 
-def input_tokens_at_most(system: str, prompt: str) -> int:
-    """About twice what English takes, and more than Chinese or code does."""
-    return len((system + prompt).encode()) // 2 + _TEMPLATE_TOKENS
-
-
-def _may_see(offer: Offer, purpose: Purpose, settings: ModelSettings) -> bool:
-    return settings.borrow and (settings.share_lent or all(agent == offer.agent for agent in purpose.agents))
+def _may_see(offer: Offer, demand: Demand, settings: ModelSettings) -> bool:
+    return settings.borrow and (settings.share_lent or all(agent == offer.agent for agent in demand.agents))
 
 
 def _lent(route: Route, offers: Sequence[Offer]) -> Chosen | None:
