@@ -1,6 +1,8 @@
 import os
 import re
+import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -45,3 +47,32 @@ def test_its_commands_do_what_it_says(readme, locale, protocol, home, model, scr
     assert "以后都用 pnpm" in as_text(model.requests[-1]["messages"])
     assert done.stdout.count("6380") >= 2
     assert re.search(r"http://127\.0\.0\.1:\d+/\?token=\w+", done.stdout)
+
+
+ID = r"\b[0-9a-f]{8}\b"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in sorted(DOCS.rglob("*.md")) if "```console" in page.read_text()],
+    ids=lambda page: page.stem,
+)
+def test_the_manuals_examples_print_what_they_show(page, daemon, folder, monkeypatch):
+    """Apart from dates and ids. A line of `…` stands for any lines."""
+    monkeypatch.delenv("COLUMNS", raising=False)
+    cwd, real_ids = folder("shop"), {}
+    examples = "".join(re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL))
+    for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", examples):
+        program, *arguments = shlex.split(re.sub(ID, lambda id: real_ids[id[0]], command))
+        printed = subprocess.check_output(
+            [Path(sys.executable).with_name(program), *arguments],
+            cwd=cwd,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        pattern = re.escape(shown).replace(re.escape("…\n"), r"(?:.*\n)*")
+        pattern = re.sub(r"\d{4}\\-\d\d\\-\d\d", r"[\\d-]{10}", pattern)
+        match = re.fullmatch(re.sub(ID, r"(\\w{8})", pattern), printed)
+        assert match, f"$ {command}\n{printed}"
+        for id, real in zip(re.findall(ID, shown), match.groups(), strict=True):
+            assert real_ids.setdefault(id, real) == real
