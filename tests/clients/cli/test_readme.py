@@ -57,9 +57,9 @@ ID = r"\b[0-9a-f]{8}\b"
     [page for page in sorted(DOCS.rglob("*.md")) if "```console" in page.read_text()],
     ids=lambda page: page.stem,
 )
-def test_the_manuals_examples_print_what_they_show(page, daemon, folder, monkeypatch):
+def test_the_manuals_examples_print_what_they_show(page, daemon, folder):
     """Apart from dates and ids. A line of `…` stands for any lines."""
-    monkeypatch.delenv("COLUMNS", raising=False)
+    env = {name: value for name, value in os.environ.items() if name != "COLUMNS"}
     cwd, real_ids = folder("shop"), {}
     examples = "".join(re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL))
     for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", examples):
@@ -67,6 +67,7 @@ def test_the_manuals_examples_print_what_they_show(page, daemon, folder, monkeyp
         printed = subprocess.check_output(
             [Path(sys.executable).with_name(program), *arguments],
             cwd=cwd,
+            env=env,
             stderr=subprocess.STDOUT,
             text=True,
         )
