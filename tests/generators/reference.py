@@ -107,7 +107,8 @@ def pages():
         for each in keys.describe(Settings())
     ]
     methods = [
-        f"| `{each.name}` | {each.summary} | {names(each.params)} | {names(each.result)} |\n"
+        f"| `{each.name}` | {each.summary}{' Refused unless a person asks.' * each.only_person} "
+        f"| {names(each.params)} | {names(each.result)} |\n"
         for each in METHODS.values()
     ]
     return {
