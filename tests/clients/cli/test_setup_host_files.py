@@ -16,7 +16,7 @@ from memoryd_cli.hooks.hosts import HOSTS
 from memoryd_cli.integrations import entries
 from memoryd_cli.integrations.agents import AGENTS
 from memoryd_cli.integrations.entries import Installation
-from memoryd_cli.integrations.host_files import Hooks
+from memoryd_cli.integrations.host_files import Hooks, TomlServers
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_protocol.local.home import Home
 
@@ -117,6 +117,37 @@ def test_toml_files_come_back_byte_for_byte(text, scratch):
     assert run("codex", home=home).changes == []
     run("codex", remove=True, home=home)
     assert tree() == before
+
+
+OURS = """command = "/old"\nargs = ["-P", "-m", "memoryd_cli", "mcp", "--agent", "codex"]\n"""
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        (
+            f'[mcp_servers.memoryd]\n{OURS}env = {{ MEMORYD_HOME = "/was" }}\n\n# Mine\n[mcp_servers.b]\n',
+            "\n# Mine\n[mcp_servers.b]\n",
+        ),
+        (
+            f'[mcp_servers.memoryd]\n{OURS}[tui]\n\n[mcp_servers.memoryd.env]\nMEMORYD_HOME = "/was"\n# End\n',
+            "[tui]\n# End\n",
+        ),
+        (f'[mcp_servers."memoryd"]\n{OURS}env.MEMORYD_HOME = "/was"\n[tui]\n', "[tui]\n"),
+        (
+            "[mcp_servers]\nb = {}\nmemoryd = { "
+            + OURS.replace("\n", ", ")
+            + 'env = { MEMORYD_HOME = "/was" } }\n',
+            "[mcp_servers]\nb = {}\n",
+        ),
+    ],
+    ids=["as released", "scattered", "dotted", "inline"],
+)
+def test_a_server_in_any_layout_is_mended_and_removed(text, left):
+    file = TomlServers(Path("config.toml"), "codex")
+    mended = file.with_entries(text.encode(), Installation("/new", "/is"))
+    assert mended.decode() == text.replace("/old", "/new").replace("/was", "/is")
+    assert file.without_entries(mended, None).decode() == left
 
 
 VALUES = st.recursive(

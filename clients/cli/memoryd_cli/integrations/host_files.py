@@ -124,11 +124,11 @@ class TomlServers(HostFile):
 
     def with_entries(self, content: bytes | None, installation: Installation) -> bytes | None:
         file = TomlFile(content)
-        wanted = entries.server(installation, self.agent)
-        if (present := file.get(self._PLACE)) is None:
-            file.put(self._PLACE, wanted)
+        if file.get(self._PLACE) is None:
+            file.add(self._PLACE, entries.server(installation, self.agent))
         elif self.installations(content) not in ([], [installation]):
-            file.put(self._PLACE, present | wanted | {"env": present["env"] | wanted["env"]})
+            file.replace((*self._PLACE, "command"), installation.python)
+            file.replace((*self._PLACE, "env", "MEMORYD_HOME"), installation.home)
         return file.content()
 
     def without_entries(self, content: bytes, original: bytes | None) -> bytes:
