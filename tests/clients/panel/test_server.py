@@ -189,3 +189,16 @@ def test_a_port_that_is_taken_is_named():
         done = subprocess.run([MEMORYD, "panel", "--no-open", "--port", port], capture_output=True, text=True)
     assert done.returncode == 1
     assert f"Cannot listen on port {port}" in done.stderr
+
+
+def test_a_paused_download_holds_up_neither_other_requests_nor_the_exit(panel, web, client):
+    client.call("memory.write_many", memories=[{"text": f"{n} " + "word " * 3_000} for n in range(20)])
+    with socket.socket() as paused:
+        paused.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        paused.connect(("127.0.0.1", web.base_url.port))
+        asked = f"GET /backup HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {panel.token}\r\n\r\n"
+        paused.sendall(asked.encode() * 20)
+        assert paused.recv(12) == b"HTTP/1.1 200"
+        assert "result" in web.post("/rpc", json=rpc_request("status")).json()
+        panel.process.terminate()
+        assert panel.process.wait(30) == 0
