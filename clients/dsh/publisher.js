@@ -1,6 +1,7 @@
 // Events go to the spool, where they are safe whatever the daemon is doing.
 
 import fs from "node:fs";
+import { encoded } from "./cutting.js";
 import { isOff } from "./places.js";
 import { openFile, release, spool } from "./spool.js";
 import { Pipe, PUB } from "./wire.js";
@@ -50,7 +51,7 @@ export class Publisher {
    */
   #write(topic, event, file) {
     if (isOff(this.#home, event.cwd)) return false;
-    spool(this.#home, `${topic} ${JSON.stringify({ agent: "dsh", ...event })}`, file);
+    spool(this.#home, encoded(topic, { agent: "dsh", ...event }), file);
     return true;
   }
 

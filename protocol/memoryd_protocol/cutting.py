@@ -19,10 +19,6 @@ _LINE_CHARS = 200
 _MARK_CHARS = 50
 
 
-def mark(characters: int) -> str:
-    return f"\n[… {characters:,} characters cut …]\n"
-
-
 def cut(text: str, most: int = MAX_MESSAGE_CHARS) -> str:
     if len(text) <= most:
         return text
@@ -31,7 +27,7 @@ def cut(text: str, most: int = MAX_MESSAGE_CHARS) -> str:
     tail = text[-whole - _LINE_CHARS : -whole].partition("\n")[2] + text[-whole:]
     gone = text[len(head) : -len(tail)]
     earlier = sum(int(each[1].replace(",", "")) - len(each[0]) for each in _MARK.finditer(gone))
-    return head + mark(len(gone) + earlier) + tail
+    return f"{head}\n[… {len(gone) + earlier:,} characters cut …]\n{tail}"
 
 
 def fitted_event(event: Any) -> Any:
@@ -51,6 +47,13 @@ def fitted_event(event: Any) -> Any:
         gap = {"role": "assistant", "text": f"[… {len(messages) - 2 * kept:,} messages cut …]"}
         shorter = event | {"messages": [*messages[:kept], gap, *messages[-kept:]]}
     return shorter
+
+
+def fitted_message(message: bytes) -> bytes:
+    """The same for `<topic> <JSON>`."""
+    topic, event = codec.decode_topic(message)
+    codec.check_depth(event)
+    return codec.encode_topic(topic, fitted_event(event))
 
 
 def fitted_request(request: bytes) -> bytes:

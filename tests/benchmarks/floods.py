@@ -70,7 +70,7 @@ def largest_change(home):
 
 
 def huge_file(home):
-    spool.put(home, codec.encode_topic("turn.end", turn("s", ['filler 填充 "😀"\n' * 12_500_000])))
+    spool.put(home, codec.encode_topic("turn.end", turn("s", ['filler 填充 "😀"\n' * 2_750_000])))
     while spool.waiting(home):
         time.sleep(0.1)
 
@@ -82,7 +82,7 @@ FLOODS = {
     "Events on the socket": events,
     f"{REQUESTS.at_once} turns of 250,000 characters at once": large_changes,
     "One turn of 4,000,000 characters": largest_change,
-    "A spool file of 300 MB": huge_file,
+    "A spool file of 63 MiB": huge_file,
 }
 
 

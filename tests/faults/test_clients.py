@@ -5,7 +5,6 @@ import re
 import socket
 import subprocess
 import threading
-import tracemalloc
 import uuid
 from pathlib import Path
 
@@ -13,7 +12,6 @@ import pytest
 import trio
 
 from memoryd.actors import store
-from memoryd.actors.gateway import large_files
 from memoryd.actors.gateway.shares import EVENTS, MAX_WAITS_EACH, REQUESTS
 from memoryd.bus.nng import Socket
 from memoryd.rules.secrets.admission import admitted
@@ -208,20 +206,38 @@ def test_a_turn_of_very_many_messages_keeps_its_ends():
     assert kept[len(kept) // 2]["text"] == f"[… {len(messages) - len(kept) + 1:,} messages cut …]"
 
 
-def test_a_file_is_cut_as_it_is_read_and_need_not_fit_the_limit(scratch, monkeypatch):
-    monkeypatch.setattr(large_files, "MAX_READ_BYTES", 600_000)
-    text = 'a"\\😀填\n' * 120_000
-    for escaped in (True, False):
-        (file := scratch / "event").write_text(json.dumps(turn("s", text), ensure_ascii=escaped))
-        assert json.loads(large_files.read(file)) == turn("s", cutting.cut(text))
+def over_a_files_limit():
+    return "opening " + ("filler " * 20 + '填充 "😀"\n') * (spool.MAX_FILE_BYTES // 150) + " closing"
 
 
-def test_a_huge_text_in_a_file_is_never_held_whole(scratch):
-    (file := scratch / "event").write_text(json.dumps(turn("s", "word " * 2_000_000)))
-    tracemalloc.start()
-    try:
-        large_files.read(file)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    assert peak < file.stat().st_size / 2
+def test_publishers_cut_what_is_too_large_for_a_file(stopped_daemon, folder):
+    text, home = over_a_files_limit(), stopped_daemon.home
+    with Client() as client:
+        client.publish_turn(**turn("library", text))
+    assert publish_from_node(turn("node", text)).returncode == 0
+    (host := HookHost("claude-code", folder("app"))).stop(text)
+    sizes = [Path(path).stat().st_size for path in spool.waiting(home)]
+    assert len(sizes) == 3
+    assert max(sizes) <= spool.MAX_FILE_BYTES
+
+    client = stopped_daemon.start().client
+    eventually(lambda: client.status().counts.messages == 3, seconds=60)
+    for session in ("library", "node", host.session):
+        [hit] = client.recall(from_session=session, scope="all", sources=["messages"], whole=True).hits
+        assert hit.text == cutting.cut(text)
+
+
+def test_a_file_over_the_limit_is_set_aside_whole_unless_a_released_client_left_it(stopped_daemon):
+    text, home = over_a_files_limit(), stopped_daemon.home
+    home.create()
+    foreign = codec.encode_topic("turn.end", turn("foreign", text))
+    (home.spool / "1-1.event").write_bytes(foreign)
+    left = home.spool / "01780000000000000000-0123456789ab.event"
+    left.write_bytes(codec.encode_topic("turn.end", turn("left", text)))
+
+    client = stopped_daemon.start().client
+    eventually(lambda: not spool.waiting(home), seconds=60)
+    [hit] = client.recall(from_session="left", scope="all", sources=["messages"], whole=True).hits
+    assert hit.text == cutting.cut(text)
+    assert (home.rejected / "1-1.event.too_large").read_bytes() == foreign
+    assert "may hold 64 MiB" in client.status().problems[-1]

@@ -6,7 +6,6 @@
 import msgspec
 
 from memoryd.actors.gateway.intake import MAX_SET_ASIDE
-from memoryd.actors.gateway.large_files import MAX_READ_BYTES
 from memoryd.actors.gateway.shares import EVENTS, MAX_WAITS_AT_AN_ACTOR, MAX_WAITS_EACH, REQUESTS
 from memoryd.actors.store import LARGE_CHANGE_BYTES
 from memoryd.bus.nng import HANG_UP_BYTES
@@ -69,7 +68,8 @@ A turn is cut, not refused, whether it comes by request, socket, spool or import
 | A message or a checkpoint | {cutting.MAX_MESSAGE_CHARS:,} characters |
 | An event too large for a request | {mib(cutting.MAX_EVENT_BYTES)}. Its longest messages shrink, down to {cutting.SHORTEST_CUT_CHARS:,} characters; then middle messages go, with a mark. |
 
-A spool file of any size is cut as it is read. Only one that is still over {mib(MAX_READ_BYTES)} with its long texts cut is set aside.
+A spool file may hold {mib(spool.MAX_FILE_BYTES)}, and memoryd's clients cut a larger turn before they spool it. A larger file from
+another program is moved unread, and so unmasked, to `spool/rejected/`, and `status` says so.
 
 ## Queues
 

@@ -25,6 +25,8 @@ SUFFIX = ".event"
 WAKE = b"spool.wake {}"
 BLOCK_BYTES = 16 * 1024
 MAX_BLOCKS = 65_536
+# The daemon reads a file whole, so a publisher cuts a larger event.
+MAX_FILE_BYTES = 64 * 1024 * 1024
 FULL = "the spool is full of events that wait for the daemon or were set aside"
 _OPEN = f"{SPOOL}/open"
 _TALLY = f"{RUN}/spool.tally"
@@ -33,8 +35,7 @@ _TALLY = f"{RUN}/spool.tally"
 def put(home: StrPath, message: bytes) -> None:
     """Keep a `<topic> <JSON>` message on disk. Raises `OSError` if it cannot, or if the spool is full."""
     create_folders(home)
-    _reserve(home, len(message))
-    write_atomically(_new_path(home), message)
+    _write(home, _new_path(home), message)
 
 
 def waiting(home: StrPath) -> list[str]:
@@ -48,8 +49,7 @@ def is_full(home: StrPath) -> bool:
 
 def hold(home: StrPath, name: str, message: bytes) -> None:
     create_folders(home, _OPEN)
-    _reserve(home, len(message))
-    write_atomically(os.path.join(home, _OPEN, name), message)
+    _write(home, os.path.join(home, _OPEN, name), message)
 
 
 def held(home: StrPath, name: str) -> bytes | None:
@@ -70,6 +70,16 @@ def release_older_than(home: StrPath, seconds: float) -> None:
             with contextlib.suppress(FileNotFoundError):
                 if not seconds or time.time() - os.stat(path).st_mtime >= seconds:
                     release(home, os.path.basename(path))
+
+
+def _write(home: StrPath, path: str, message: bytes) -> None:
+    if len(message) > MAX_FILE_BYTES:
+        # Too slow an import for every hook.
+        from memoryd_protocol.cutting import fitted_message
+
+        message = fitted_message(message)
+    _reserve(home, len(message))
+    write_atomically(path, message)
 
 
 def _reserve(home: StrPath, size: int) -> None:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from pathlib import Path
-from typing import Any
 
 import trio
 
-from memoryd.actors.gateway import large_files
 from memoryd.actors.gateway.shares import EVENTS, Shares
 from memoryd.bus.actor import Wakeup, logged
 from memoryd.bus.nng import Packet, Socket
@@ -35,6 +34,8 @@ _LONGEST_TURN_SECONDS = 3_600.0
 _ABANDONED_SECONDS = 600.0
 # The event is sound, so it stays in the spool for the next sweep.
 _PASSING_TROUBLE = ("unavailable", "storage")
+# How memoryd's clients name a file. Those of 0.1.0 cut nothing, so what they left is read whatever its size.
+_OWN_NAME = re.compile(r"\d{20}-[0-9a-f]{12}\.event")
 
 
 class Intake:
@@ -77,6 +78,11 @@ class Intake:
             problems.append(
                 f"{rejected} events could not be stored and were set aside in {self._home.rejected}; each name ends "
                 f"in the reason. Mend one and move it back to {self._home.spool}, or delete it."
+            )
+        if any(self._home.rejected.glob("*.too_large")):
+            problems.append(
+                f"A file in the spool may hold {spool.MAX_FILE_BYTES // 2**20} MiB. Shorten the texts of those "
+                "that were set aside as too_large, or send them with the Python library, which cuts them."
             )
         return problems
 
@@ -151,19 +157,23 @@ class Intake:
 
     async def _read(self, path: str) -> bytes | None:
         """None if it had to be set aside unread."""
-        if await trio.to_thread.run_sync(os.path.getsize, path) <= codec.MAX_REQUEST_BYTES:
-            return await trio.to_thread.run_sync(_read_small, path)
-        try:
-            return await trio.to_thread.run_sync(_read_large, path, limiter=self._one_large)
-        except MemorydError as error:
-            await trio.to_thread.run_sync(os.rename, path, self._place_aside(os.path.basename(path), error))
-            return None
+        name, size = os.path.basename(path), await trio.to_thread.run_sync(os.path.getsize, path)
+        if size <= codec.MAX_REQUEST_BYTES:
+            return await trio.to_thread.run_sync(_read_whole, path)
+        if size <= spool.MAX_FILE_BYTES or _OWN_NAME.fullmatch(name):
+            with contextlib.suppress(MemoryError, MemorydError):
+                return await trio.to_thread.run_sync(_read_cut, path, limiter=self._one_large)
+        await trio.to_thread.run_sync(os.rename, path, self._place_aside(name, "too_large"))
+        return None
 
     async def _store(self, message: bytes) -> None:
         with logged("event") as line:
             if len(message) > codec.MAX_REQUEST_BYTES:
-                message = await trio.to_thread.run_sync(_fitted, message, limiter=self._one_large)
-            topic, event = _decoded(message)
+                message = await trio.to_thread.run_sync(
+                    cutting.fitted_message, message, limiter=self._one_large
+                )
+            topic, event = codec.decode_topic(message)
+            codec.check_depth(event)
             params = codec.convert({"topic": topic, "event": event}, RecordEvent)
             line["topic"] = topic
             line |= await self._port.relay(methods.EVENT_RECORD, params)
@@ -179,11 +189,11 @@ class Intake:
             safe = codec.encode_topic(redact(topic), masked(event))
         except MemorydError:
             safe = redact(message.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-        write_atomically(self._place_aside(name, error), safe)
+        write_atomically(self._place_aside(name, error.type), safe)
 
-    def _place_aside(self, name: str, error: MemorydError) -> Path:
+    def _place_aside(self, name: str, reason: str) -> Path:
         self._home.rejected.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return self._home.rejected / f"{name[:200]}.{error.type}"
+        return self._home.rejected / f"{name[:200]}.{reason}"
 
     def _drop_abandoned(self) -> None:
         """A publisher that died while writing leaves a partial file, and was never told that it was safe."""
@@ -193,25 +203,17 @@ class Intake:
                     partial.unlink()
 
 
-def _decoded(message: bytes) -> tuple[str, Any]:
-    topic, event = codec.decode_topic(message)
-    codec.check_depth(event)
-    return topic, event
-
-
-def _fitted(message: bytes) -> bytes:
-    topic, event = _decoded(message)
-    return codec.encode_topic(topic, cutting.fitted_event(event))
-
-
-def _read_small(path: str) -> bytes:
+def _read_whole(path: str) -> bytes:
     with open(path, "rb") as file:
         return file.read()
 
 
-def _read_large(path: str) -> bytes:
-    message = large_files.read(path)
-    # A broken one is masked and set aside like any other.
-    with contextlib.suppress(MemorydError):
-        return _fitted(message)
-    return message
+def _read_cut(path: str) -> bytes:
+    message = _read_whole(path)
+    try:
+        return cutting.fitted_message(message)
+    except MemorydError:
+        # A broken one is masked and set aside like any other, unless that would take too long.
+        if len(message) > spool.MAX_FILE_BYTES:
+            raise
+        return message
