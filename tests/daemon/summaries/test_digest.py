@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryd.rules.summaries.digest import combine, digest, is_chinese
+from memoryd.rules.summaries.digest import digest, is_chinese
+from memoryd.rules.summaries.rollup import combine
 
 
 def talk(*texts):

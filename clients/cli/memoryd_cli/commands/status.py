@@ -59,7 +59,7 @@ def _clock(client: Client) -> Clock | None:
     try:
         return client.request(methods.CLOCK_GET, Params())
     except MemorydError:
-        # The status matters most when an actor is down, or the daemon is older than this command.
+        # The status matters most when an actor is down.
         return None
 
 

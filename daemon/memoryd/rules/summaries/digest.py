@@ -8,12 +8,9 @@ from collections.abc import Sequence
 from memoryd.rules.summaries import lines as digest_lines
 from memoryd.rules.summaries.lines import Line
 from memoryd.rules.summaries.picking import Message, pick, sentences
-from memoryd.rules.summaries.rollup import combine
 from memoryd.rules.summaries.worth import rank, repeats, substance, topics
 from memoryd.rules.text.containers import shorten
 from memoryd_protocol.common import Language
-
-__all__ = ["combine", "digest", "is_chinese"]
 
 MAX_TITLE = 60
 MAX_TEXT = 1_400

@@ -8,7 +8,7 @@ from datetime import date, timedelta, tzinfo
 
 from memoryd.messages.models import Reach
 from memoryd.messages.summarising import Source, Task
-from memoryd.rules.summaries import digest
+from memoryd.rules.summaries import digest, rollup
 from memoryd.rules.text import times
 from memoryd.rules.text.containers import escape, item, one_line, shorten, wrap
 from memoryd.rules.text.periods import Period
@@ -100,7 +100,7 @@ def by_rules(task: Task) -> tuple[str, str]:
     parts = [("", task.previous)] * bool(task.previous) + [
         (source.label, source.text) for source in task.sources
     ]
-    return "", parts[0][1] if len(parts) == 1 else digest.combine(parts)
+    return "", parts[0][1] if len(parts) == 1 else rollup.combine(parts)
 
 
 def rollup_title(period: Period, span: tuple[date, date], count: int, text: str) -> str:

@@ -40,8 +40,8 @@ def next_step(id: str) -> Step | None:
     try:
         steps = call(methods.FORGET_FORECAST, id=id, days=MAX_DAYS, limit=1).steps
     except MemorydError as error:
-        # A memory can still be shown when the actor is down, or the daemon is older than this command.
-        if error.type not in ("unavailable", "method_not_found"):
+        # A memory can still be shown when the actor is down.
+        if error.type != "unavailable":
             raise
         return None
     return steps[0] if steps else None
