@@ -3,7 +3,7 @@
 import random
 from itertools import cycle
 
-from support.talk import haystacks
+from support.recall_data import haystacks
 
 LANGUAGES = (("locomo", "locomo-facts"), ("cmrc", "madial"))
 # MADial's queries are whole dialogues, and locomo-facts repeats locomo's.

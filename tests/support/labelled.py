@@ -1,7 +1,7 @@
 """Loading a labelled retrieval set into a daemon, and scoring recall on it."""
 
 from support import coding_memories
-from support.talk import haystacks
+from support.recall_data import haystacks
 
 SETS = {
     "locomo": "messages",

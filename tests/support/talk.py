@@ -1,20 +1,9 @@
 """Shorthand for what a harness does."""
 
-import json
-from pathlib import Path
-
 import pytest
 
 from memoryd_client import MemorydError
 from support.daemon import eventually
-
-RECALL_DATA = Path(__file__).parents[3] / "shared" / "recall"
-
-
-def haystacks(name):
-    if not (path := RECALL_DATA / f"{name}.jsonl").exists():
-        pytest.skip(f"the labelled retrieval data is not at {RECALL_DATA}")
-    return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def exchange(user, assistant="OK."):

@@ -3,10 +3,13 @@ import os
 import stat
 
 import pynng
+import pytest
 
 from memoryd_protocol.local import spool
+from support.conversations import conversation
 from support.daemon import eventually
-from support.talk import exchange, found, haystacks, record, refusal
+from support.soak import sized
+from support.talk import exchange, found, record, refusal
 
 TURN = {"session": "s", "seq": 1, "messages": exchange("hello there", "general greeting")}
 
@@ -65,29 +68,21 @@ def test_an_oversized_message_is_cut_and_marked(client):
     assert "characters cut" in text
 
 
-def test_locomo_published_through_kills_is_stored_once(daemon, client):
-    stacks = haystacks("locomo")
+@pytest.mark.slow
+def test_turns_published_through_kills_are_stored_once(daemon, client):
+    projects = {f"/p{seed}": conversation(seed, sessions=20, turns_each=20) for seed in range(sized(3, 15))}
     published = 0
-    for stack in stacks:
-        for seq, doc in enumerate(stack["docs"]):
-            message = {
-                "role": "user",
-                "text": doc["text"],
-                "name": doc["text"].split(":")[0],
-                "ref": doc["id"],
-            }
-            session = f"{stack['id']}/{doc['session']}"
-            client.publish_turn(
-                session=session, seq=seq, messages=[message], cwd=f"/{stack['id']}", at=doc["at"]
-            )
+    for cwd, turns in projects.items():
+        for turn in turns:
+            client.publish_turn(**turn, cwd=cwd)
             published += 1
-            if published % 500 == 200:
+            if published % 100 == 40:
                 daemon.kill()
-            if published % 500 == 400:
+            if published % 100 == 80:
                 daemon.start()
     eventually(lambda: client.status().spooled == 0, seconds=120)
     assert client.status().counts.messages == published
     assert client.status().problems == []
-    for stack in stacks:
-        listed = client.recall(cwd=f"/{stack['id']}", sources=["messages"], limit=1000).hits
-        assert sorted(hit.ref for hit in listed) == sorted(doc["id"] for doc in stack["docs"])
+    for cwd, turns in projects.items():
+        listed = client.recall(cwd=cwd, sources=["messages"], limit=1000).hits
+        assert sorted(hit.ref for hit in listed) == sorted(turn["messages"][0]["ref"] for turn in turns)

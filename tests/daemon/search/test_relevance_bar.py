@@ -5,8 +5,8 @@ import re
 import pytest
 
 from support.coding_requests import HELD_OUT, TUNED_ON
+from support.recall_data import haystacks
 from support.short_questions import ANSWERS, SMALL_TALK, TWENTY, UNRELATED
-from support.talk import haystacks
 
 ENTRY = re.compile(r"^- \[(\w{8}), [^\]]+\] ", re.MULTILINE)
 
@@ -40,7 +40,7 @@ def crowd(kind):
     return [pattern.format(n) for n in range(1_000, 1_700) for pattern in patterns]
 
 
-@pytest.mark.parametrize("others", ["none", "made up", "real"])
+@pytest.mark.parametrize("others", ["none", "made up", pytest.param("real", marks=pytest.mark.slow)])
 def test_short_questions_find_their_answer_and_small_talk_finds_nothing(client, folder, others):
     cwd = folder("app")
     texts = [*TWENTY, *crowd(others)]
@@ -89,6 +89,7 @@ def test_episodes_count_but_nothing_hidden_forgotten_or_of_another_project(clien
 
 
 @pytest.mark.parametrize("name", ["locomo-facts", "cmrc"])
+@pytest.mark.slow
 def test_questions_get_a_relevant_hit_and_coding_requests_get_nothing(client, folder, name):
     hits, tuned_on, held_out = [], [], []
     for stack in haystacks(name):

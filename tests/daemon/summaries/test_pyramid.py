@@ -15,9 +15,10 @@ from memoryd.actors import summarizer
 from memoryd.storage.summaries import rollups
 from memoryd_client import MemorydError
 from memoryd_protocol.local.home import Home
+from support.conversations import conversation
 from support.daemon import eventually
 from support.in_process import Clock, running_daemon, until
-from support.talk import found, haystacks, refusal, tool
+from support.talk import found, refusal, tool
 
 
 def happened(client, text, at, cwd="/p"):
@@ -167,27 +168,20 @@ def test_each_of_two_rollups_of_one_period_follows_its_own_sources(client):
     assert found(client, "zebrafinch", cwd="/p", include_archived=True) == []
 
 
-def test_a_locomo_conversation_replays_into_a_pyramid_with_no_model(client):
-    docs = haystacks("locomo")[0]["docs"]
-    turns = []
-    for seq, doc in enumerate(docs):
-        name, _, text = doc["text"].partition(": ")
-        message = {"role": "user", "name": name, "text": text}
-        turns.append(
-            {"session": doc["session"], "seq": seq, "at": doc["at"], "cwd": "/p", "messages": [message]}
-        )
+def test_months_of_conversation_replay_into_a_pyramid_with_no_model(client):
+    turns = [turn | {"cwd": "/p"} for turn in conversation(1, sessions=20, turns_each=20)]
     client.record_turns(turns)
     assert client.call("summary.run", wait=120)["state"] == "done"
-    days = {date.fromisoformat(doc["at"][:10]) for doc in docs}
+    days = {date.fromisoformat(turn["at"][:10]) for turn in turns}
     mondays = {day - timedelta(days=day.weekday()) for day in days}
     assert client.call("stats.get", cwd="/p")["level"] == {
-        "session": len({doc["session"] for doc in docs}),
+        "session": 20,
         "day": len(days),
         "week": len(mondays),
         "month": len({(monday.year, monday.month) for monday in mondays}),
         "year": len({monday.year for monday in mondays}),
     }
-    assert sum(entry["source_count"] for entry in browse(client, level="session", limit=100)) == len(docs)
+    assert sum(entry["source_count"] for entry in browse(client, level="session", limit=100)) == len(turns)
     assert client.call("usage.get")["calls"] == []
 
 
@@ -207,6 +201,7 @@ rounds = st.lists(
     st.sampled_from(["UTC", "Asia/Shanghai", "America/St_Johns", "Pacific/Kiritimati", "America/Santiago"]),
     rounds,
 )
+@pytest.mark.slow
 def test_each_episode_ends_under_exactly_one_day_week_month_and_year(zone, rounds):
     shutil.rmtree(Home().root, ignore_errors=True)
     clock, written, real = Clock(START), {}, rollups.commit
