@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from memoryd_protocol.local.home import Home
 from support.daemon import Daemon
 
 # Or each of a thousand processes would compile the whole project again.
@@ -57,6 +58,24 @@ def daemon(stopped_daemon):
 @pytest.fixture
 def client(daemon):
     return daemon.client
+
+
+@pytest.fixture
+def store(scratch):
+    """For a case that is about SQL alone."""
+    from support.store import Store
+
+    store = Store(Home(scratch / "home"))
+    yield store
+    store.db.close()
+
+
+@pytest.fixture
+def asleep(monkeypatch):
+    """`await asleep(client)` returns when the background work of a `running_daemon` has nothing left to do."""
+    from support.in_process import watch_schedules
+
+    return watch_schedules(monkeypatch)
 
 
 @pytest.fixture

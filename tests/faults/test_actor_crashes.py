@@ -202,7 +202,7 @@ async def test_a_summary_that_the_store_dropped_is_made_when_it_is_back(monkeypa
         assert await until(summarised) == 1
 
 
-async def test_work_that_always_crashes_the_store_does_not_end_the_daemon(monkeypatch):
+async def test_work_that_always_crashes_the_store_does_not_end_the_daemon(monkeypatch, asleep):
     monkeypatch.setattr(supervisor, "MOST_RESTARTS", 3)
     async with running_daemon() as client:
         await client.set_settings({"summary.after_messages": 2})
@@ -213,8 +213,8 @@ async def test_work_that_always_crashes_the_store_does_not_end_the_daemon(monkey
             return (await restarts(client))["store"] > 1
 
         await until(tried_again)
-        # Time for more retries, of which there must be none to speak of.
-        await trio.sleep(2)
+        await asleep(client)
+        assert await restarts(client) == {"store": 2}
         assert await client.write("green tea")
 
 

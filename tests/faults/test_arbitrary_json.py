@@ -25,6 +25,7 @@ from support.time_server import TimeServer
 from support.wire import Wire
 
 ROUNDS = sized(3, 30)
+MOST_ATTEMPTS = 300
 SEED = int(os.environ.get("SOAK_SEED", 0))
 SETTINGS = {each.key: each for each in keys.describe(Settings())}
 DEFAULTS = {key: each.default for key, each in SETTINGS.items()}
@@ -108,6 +109,20 @@ class Prober:
             self._learn(result)
         return result
 
+    def call_tool(self, tool_set, tool, arguments):
+        caller = {name: self.values.random.choice(self.values.known[name]) for name in ("cwd", "session")}
+        params = caller | {"name": tool["name"], "arguments": arguments}
+        self.send("tools.call", params, f"{tool_set}/{tool['name']}")
+
+    def insist(self, label, attempt):
+        """Until one request gets past validation, or nothing else of this method or tool would be tested."""
+        for number in range(MOST_ATTEMPTS):
+            if label in self.accepted:
+                return
+            if number % 10 == 0:
+                self.stock(self.values.random.randrange(10**6))
+            attempt()
+
     def stock(self, number):
         """Real things for the next round to name."""
         here = {"cwd": f"{self.root}/work/app", "session": "s1"}
@@ -149,6 +164,11 @@ class Prober:
                 params["id"] = choice(values.known["session"])
             if method == "project.erase":
                 params["project"] = f"{self.root}/work/app"
+        if method == "group.delete" and values.chance(0.5):
+            # Most of the groups that it has learnt of are built in, or another project's.
+            here = {"cwd": f"{self.root}/work/app", "group": f"Spare {values.random.randrange(10**6)}"}
+            self.send("group.create", here)
+            params |= here
         if method == "curate.apply":
             review = self.wire.call("curate.review", {"cwd": f"{self.root}/work/app"})
             params["run"] = review.get("result", {}).get("run", "")
@@ -245,8 +265,9 @@ def test_the_probe_cannot_aim_the_daemon_elsewhere():
 
 
 @pytest.mark.timeout(sized(180, 1_800))
+@pytest.mark.slow
 def test_no_json_is_an_internal_error(prober):
-    values, tools = prober.values, set()
+    values, tools = prober.values, {}
     for number in range(ROUNDS):
         prober.stock(number)
         for _ in range(6):
@@ -262,22 +283,30 @@ def test_no_json_is_an_internal_error(prober):
         for tool_set in TOOL_SETS:
             prober.send("settings.set", {"values": {"tools.set": tool_set}})
             for tool in prober.send("tools.list", {})["tools"]:
-                tools.add(label := f"{tool_set}/{tool['name']}")
+                tools[f"{tool_set}/{tool['name']}"] = tool_set, tool
                 for arguments in (values.anything(), *(values.shaped(tool["parameters"]) for _ in range(4))):
-                    caller = {name: values.random.choice(values.known[name]) for name in ("cwd", "session")}
-                    prober.send("tools.call", caller | {"name": tool["name"], "arguments": arguments}, label)
+                    prober.call_tool(tool_set, tool, arguments)
         assert prober.send("settings.get", {}).items() >= prober.pins.items()
+    for label, (tool_set, tool) in tools.items():
+
+        def attempt(tool_set=tool_set, tool=tool):
+            prober.send("settings.set", {"values": {"tools.set": tool_set}})
+            prober.call_tool(tool_set, tool, values.shaped(tool["parameters"]))
+
+        prober.insist(label, attempt)
+    for method in sorted(METHODS.keys() - {"tools.call"}, key=lambda name: (name in SWEEPING, name)):
+        prober.insist(method, lambda method=method: prober.send(method, prober.params_for(method)))
     never = sorted({*METHODS, *tools} - prober.accepted - {"tools.call"})
     if LONG:
         print(f"\n{prober.outcomes.total():,} requests to {len(METHODS)} methods and {len(tools)} tools")
-        print(f"outcomes: {dict(prober.outcomes.most_common())}\nnever accepted: {never}")
+        print(f"outcomes: {dict(prober.outcomes.most_common())}")
     assert {actor["restarts"] for actor in prober.send("status", {})["actors"].values()} == {0}
-    # Or validation alone was tested.
-    assert len(never) < len(METHODS) // 5
+    assert never == []
     prober.check_store()
 
 
 @pytest.mark.timeout(sized(180, 1_800))
+@pytest.mark.slow
 def test_no_import_breaks_the_work_that_follows(prober):
     """Only an import can store fields in combinations that memoryd itself never makes."""
     values, imported = prober.values, Counter()

@@ -1,7 +1,5 @@
 """What a wrong clock may do to stored things. Noticing it is tested with the time-sync actor."""
 
-import trio
-
 from memoryd.actors.store import backups
 from support import endpoint as scripted
 from support.in_process import Clock, running_daemon, until
@@ -20,13 +18,13 @@ async def counted(client, **expected):
     await until(reached)
 
 
-async def wake_every_schedule(client):
+async def run_every_schedule(client, asleep):
     for enabled in (False, True):
         await client.set_settings({"enabled": enabled})
-    await trio.sleep(0.3)
+    await asleep(client)
 
 
-async def test_a_year_ahead_and_back_expires_nothing_and_stalls_nothing(endpoint, monkeypatch):
+async def test_a_year_ahead_and_back_expires_nothing_and_stalls_nothing(endpoint, monkeypatch, asleep):
     monkeypatch.setattr(backups, "CHECK_SECONDS", 0.02)
     clock = Clock()
     async with running_daemon(clock) as client:
@@ -46,7 +44,7 @@ async def test_a_year_ahead_and_back_expires_nothing_and_stalls_nothing(endpoint
         await daily("2026-03-02")
 
         clock.jump(days=365)
-        await wake_every_schedule(client)
+        await run_every_schedule(client, asleep)
         await counted(client, memories=1, drafts=1, messages=2, episodes=1)
         assert (await client.get(note.id)).state == "active"
         await daily("2027-03-02", "2026-03-02")
@@ -60,7 +58,7 @@ async def test_a_year_ahead_and_back_expires_nothing_and_stalls_nothing(endpoint
         endpoint.default = "A summary by the model."
         clock.jump(days=-365)
         clock.advance(days=1)
-        await wake_every_schedule(client)
+        await run_every_schedule(client, asleep)
         await counted(client, memories=1, drafts=1, messages=4, episodes=2)
         await daily("2026-03-03", "2026-03-02")
         assert (await client.status()).problems == []

@@ -13,9 +13,8 @@ import pytest
 
 from support import load
 from support.daemon import eventually
-from support.soak import LONG, sized
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+pytestmark = [pytest.mark.soak, pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")]
 
 MIX = {
     "write": 10,
@@ -34,10 +33,10 @@ MIX = {
     "forget": 0.1,
 }
 # It goes on until both are reached.
-SECONDS, REQUESTS = sized((0, 500), (1800, 10_000))
-PAUSE = sized(0.03, 0.2)
+SECONDS, REQUESTS = 1800, 10_000
+PAUSE = 0.2
 # Over the second half, and from one tenth to the next.
-MOST_GROWTH_KIB, MOST_USUAL_RISE_KIB = sized(4096, 1536), 256
+MOST_GROWTH_KIB, MOST_USUAL_RISE_KIB = 1536, 256
 
 
 class Sample(NamedTuple):
@@ -69,12 +68,11 @@ def watch_a_tenth(pid, agents, check):
     samples, end = [sample(pid, agents)], time.monotonic() + SECONDS / 10
     while time.monotonic() < end or samples[-1].requests - samples[0].requests < REQUESTS / 10:
         # Out of step with the daemon's trimming, or a whole tenth would be sampled just before a trim or just after.
-        time.sleep(sized(0.05, 0.7))
+        time.sleep(0.7)
         check()
         samples.append(sample(pid, agents))
     medians = Sample(*map(median, zip(*samples, strict=True)))
-    if LONG:
-        print(medians, flush=True)
+    print(medians, flush=True)
     return medians
 
 
@@ -86,22 +84,20 @@ def fill_caches(client, cwd):
 
 
 def test_memory_threads_and_descriptors_stay_flat(daemon, endpoint, folder):
-    if LONG:
-        fill_caches(daemon.client, folder("project-0"))
+    fill_caches(daemon.client, folder("project-0"))
     endpoint.default = load.Model()
     endpoint.requests = endpoint.authorizations = deque(maxlen=1)
-    daemon.client.set_settings(endpoint.settings() | load.SETTINGS | {"refine.after_seconds": sized(0.2, 10)})
+    daemon.client.set_settings(endpoint.settings() | load.SETTINGS | {"refine.after_seconds": 10})
     agents = [load.Agent(number, daemon.home, folder(f"project-{number % 2}"), MIX) for number in range(4)]
     with load.working(agents, PAUSE) as check:
         # The first call to a model imports the HTTP client.
         eventually(lambda: check() or endpoint.requests)
         tenths = [watch_a_tenth(daemon.process.pid, agents, check) for _ in range(10)]
     work, status = load.background_work(daemon.client), daemon.client.status()
-    if LONG:
-        print(f"requests: {dict(sum((agent.requests for agent in agents), Counter()))}")
-        print(*(f"{kind} runs: {dict(counts)}" for kind, counts in work.items()), sep="\n")
-        print(f"{status.counts}, in {daemon.home.database.stat().st_size / 2**20:.0f} MiB")
-        assert load.all_kinds_worked(work)
+    print(f"requests: {dict(sum((agent.requests for agent in agents), Counter()))}")
+    print(*(f"{kind} runs: {dict(counts)}" for kind, counts in work.items()), sep="\n")
+    print(f"{status.counts}, in {daemon.home.database.stat().st_size / 2**20:.0f} MiB")
+    assert load.all_kinds_worked(work)
     assert not any(actor.restarts for actor in status.actors.values())
     assert not any(agent.retries for agent in agents)
 
@@ -110,5 +106,4 @@ def test_memory_threads_and_descriptors_stay_flat(daemon, endpoint, folder):
     assert end.descriptors - warm.descriptors <= 6
     assert end.threads - warm.threads <= 6
     assert end.own_kib - warm.own_kib <= MOST_GROWTH_KIB
-    if LONG:
-        assert median(b.own_kib - a.own_kib for a, b in pairwise(tenths[4:])) <= MOST_USUAL_RISE_KIB
+    assert median(b.own_kib - a.own_kib for a, b in pairwise(tenths[4:])) <= MOST_USUAL_RISE_KIB

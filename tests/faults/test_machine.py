@@ -56,6 +56,7 @@ def home(scratch):
     process.stop(home)
 
 
+@pytest.mark.slow
 def test_a_full_disk_refuses_clearly_loses_nothing_and_recovers(request, scratch, home, folder, endpoint):
     if disks.ran_with_own_mounts(request, scratch):
         return
@@ -137,6 +138,7 @@ def test_a_full_disk_refuses_clearly_loses_nothing_and_recovers(request, scratch
     )
 
 
+@pytest.mark.slow
 def test_a_read_only_home_is_named_and_left_as_it_is(home, folder):
     def set_writable(writable):
         subprocess.run(["chmod", "-R", "u+w" if writable else "a-w", home.root], check=True)

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import trio
 
-from memoryd.bus.actor import Surroundings
+from memoryd.bus.actor import Surroundings, Wakeup
 from memoryd.bus.supervisor import supervise
 from memoryd.main import ACTORS
-from memoryd_client import AsyncClient
+from memoryd_client import AsyncClient, MemorydError
 from memoryd_protocol.local.home import Home
 
 
@@ -53,3 +53,29 @@ async def until(check):
         while not (value := await check()):  # noqa: ASYNC110
             await trio.sleep(0.02)
     return value
+
+
+def watch_schedules(monkeypatch):
+    """Every schedule is a loop around `Wakeup.wait`, so its work is over when it is back there and not woken."""
+    waiting_on, wait = {}, Wakeup.wait
+
+    async def watched(wakeup, *arguments):
+        task = trio.lowlevel.current_task()
+        waiting_on[task] = wakeup
+        await wait(wakeup, *arguments)
+        waiting_on[task] = None
+
+    async def all_asleep(client):
+        try:
+            # Every actor answers this, after the notices that were on their way to it.
+            actors = (await client.status()).actors
+        except MemorydError:
+            return False
+        alive = [wakeup for task, wakeup in waiting_on.items() if task.coro.cr_frame]
+        assert alive
+        return all(each.state == "running" for each in actors.values()) and all(
+            wakeup and not wakeup.is_set() for wakeup in alive
+        )
+
+    monkeypatch.setattr(Wakeup, "wait", watched)
+    return lambda client: until(lambda: all_asleep(client))

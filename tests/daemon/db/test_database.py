@@ -19,6 +19,17 @@ def test_a_failed_migration_changes_nothing(tmp_path):
         assert (db.pragma("journal_mode"), db.pragma("synchronous")) == ("wal", 2)
 
 
+def test_an_operation_that_fails_leaves_nothing(store):
+    def set_and_fail(tx):
+        tx.set_meta("colour", "red")
+        tx.run("SELECT missing FROM meta")
+
+    store.commit(lambda tx: tx.set_meta("colour", "blue"))
+    with pytest.raises(apsw.SQLError):
+        store.commit(set_and_fail)
+    assert store.read(lambda tx: tx.meta("colour")) == "blue"
+
+
 def test_the_index_is_rebuilt_from_the_rows_when_its_version_changes(daemon, client):
     client.update(client.write("first words", cwd="/p").id, text="发版前先跑 ruff")
     client.forget(client.write("old ruff advice", cwd="/p").id)

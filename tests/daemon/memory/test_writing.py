@@ -26,9 +26,9 @@ def test_a_write_takes_its_defaults_and_survives_a_kill(daemon, client, folder):
         ({"text": "Shipped it", "kind": "episode"}, ("episode", "project", None, 3)),
     ],
 )
-def test_unstated_fields(client, fields, expected):
-    memory = client.get(client.write(**fields).id)
-    assert (memory.kind, memory.scope, memory.pin, memory.importance) == expected
+def test_unstated_fields(store, fields, expected):
+    memory = store.call("memory.get", id=store.write(**fields))
+    assert (memory["kind"], memory["scope"], memory["pin"], memory["importance"]) == expected
 
 
 def test_a_key_overwrites_in_its_scope_and_keeps_the_rest(client):
@@ -128,14 +128,14 @@ def test_forget_and_restore(client):
     assert found(client, "wiki") == ["The wiki is in Notion"]
 
 
-def test_write_many_is_all_or_nothing(client):
+def test_write_many_is_all_or_nothing(store):
     batch = [{"text": "one"}, {"text": "two", "replaces": "ffffffff"}]
-    assert refusal(client, "memory.write_many", memories=batch) == ("not_found", "memories[1].replaces")
-    assert found(client) == []
+    assert refusal(store, "memory.write_many", memories=batch) == ("not_found", "memories[1].replaces")
+    assert found(store) == []
     batch = [{"text": "one", "cwd": "/a"}, {"text": "two"}, {"text": "two"}]
-    results = client.call("memory.write_many", memories=batch, cwd="/b")["results"]
+    results = store.call("memory.write_many", memories=batch, cwd="/b")["results"]
     assert [result["action"] for result in results] == ["created", "created", "merged"]
-    assert (found(client, cwd="/a"), found(client, cwd="/b")) == (["one"], ["two"])
+    assert (found(store, cwd="/a"), found(store, cwd="/b")) == (["one"], ["two"])
 
 
 def test_a_retry_is_applied_once_even_across_a_restart(daemon, client):

@@ -6,13 +6,13 @@ from support.talk import found, record, refusal
 
 
 @pytest.mark.parametrize("query", ["缓存", "ruff", "发版之前要做什么", "ＲＵＦＦ"])
-def test_chinese_phrases_match(client, query):
-    client.write("周五不可以上线")
-    client.write("发版前先跑ruff检查再清理缓存")
-    assert found(client, query)[0] == "发版前先跑ruff检查再清理缓存"
+def test_chinese_phrases_match(store, query):
+    store.write("周五不可以上线")
+    store.write("发版前先跑ruff检查再清理缓存")
+    assert found(store, query)[0] == "发版前先跑ruff检查再清理缓存"
 
 
-def test_identifiers_match_whole_and_in_parts(client):
+def test_identifiers_match_whole_and_in_parts(store):
     texts = [
         "edge-07 is the canary",
         "edge-08 has 07 disks",
@@ -22,7 +22,7 @@ def test_identifiers_match_whole_and_in_parts(client):
     ]
     texts += ["Give it as host:port", "Call getUserName first", "She was running late"]
     for text in texts:
-        client.write(text)
+        store.write(text)
     queries = {
         "edge-07": 0,
         "c++": 2,
@@ -32,7 +32,7 @@ def test_identifiers_match_whole_and_in_parts(client):
         "user name": 6,
         "runs": 7,
     }
-    assert {query: texts.index(found(client, query)[0]) for query in queries} == queries
+    assert {query: texts.index(found(store, query)[0]) for query in queries} == queries
 
 
 def test_any_string_is_a_valid_query(client):
@@ -93,12 +93,12 @@ def test_filters(client, query):
     assert refusal(client, "recall", since="last week") == ("invalid_params", "since")
 
 
-def test_a_filter_reaches_past_many_better_matches(client):
-    client.write_many([{"text": f"cache cache {n}"} for n in range(600)])
-    client.write(
+def test_a_filter_reaches_past_many_better_matches(store):
+    store.call("memory.write_many", memories=[{"text": f"cache cache {n}"} for n in range(600)])
+    store.write(
         "A long and rambling lesson that mentions the cache only once", kind="lesson", at="2020-01-01"
     )
-    assert len(found(client, "cache", kind="lesson")) == 1
+    assert len(found(store, "cache", kind="lesson")) == 1
 
 
 def test_only_a_search_warms(client):
@@ -113,6 +113,8 @@ def test_only_a_search_warms(client):
     assert warmed.heat > 1.6
 
 
-def test_listing_is_newest_first_and_pages(client):
-    client.write_many([{"text": f"note {n}", "at": f"2026-01-0{n}"} for n in range(1, 6)])
-    assert found(client, limit=2, offset=1) == ["note 4", "note 3"]
+def test_listing_is_newest_first_and_pages(store):
+    store.call(
+        "memory.write_many", memories=[{"text": f"note {n}", "at": f"2026-01-0{n}"} for n in range(1, 6)]
+    )
+    assert found(store, limit=2, offset=1) == ["note 4", "note 3"]
