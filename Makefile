@@ -3,8 +3,9 @@ BIN := .venv/bin
 NODE_BIN := node_modules/.bin
 # More workers than two cores, since tests spend a third of their time waiting.
 PYTEST := $(BIN)/pytest -n 3
+BEYOND_QUICK := slow or browser or hosts
 
-.PHONY: run install test test-all test-tools soak vm bench lint lint-js format docs surface
+.PHONY: run install test test-all test-tools test-newest soak vm bench lint lint-js format docs surface
 
 run: install
 	$(BIN)/memoryd serve
@@ -12,16 +13,24 @@ run: install
 install: .venv/.runtime
 
 test: .venv/.dev
-	$(PYTEST) -m "not browser and not hosts"
+	$(PYTEST) -m "not ($(BEYOND_QUICK) or soak)"
 
-test-all: .venv/.dev test-tools
-	$(PYTEST)
+test-all: test test-tools
+	$(PYTEST) -m "($(BEYOND_QUICK)) and not soak"
 
 test-tools: .dsh-test/.installed .hosts-test/.installed
 	tests/support/install-browser.sh
 
+# The hooks read JSON through CPython's private `_json`, which any release may change. Needs micromamba.
+NEWEST := .venv/newest
+test-newest: .venv/.dev $(NEWEST)/.installed
+	$(NEWEST)/bin/python --version
+	PYTHONPATH=protocol $(NEWEST)/bin/python -m pytest -q -c /dev/null -p no:cacheprovider --noconftest \
+		tests/protocol/test_light_json.py
+	HOOK_PYTHON=$(abspath $(NEWEST))/bin/python $(BIN)/pytest -q tests/clients/cli/test_hooks.py -k from_start_to_end
+
 soak: .venv/.dev
-	SOAK=1 $(BIN)/pytest -s --timeout=3600 tests/faults tests/daemon/prompt/test_sections.py
+	SOAK=1 $(BIN)/pytest -s -m "" --timeout=3600 tests/faults tests/daemon/capture/test_events.py tests/daemon/prompt/test_sections.py
 
 # Needs root, Python 3.11, and Debian's debootstrap and qemu-system-x86.
 VM ?= /var/tmp/memoryd-vm
@@ -64,6 +73,11 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.runtime
+
+$(NEWEST)/.installed: | $(BIN)/python
+	micromamba create --quiet --yes --prefix $(abspath $(NEWEST)) --channel conda-forge python pip
+	$(NEWEST)/bin/python -m pip install --quiet pytest hypothesis
+	touch $@
 
 # No lock file: it would record the registry that it was made with. package.json pins exact versions.
 node_modules/.installed: package.json

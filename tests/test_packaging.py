@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,9 @@ import pytest
 
 from memoryd_cli.lifecycle import process
 from memoryd_protocol.local.home import Home
+from support.dsh import DSH, SHARING_ROWS, as_text, headless_environment
+
+pytestmark = pytest.mark.slow
 
 CHECKOUT = Path(__file__).parents[1]
 # Taken before HOME becomes a scratch folder: pip needs the user's configuration to fetch the build backend.
@@ -69,3 +73,32 @@ def test_the_installed_wheel_works(wheel, installed, scratch, folder, monkeypatc
     run(memoryd, "service", "install")
     unit = (scratch / "user/.config/systemd/user/memoryd.service").read_text()
     assert f'ExecStart="{installed}/python" ' in unit
+
+
+def test_the_readmes_commands_carry_a_request_to_the_next_conversation(installed, scratch, folder, model):
+    lines = re.findall(r"^(?:memoryd setup|dsh )[^#\n]*", (CHECKOUT / "README.md").read_text(), re.MULTILINE)
+    setup, telling, asking = lines[:3]
+    assert "记住以后都用 pnpm" in telling
+    assert "pnpm" not in asking
+    (scratch / "dsh").mkdir()
+    rows = "".join(f"- {{id: {row}, disabled: true}}\n" for row in SHARING_ROWS)
+    (scratch / "dsh/cordis.patch.yml").write_text(rows)
+    (installed / "dsh").symlink_to(DSH)
+    env = headless_environment(model) | {"PATH": f"{installed}:{os.defpath}"}
+    for name in ("MEMORYD_AUTOSTART", "PYTHONPATH"):
+        env.pop(name, None)
+
+    def shell(line, project="shop"):
+        run("bash", "-c", line, cwd=folder(project), env=env, input="")
+
+    shell(f"{setup} --yes --no-service")
+    assert f"{installed}/python" in (scratch / "dsh/cordis.patch.yml").read_text()
+    shell(telling)
+    shell(asking)
+    shell(asking, "other")
+    # The model only ever says "ok", so no tool has stored it.
+    _, second, elsewhere = model.requests
+    assert "以后都用 pnpm" in as_text(second)
+    # Or dsh's own history might have carried it.
+    assert "assistant" not in {message["role"] for message in second["messages"]}
+    assert "以后都用 pnpm" not in as_text(elsewhere)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memoryd_client import Client, OfflineError
 from memoryd_protocol.local.home import Home
-from support.forked import ForkedServe
+from support.forked import Forked
 
 MEMORYD = str(Path(sys.executable).with_name("memoryd"))
 
@@ -42,7 +42,9 @@ class Daemon:
         with self.log_file.open("ab") as log:
             environment = os.environ | {"MEMORYD_HOME": str(self.home.root)} | env
             if self.forked and not env:
-                self.process = ForkedServe(environment, self.log_file)
+                self.process = Forked(
+                    [MEMORYD, "serve"], env=environment, stdout=self.log_file, stderr=self.log_file
+                )
             else:
                 self.process = subprocess.Popen([MEMORYD, "serve"], env=environment, stdout=log, stderr=log)
 

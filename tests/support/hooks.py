@@ -3,8 +3,15 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 from support.daemon import MEMORYD
+
+COMMAND, SOURCES = [MEMORYD], {}
+# Another Python for the hooks alone. They need nothing but the standard library, so it needs no installing into.
+if python := os.environ.get("HOOK_PYTHON"):
+    folders = (Path(__file__).parents[2] / name for name in ("protocol", "clients/cli", "clients/python"))
+    COMMAND, SOURCES = [python, "-m", "memoryd_cli"], {"PYTHONPATH": os.pathsep.join(map(str, folders))}
 
 
 class HookHost:
@@ -19,9 +26,9 @@ class HookHost:
     def fire(self, event, env=None, **fields):
         """The hook's reply."""
         done = subprocess.run(
-            [MEMORYD, "hook", self.name],
+            [*COMMAND, "hook", self.name],
             input=self.payload(event, **fields),
-            env=os.environ | (env or {}),
+            env=os.environ | SOURCES | (env or {}),
             capture_output=True,
             timeout=60,
         )

@@ -1,11 +1,13 @@
 import json
 import os
 import subprocess
+from functools import partial
 
 import pytest
 
 from memoryd_cli.lifecycle import process
 from memoryd_protocol.local.home import Home
+from support import forked
 from support.daemon import MEMORYD
 
 
@@ -16,9 +18,9 @@ class Command:
         self.cwd = cwd
 
     def run(self, *arguments, code=0, stdin=b"", cwd=None, **env):
-        done = subprocess.run(
-            [MEMORYD, *arguments], input=stdin, capture_output=True, cwd=cwd or self.cwd, env=os.environ | env
-        )
+        # Python reads some variables, such as the locale, only as it starts.
+        run = partial(subprocess.run, capture_output=True) if env else forked.run
+        done = run([MEMORYD, *arguments], input=stdin, cwd=cwd or self.cwd, env=os.environ | env)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == code, done.stderr
         assert "Traceback" not in done.stderr

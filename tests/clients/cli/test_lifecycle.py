@@ -55,6 +55,7 @@ def test_a_command_starts_a_detached_daemon_and_another_after_a_kill(memoryd, ho
     assert memoryd("remember", "It came back", MEMORYD_AUTOSTART="1").startswith("Created")
 
 
+@pytest.mark.slow
 def test_twenty_simultaneous_starts_launch_one_daemon(home):
     starts = [subprocess.Popen([MEMORYD, "start", "--json"], stdout=subprocess.PIPE) for _ in range(20)]
     results = [json.loads(start.communicate()[0]) for start in starts]

@@ -143,6 +143,7 @@ async def test_codex_names_its_session_and_gets_the_tools_that_need_one(client, 
     assert (origin.agent, origin.session) == ("codex", "codex:parent")
 
 
+@pytest.mark.slow
 async def test_tools_arrive_with_a_late_daemon_and_are_remembered(stopped_daemon, folder):
     changed = trio.Event()
 
@@ -197,6 +198,7 @@ def test_switched_off_it_offers_nothing_and_still_exits_with_its_client(home):
     assert not home.root.exists()
 
 
+@pytest.mark.slow
 def test_dsh_calls_a_tool_through_its_own_mcp_client(client, model, folder):
     config = {"transport": "stdio", "serverName": "memoryd", "command": MEMORYD, "args": ["mcp"]}
     config["env"] = {"MEMORYD_HOME": os.environ["MEMORYD_HOME"], "MEMORYD_AUTOSTART": "0"}

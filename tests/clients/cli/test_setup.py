@@ -177,6 +177,7 @@ def test_disabled_plugins_and_broken_profiles_get_no_warning(memoryd, patch):
     assert memoryd.run("setup", "dsh").stderr == ""
 
 
+@pytest.mark.slow
 def test_every_profile_of_the_real_dsh_loads_the_plugin(memoryd, headless, model, write):
     write("Deploy from the release branch", pin="core")
     memoryd("setup", "dsh")
@@ -190,6 +191,7 @@ def test_every_profile_of_the_real_dsh_loads_the_plugin(memoryd, headless, model
     assert "memory_recall" not in as_text(model.requests[-1])
 
 
+@pytest.mark.slow
 def test_dsh_follows_the_package_and_boots_once_it_is_gone(headless, scratch, monkeypatch):
     package = scratch / "站点 packages"
     package.mkdir()

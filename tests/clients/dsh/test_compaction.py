@@ -4,6 +4,8 @@ from support.daemon import eventually
 from support.dsh import as_text, harness
 from support.talk import found
 
+pytestmark = pytest.mark.slow
+
 # Compacts whenever the agent falls idle after the user's third message: again after a wake-up, to invite a loop.
 COMPACT = """
     let said = 0;

@@ -1,8 +1,12 @@
 import threading
 
+import pytest
+
 from support.daemon import eventually
 from support.dsh import CutOff, as_text, harness
 from support.talk import found
+
+pytestmark = pytest.mark.slow
 
 ASKED = "Why is the login page slow?"
 KEY = "fake-key-of-dsh"

@@ -13,6 +13,8 @@ from support.daemon import MEMORYD, eventually
 from support.dsh import as_text, call, harness
 from support.talk import found, turns
 
+pytestmark = pytest.mark.slow
+
 
 def messages(client, cwd):
     eventually(lambda: client.status().spooled == 0)

@@ -1,10 +1,13 @@
 """The panel behind the login of the SDK's dsh. Its page does not boot, so there is no browser here."""
 
 import httpx
+import pytest
 
 from support.daemon import eventually
 from support.dsh_web import FROM_SDK, DshWeb
 from support.panel import rpc_request, topics
+
+pytestmark = pytest.mark.slow
 
 
 def test_dshs_login_opens_the_panel_whose_server_ends_with_dsh(daemon, client, model, folder):

@@ -372,6 +372,7 @@ class Forgetting(RuleBasedStateMachine):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_nothing_protected_is_lost_and_undo_is_exact(scratch):
     seen = Counter()
     run_state_machine_as_test(

@@ -333,6 +333,7 @@ def test_a_rollup_of_two_harnesses_is_not_lent_to_either(client, endpoint):
     }
 
 
+@pytest.mark.slow
 def test_the_job_of_a_vanished_lender_is_offered_again_and_its_late_reply_ignored(client):
     say(client, agent="dsh")
     run, abandoned = borrow(client)
@@ -344,6 +345,7 @@ def test_the_job_of_a_vanished_lender_is_offered_again_and_its_late_reply_ignore
     assert spent(client) == 55
 
 
+@pytest.mark.slow
 def test_when_the_only_lender_vanishes_rules_step_in_and_the_next_one_improves_on_them(client):
     poll(client)
     say(client, count=3, agent="dsh")

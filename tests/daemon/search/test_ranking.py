@@ -19,8 +19,12 @@ def ago(**span):
     return (datetime.now(UTC) - timedelta(**span)).isoformat()
 
 
+LABELLED_FLOORS = [("locomo", 77), ("locomo-facts", 74), ("cmrc", 97), ("madial", 62)]
+
+
 @pytest.mark.parametrize(
-    ("name", "floor"), [("locomo", 77), ("locomo-facts", 74), ("cmrc", 97), ("madial", 62), ("coding", 93)]
+    ("name", "floor"),
+    [("coding", 93), *(pytest.param(*each, marks=pytest.mark.slow) for each in LABELLED_FLOORS)],
 )
 def test_the_floor_on_quality(client, name, floor):
     client.set_settings({"summary.mode": "off", "capture.drafts": False})

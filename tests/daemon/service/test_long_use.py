@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from benchmarks.long_use import Routine, database_bytes
 from memoryd_protocol.local.home import Home
 from support.in_process import Clock, running_daemon
@@ -25,6 +27,7 @@ def texts():
         yield " ".join(f"w{chance.randrange(10**6)}" for _ in range(40))
 
 
+@pytest.mark.slow
 async def test_the_file_levels_off_and_shrinks_once_everything_has_expired():
     clock = Clock()
     async with running_daemon(clock) as client:

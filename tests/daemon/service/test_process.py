@@ -45,6 +45,7 @@ def test_sigterm_drains_and_exits_zero(daemon, client):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.slow
 def test_twenty_starts_leave_one_daemon_which_leaks_nothing(stopped_daemon):
     def running():
         return [process for process in processes if process.poll() is None]

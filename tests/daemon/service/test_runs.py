@@ -47,6 +47,7 @@ def test_requests_share_the_run_that_has_not_begun(client, held):
     assert client.call("summary.run")["run"] not in (held.run, waiting)
 
 
+@pytest.mark.slow
 def test_too_many_runs_of_their_own_are_refused_and_none_is_dropped(client, held):
     def ask(n):
         return client.call("summary.session", session="first", wait=0, request_id=f"r{n}")["run"]["run"]

@@ -4,6 +4,8 @@ import signal
 from itertools import count
 from pathlib import Path
 
+import pytest
+
 import memoryd_protocol
 from memoryd_cli.lifecycle import process
 from memoryd_client import OfflineError
@@ -11,6 +13,7 @@ from support.daemon import eventually
 from support.talk import exchange
 
 
+@pytest.mark.slow
 def test_the_daemon_becomes_the_new_version_and_loses_no_turn(stopped_daemon, scratch):
     installed = shutil.copytree(Path(memoryd_protocol.__file__).parent, scratch / "site" / "memoryd_protocol")
     daemon = stopped_daemon.start(PYTHONPATH=str(installed.parent))

@@ -110,6 +110,7 @@ def act(client, step, ids, number):
             client.call(f"memory.{action}", id=id)
 
 
+@pytest.mark.slow
 def test_an_export_is_lossless_and_a_repeat_changes_nothing(client, other):
     for each in (client, other):
         each.set_settings(QUIET)
