@@ -114,6 +114,7 @@ async def none_running(client):
 
 
 @pytest.mark.parametrize("actor", [actor.name for actor in ACTORS])
+@pytest.mark.slow
 async def test_each_actor_crashes_amid_work_which_then_resumes(planted, endpoint, actor):
     model = endpoint.default = HeldModel()
     async with running_daemon() as client:

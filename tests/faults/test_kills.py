@@ -5,6 +5,8 @@ import random
 import time
 from collections import Counter
 
+import pytest
+
 from support import load
 from support.consistency import PATIENCE, check_file, check_index, drafts_are_captured, opened
 from support.daemon import eventually
@@ -89,6 +91,7 @@ def check_summaries(db):
     assert sources == Counter(id for [id] in db.execute("SELECT id FROM messages"))
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments_lose_nothing(daemon, endpoint, folder):
     # Slow enough for kills to fall within calls.
     endpoint.default = load.Model(seconds=0.02)

@@ -28,6 +28,7 @@ def overwrite(path, offset, size):
 
 
 @pytest.mark.parametrize("fault", ["is damaged", "has format 999"])
+@pytest.mark.slow
 def test_a_database_that_cannot_be_opened_is_kept_and_restored_over(daemon, home, memoryd, write, fault):
     write("The port is 8080")
     backup = daemon.client.call("backup.create")["path"]

@@ -26,6 +26,7 @@ def elsewhere(scratch):
         yield daemon.start()
 
 
+@pytest.mark.slow
 def test_another_machine_imports_an_export_as_people_save_it(memoryd, exported, elsewhere):
     there = {"MEMORYD_HOME": str(elsewhere.home.root)}
     assert memoryd("export", "-").splitlines()[1:] == exported.read_text().splitlines()[1:]

@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+import pytest
 import zstandard
 
 from support.daemon import eventually
@@ -16,6 +17,7 @@ def said(turn):
     return [(each["role"], each["text"], each["ref"]) for each in turn["messages"]]
 
 
+@pytest.mark.slow
 def test_a_log_of_the_real_dsh_gives_the_turns_that_the_plugin_published(client, memoryd, model):
     client.set_settings({"summary.mode": "off"})
     Path(memoryd.cwd, "AGENTS.md").write_text("Indent with tabs.")

@@ -1,9 +1,12 @@
+import pytest
+
 from support.daemon import eventually
 from support.dsh import as_text, call, harness
 from support.hooks import HookHost
 from support.talk import drafts
 
 
+@pytest.mark.slow
 def test_what_dsh_learns_claude_code_knows_and_the_reverse(client, model, folder):
     claude = HookHost("claude-code", cwd := folder("app"))
     claude.start()

@@ -2,6 +2,8 @@
 
 from itertools import pairwise
 
+import pytest
+
 from support.daemon import eventually
 from support.dsh import as_text, call, harness
 
@@ -44,6 +46,7 @@ def test_over_twenty_turns_each_request_is_a_prefix_of_the_next_and_every_change
     assert all(message["role"] != "system" for message in model.requests[-1]["messages"])
 
 
+@pytest.mark.slow
 def test_a_conclusion_is_applied_in_another_conversation_until_it_is_hidden_or_memory_is_off(
     client, model, folder
 ):

@@ -1,3 +1,5 @@
+import pytest
+
 from support.daemon import eventually
 from support.dsh import as_text, harness
 from support.refining import Refiner
@@ -10,6 +12,7 @@ def text_of(content):
     return content if isinstance(content, str) else "\n".join(block["text"] for block in content)
 
 
+@pytest.mark.slow
 def test_turns_become_an_episode_a_statement_and_the_next_conversations_prompt(client, model, folder):
     client.set_settings({"model.peak.enabled": False, "refine.after_seconds": 0.05})
     refiner = Refiner()

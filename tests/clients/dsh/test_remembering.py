@@ -3,6 +3,8 @@
 import subprocess
 from itertools import pairwise
 
+import pytest
+
 from support.daemon import MEMORYD, eventually
 from support.dsh import as_text, call, harness
 from support.talk import drafts, found
@@ -56,6 +58,7 @@ def test_hostile_text_harms_nothing_and_a_write_leaves_the_prefix_alone(client, 
     assert as_text(requests[-1]).count("New memories") == 1
 
 
+@pytest.mark.slow
 def test_only_what_was_said_is_published_and_nothing_injected_comes_back(client, model, folder):
     with harness(model, folder("app")) as dsh:
         dsh.run("first", session_id="s")
@@ -72,6 +75,7 @@ def test_only_what_was_said_is_published_and_nothing_injected_comes_back(client,
     assert (client.status().counts.memories, client.get(id).version) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_subagent_gets_its_parents_sections_and_publishes_nothing(client, model, folder):
     client.write("Always use pnpm")
 
@@ -93,6 +97,7 @@ def test_a_subagent_gets_its_parents_sections_and_publishes_nothing(client, mode
     assert set(stored(client, folder("app"), 2)) == {"delegate it", "waiting"}
 
 
+@pytest.mark.slow
 def test_a_fork_does_not_publish_what_it_inherited(client, model, folder):
     fork = """
         ctx.inject(["sessions"], (c) => c.on("session/event", (session, event) => {
@@ -109,6 +114,7 @@ def test_a_fork_does_not_publish_what_it_inherited(client, model, folder):
         assert stored(client, folder("app"), 3) == ["ok", "said in the fork", "said once"]
 
 
+@pytest.mark.slow
 def test_under_a_preset_that_drops_sections_the_memory_arrives_once_as_context(client, model, folder):
     client.write("Always use pnpm")
     minimal = 'ctx.systemPrompt.section({ name: "only", order: 0, text: "Be brief.", complete: true });'
@@ -121,6 +127,7 @@ def test_under_a_preset_that_drops_sections_the_memory_arrives_once_as_context(c
         assert as_text(request["messages"]).count("Always use pnpm") == 1
 
 
+@pytest.mark.slow
 def test_a_conversation_opens_after_the_plugin_is_removed(client, model, folder):
     with harness(model, folder("app")) as dsh:
         model.script += [call("memory_write", text="Always use pnpm")]

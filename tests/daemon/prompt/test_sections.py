@@ -146,6 +146,7 @@ def test_relevant_memories_come_once_dated_and_within_their_budget(client):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_default_sections_stay_small_in_a_large_store(client):
     kinds = [{"pin": "base"}, {"pin": "core"}, {"about_user": True}, {}, {"kind": "episode"}]
     for start in range(0, sized(10_000, 100_000), 1_000):
