@@ -13,10 +13,10 @@ run: install
 install: .venv/.runtime
 
 test: .venv/.dev
-	$(PYTEST) -m "not ($(BEYOND_QUICK) or soak)"
+	$(PYTEST) -m "not ($(BEYOND_QUICK))"
 
 test-all: test test-tools
-	$(PYTEST) -m "($(BEYOND_QUICK)) and not soak"
+	$(PYTEST) -m "$(BEYOND_QUICK)"
 
 test-tools: .dsh-test/.installed .hosts-test/.installed
 	tests/support/install-browser.sh
@@ -30,7 +30,7 @@ test-newest: .venv/.dev $(NEWEST)/.installed
 	HOOK_PYTHON=$(abspath $(NEWEST))/bin/python $(BIN)/pytest -q tests/clients/cli/test_hooks.py -k from_start_to_end
 
 soak: .venv/.dev
-	SOAK=1 $(BIN)/pytest -s -m "" --timeout=3600 tests/faults tests/daemon/capture/test_events.py tests/daemon/prompt/test_sections.py
+	SOAK=1 $(BIN)/pytest -s --timeout=3600 tests/faults tests/daemon/capture/test_events.py tests/daemon/prompt/test_sections.py
 
 # Needs root, Python 3.11, and Debian's debootstrap and qemu-system-x86.
 VM ?= /var/tmp/memoryd-vm

@@ -9,6 +9,10 @@ from hypothesis import settings
 
 from memoryd_protocol.local.home import Home
 from support.daemon import Daemon
+from support.soak import LONG
+
+# It has no quick form: a live process's memory takes minutes to level off.
+collect_ignore = [] if LONG else ["faults/test_endurance.py"]
 
 # Or each of a thousand processes would compile the whole project again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

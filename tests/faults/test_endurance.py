@@ -14,7 +14,7 @@ import pytest
 from support import load
 from support.daemon import eventually
 
-pytestmark = [pytest.mark.soak, pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")]
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 
 MIX = {
     "write": 10,
