@@ -210,6 +210,7 @@ def over_a_files_limit():
     return "opening " + ("filler " * 20 + '填充 "😀"\n') * (spool.MAX_FILE_BYTES // 150) + " closing"
 
 
+@pytest.mark.slow
 def test_publishers_cut_what_is_too_large_for_a_file(stopped_daemon, folder):
     text, home = over_a_files_limit(), stopped_daemon.home
     with Client() as client:

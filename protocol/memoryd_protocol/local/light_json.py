@@ -17,6 +17,7 @@ _DEFAULTS: Any = SimpleNamespace(
     strict=True,
     object_hook=None,
     object_pairs_hook=None,
+    array_hook=None,
     parse_float=float,
     parse_int=int,
     parse_constant=float,

@@ -139,8 +139,8 @@ class Gateway(Actor):
 
     async def _route(self, method: Method[Any, Any], params: Params) -> Any:
         if isinstance(params, GetSections) and self.config.settings.prompt.refresh == "stable":
-            if (result := self._sections.get(grounds := self._sections.grounds(params))) is None:
-                self._sections.put(grounds, result := await self._relay(method, params))
+            if (result := self._sections.get(key := self._sections.key(params))) is None:
+                self._sections.put(key, result := await self._relay(method, params))
             return result
         try:
             if method.actor == self.name:

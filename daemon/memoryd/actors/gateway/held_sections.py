@@ -15,7 +15,7 @@ from memoryd_protocol.prompts import GetSections
 _MOST_SESSIONS = 64
 
 
-class Grounds(NamedTuple):
+class Key(NamedTuple):
     params: GetSections
     changes: int
     files: list[tuple[int, ...]]
@@ -25,23 +25,23 @@ class HeldSections:
     def __init__(self, home: Home) -> None:
         self._off_list = str(home.off_list)
         self._changes = 0
-        self._held: dict[str | None, tuple[Grounds, Any]] = {}
+        self._held: dict[str | None, tuple[Key, Any]] = {}
 
-    def grounds(self, params: GetSections) -> Grounds:
+    def key(self, params: GetSections) -> Key:
         project_file = places.locate(params.cwd).project_file if params.cwd else None
         files = [versions.of(path) for path in (self._off_list, project_file) if path]
-        return Grounds(params, self._changes, files)
+        return Key(params, self._changes, files)
 
-    def get(self, grounds: Grounds) -> Any:
-        held_on, result = self._held.get(grounds.params.session, (None, None))
-        return result if held_on == grounds else None
+    def get(self, key: Key) -> Any:
+        held_on, result = self._held.get(key.params.session, (None, None))
+        return result if held_on == key else None
 
-    def put(self, grounds: Grounds, result: Any) -> None:
+    def put(self, key: Key, result: Any) -> None:
         if len(self._held) >= _MOST_SESSIONS:
             self._held.clear()
         # Only the store knows where a named project's file is.
-        if grounds.params.session and not grounds.params.project and grounds.changes == self._changes:
-            self._held[grounds.params.session] = grounds, result
+        if key.params.session and not key.params.project and key.changes == self._changes:
+            self._held[key.params.session] = key, result
 
     def note_epoch(self, session: str | None, epoch: int | None) -> None:
         if epoch is not None and session in self._held and self._held[session][0].params.epoch != epoch:
