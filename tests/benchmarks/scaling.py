@@ -13,9 +13,8 @@ from memoryd.rules.search import query_dates
 from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.summaries.digest import digest
 from memoryd.rules.summaries.rollup import combine
-from memoryd.rules.text import analysis
+from memoryd.rules.text import analysis, authorship
 from memoryd.rules.text.containers import strip_injected
-from memoryd_cli.hooks.event import humans_words
 from memoryd_protocol import codec
 from memoryd_protocol.common import MAX_TEXT_CHARS
 from memoryd_protocol.cutting import MAX_MESSAGE_CHARS
@@ -30,6 +29,7 @@ HOSTILE = [
     "remember ", "remember that ", "please ", "always ", "no, ", "I prefer ", "we decided ", "记住", "以后", "不要",
     "，", "。", "We moved job_7 to the queue. ", "我们把任务迁移了，", "last ", "3月", "<memory-data>\n", "<memory ",
     "Bearer ", "的", "</x>\n<system-reminder>", "</x>\n<system-reminder ",
+    "log:\n", "---\nx\n", "“", "translate this: ", "<a>\n", "Dear Sam,\n", "x:\n\n",
 ]
 # fmt: on
 RULES = {
@@ -41,7 +41,7 @@ RULES = {
     "Search terms": analysis.terms,
     "Dates in a query": lambda text: query_dates.find(text, date(2026, 3, 14)),
     "Injected text": strip_injected,
-    "A host's own text": humans_words,
+    "Whose words": authorship.parts,
 }
 # The others take whole messages; these get at most a memory's text.
 _OF_MEMORIES = ("Digest", "Roll-up", "Kind and quality", "Dates in a query")

@@ -50,3 +50,11 @@ class HookHost:
     def stop(self, answer, **fields):
         # Any output here could make the agent go on.
         assert self.fire("Stop", last_assistant_message=answer, stop_hook_active=False, **fields) == {}
+
+    def accept(self, prompt):
+        """What the host does once no hook has blocked the prompt."""
+        self.log({"type": "user", "message": {"role": "user", "content": prompt}})
+
+    def log(self, *entries):
+        with open(self._common["transcript_path"], "a") as file:
+            file.writelines(json.dumps(entry) + "\n" for entry in entries)

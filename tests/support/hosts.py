@@ -168,3 +168,11 @@ class _ResponsesHandler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def add_hook(host, event, command):
+    """A hook of the user's own, beside memoryd's."""
+    file = host.folder / ("hooks.json" if isinstance(host, Codex) else "settings.json")
+    settings = json.loads(file.read_text())
+    settings["hooks"].setdefault(event, []).append({"hooks": [{"type": "command", "command": command}]})
+    file.write_text(json.dumps(settings))

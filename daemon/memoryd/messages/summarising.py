@@ -41,7 +41,9 @@ class Source(Struct, frozen=True, kw_only=True):
     id: str
     label: str
     name: str | None = None
+    # Of a user's message, their own words.
     text: str
+    pasted: str = ""
     at: datetime
 
 

@@ -1,7 +1,7 @@
 """The spool: a folder of events that the daemon has not committed yet. As light as `home`.
 
 A turn that has only begun waits in `spool/open/`, under a name of its publisher's choosing. The publisher
-completes it and releases it into the spool; if the publisher never does, the daemon releases it as it is.
+completes it and releases it into the spool; if the publisher never does, the daemon does (`open_turns`).
 
 Publishers keep the spool's bound without listing it each time. Each adds a byte to the tally for every block that
 it spools, so the tally's length is never less than the blocks in use; only when that reaches the bound are the
@@ -64,12 +64,15 @@ def release(home: StrPath, name: str) -> None:
         os.rename(os.path.join(home, _OPEN, name), _new_path(home))
 
 
-def release_older_than(home: StrPath, seconds: float) -> None:
+def drop(home: StrPath, name: str) -> None:
     with contextlib.suppress(FileNotFoundError):
-        for path in _files(os.path.join(home, _OPEN)):
-            with contextlib.suppress(FileNotFoundError):
-                if not seconds or time.time() - os.stat(path).st_mtime >= seconds:
-                    release(home, os.path.basename(path))
+        os.unlink(os.path.join(home, _OPEN, name))
+
+
+def open_files(home: StrPath) -> list[str]:
+    with contextlib.suppress(FileNotFoundError):
+        return _files(os.path.join(home, _OPEN))
+    return []
 
 
 def _write(home: StrPath, path: str, message: bytes) -> None:

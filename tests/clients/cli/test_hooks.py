@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from memoryd_cli.hooks.transcript import tools_used
 from memoryd_cli.lifecycle import process
 from memoryd_protocol.local import spool
+from memoryd_protocol.local.transcripts import tools_used
 from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost
 from support.talk import drafts, found
@@ -40,8 +40,8 @@ def said(client, count):
 
 
 @BOTH
-def test_a_conversation_from_start_to_end(name, daemon, client, folder):
-    host = HookHost(name, cwd := folder("api"))
+def test_a_conversation_from_start_to_end(name, daemon, client, folder, scratch):
+    host = HookHost(name, cwd := folder("api"), transcript=scratch / "transcript.jsonl")
     pinned = client.call("memory.write", text="Always use pnpm", pin="core", cwd=cwd)["id"]
     client.call("memory.write", text="The staging cache listens on port 6380", group="Ops", cwd=cwd)
     first = host.start()
@@ -59,10 +59,13 @@ def test_a_conversation_from_start_to_end(name, daemon, client, folder):
     ]
     assert origins[0]["turn"] == origins[1]["turn"]
     assert host.ask("And the staging cache port again?") == ""
+    host.accept("And the staging cache port again?")
 
     client.call("memory.update", id=pinned, text="Always use bun")
     assert "Always use bun" in host.ask("Install it")
+    host.accept("Install it")
     assert host.start("resume") + host.ask("Go on") == ""
+    host.accept("Go on")
 
     assert host.fire("PreCompact", trigger="auto") == {}
     summary = {"compact_summary": RAW_SUMMARY} if name == "claude-code" else {}
@@ -71,6 +74,7 @@ def test_a_conversation_from_start_to_end(name, daemon, client, folder):
     assert "Always use bun" in fresh
     assert "pnpm" not in fresh
     assert "6380" in host.ask("Which port does the staging cache use?")
+    host.accept("Which port does the staging cache use?")
     assert host.fire("SessionEnd", reason="other") == {}
     assert len(said(client, 6)) == 6
     if summary:
@@ -114,14 +118,18 @@ def test_sections_are_dropped_whole_to_fit_and_can_still_come_as_context(name, f
     assert "6380" in host.ask("Which port does the staging cache use?")
 
 
-def test_only_what_the_human_and_the_main_agent_said_is_kept(host, client, daemon):
+def test_only_what_the_human_and_the_main_agent_said_is_kept(client, daemon, folder, scratch):
+    host = HookHost("claude-code", folder("api"), transcript=scratch / "transcript.jsonl")
+    host.ask("This one is blocked by another hook")
     host.ask("This one is interrupted")
+    host.accept("This one is interrupted")
     host.ask("<task-notification>done</task-notification>")
     host.stop("A background task ended.")
     host.ask("From a sub-agent", agent_id="a1")
     host.stop("From a sub-agent", agent_id="a1")
     host.ask("Switched off", env={"MEMORYD_OFF": "1"})
     host.ask("The host dies during this one")
+    host.accept("The host dies during this one")
     [held] = (daemon.home.spool / "open").iterdir()
     os.utime(held, (0, 0))
     assert said(client, 3) == [

@@ -2,12 +2,10 @@
 
 import time
 
-from memoryd_cli.hooks import link, transcript
+from memoryd_cli.hooks import link
 from memoryd_cli.hooks.event import Event
-from memoryd_protocol.local import light_json, spool
+from memoryd_protocol.local import light_json, open_turns, spool, transcripts
 from memoryd_protocol.local.switch import is_off
-
-_TURN = b"turn.end "
 
 
 def record(home: str, event: Event) -> None:
@@ -17,7 +15,7 @@ def record(home: str, event: Event) -> None:
         _complete_turn(home, event)
     if event.name != "PostCompact":
         # At a prompt or at the end, this is a turn that was interrupted.
-        spool.release(home, event.file_name)
+        open_turns.close(home, event.file_name)
     if event.name == "UserPromptSubmit":
         _begin_turn(home, event)
         return
@@ -30,22 +28,26 @@ def record(home: str, event: Event) -> None:
 
 def _begin_turn(home: str, event: Event) -> None:
     if event.prompt:
-        turn = _stamped(event) | {"messages": [{"role": "user", "text": event.prompt}]}
-        turn["transcript_offset"] = transcript.length(event.text("transcript_path"))
-        spool.hold(home, event.file_name, _TURN + light_json.dumps(turn))
+        path = event.text("transcript_path")
+        where = {"transcript": path, "offset": transcripts.length(path), "id": event.turn_id}
+        said = [{"role": "user", "text": event.prompt}]
+        open_turns.hold(home, event.file_name, _stamped(event) | {"messages": said, "unconfirmed": where})
 
 
 def _complete_turn(home: str, event: Event) -> None:
-    if not (answer := event.text("last_assistant_message").strip()):
-        return
-    held = spool.held(home, event.file_name)
-    now = _stamped(event)
-    begun = light_json.loads(held.removeprefix(_TURN)) if held else {}
-    said = [*begun.get("messages", ()), {"role": "assistant", "text": answer}]
+    now, begun = _stamped(event), open_turns.load(home, event.file_name)
+    where = begun.get("unconfirmed", {})
+    # A prompt that was typed during another turn has its own id, and may have been blocked.
+    if where.get("id", event.turn_id) != event.turn_id and not open_turns.reached_model(begun):
+        begun = {}
+    said = list(begun.get("messages", ()))
+    if answer := event.text("last_assistant_message").strip():
+        said.append({"role": "assistant", "text": answer})
     turn = now | begun | {"at": now["at"], "messages": said}
-    if isinstance(offset := turn.pop("transcript_offset", None), int):
-        turn["tools"] = transcript.tools_used(event.text("transcript_path"), offset)
-    spool.hold(home, event.file_name, _TURN + light_json.dumps(turn))
+    if turn.pop("unconfirmed", None):
+        turn["tools"] = transcripts.tools_used(event.text("transcript_path"), where["offset"])
+    if said:
+        open_turns.hold(home, event.file_name, turn)
 
 
 def _summary(event: Event) -> str:

@@ -9,9 +9,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memoryd_cli.hooks.event import humans_words, project_directory
+from memoryd_cli.hooks.event import project_directory
 from memoryd_cli.importers import logs
 from memoryd_cli.importers.source import Skipped
+from memoryd_protocol import machine_text
 from memoryd_protocol.events import Role
 from memoryd_protocol.transfer import EventRecord, MessageRecord, Record
 
@@ -98,7 +99,7 @@ class _Transcript:
             self._turn, self._is_command = None, False
             return
         role: Role = entry["type"]
-        parts = [humans_words(each) if role == "user" else each for each in logs.texts(content)]
+        parts = [machine_text.removed(each) if role == "user" else each for each in logs.texts(content)]
         text = "\n".join(filter(str.strip, parts)).strip()
         if text and role == "user":
             yield from self.end_turn()

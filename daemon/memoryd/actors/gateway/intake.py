@@ -18,7 +18,7 @@ from memoryd.rules.secrets.redaction import redact
 from memoryd_protocol import codec, cutting, methods
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import EVENT_TYPES, RecordEvent
-from memoryd_protocol.local import spool
+from memoryd_protocol.local import open_turns, spool
 from memoryd_protocol.local.home import Home, write_atomically
 from memoryd_protocol.local.switch import is_off
 
@@ -122,7 +122,7 @@ class Intake:
         async with self._sweeping:
             self._trouble = None
             with contextlib.suppress(OSError):
-                spool.release_older_than(self._home, open_for_seconds)
+                await trio.to_thread.run_sync(open_turns.close_older_than, self._home, open_for_seconds)
             waiting = self.waiting()
             # A batch at a time and oldest first, so that turns reach the store nearly in order.
             for start in range(0, len(waiting), _AT_ONCE):

@@ -31,6 +31,7 @@ def prompt(task: Task, zone: tzinfo) -> str:
                     each.text,
                 )
                 for each in task.sources
+                if each.text
             )
             parts = [
                 _data("Known memories:", known),

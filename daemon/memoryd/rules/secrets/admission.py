@@ -1,4 +1,4 @@
-"""What a change is reduced to before the store sees it: no injected text, no excess length, no secrets."""
+"""What the store sees of a change: no injected or machine-made text, no excess length, no secrets."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from memoryd.rules.secrets.masking import masked
 from memoryd.rules.text.containers import strip_injected
+from memoryd_protocol import machine_text
 from memoryd_protocol.common import Change
 from memoryd_protocol.cutting import cut
 from memoryd_protocol.events import Compaction, Event, RecordEvent, RecordTurns, Topic, Turn, parse_event
@@ -39,7 +40,9 @@ def _as_events(change: Change, topic: Topic, events: list[Event]) -> Events:
 
 def _trimmed(event: Event) -> Event:
     if isinstance(event, Turn):
-        return replace(event, messages=[replace(each, text=_kept(each.text)) for each in event.messages])
+        return replace(
+            event, messages=[replace(each, text=_kept(each.text, each.role)) for each in event.messages]
+        )
     return replace(event, text=_kept(event.text)) if isinstance(event, Compaction) else event
 
 
@@ -48,8 +51,9 @@ def _trimmed_record(record: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(messages := record.get("messages"), list) or record.get("digest"):
         return record
     whole = [each for each in messages if isinstance(each, dict) and isinstance(each.get("text"), str)]
-    return record | {"messages": [each | {"text": _kept(each["text"])} for each in whole]}
+    return record | {"messages": [each | {"text": _kept(each["text"], each.get("role"))} for each in whole]}
 
 
-def _kept(text: str) -> str:
-    return cut(strip_injected(text).strip())
+def _kept(text: str, role: object = None) -> str:
+    text = strip_injected(text)
+    return cut((machine_text.removed(text) if role == "user" else text).strip())

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from memoryd.rules.capture.signals import QUESTION, Signal, requests_in, statements_in
 from memoryd.rules.summaries.lines import MAX_SPEAKER, Act, Line
 from memoryd.rules.summaries.worth import substance, worth
+from memoryd.rules.text import authorship
 from memoryd.rules.text.containers import one_line, strip_injected
-from memoryd.rules.text.passages import HEARTBEAT, MAX_QUOTE, passages_of
+from memoryd.rules.text.passages import passages_of
 from memoryd.rules.text.patterns import compiled
 from memoryd_protocol.events import Role
 
@@ -57,7 +58,7 @@ def pick(messages: Sequence[Message]) -> list[Line]:
     among_people = all(name for role, name, _ in messages if role in ("user", "assistant"))
     for role, name, text in messages:
         if role == "user":
-            in_heartbeat = bool(HEARTBEAT.search(text[:MAX_QUOTE]))
+            in_heartbeat = authorship.is_heartbeat(text)
         if in_heartbeat or role not in ("user", "assistant"):
             continue
         speaker = one_line(re.sub("[:：]", " ", name or ""), MAX_SPEAKER) or role

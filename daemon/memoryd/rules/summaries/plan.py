@@ -20,6 +20,7 @@ BACKLOG = timedelta(days=7)
 # After this many failures in a row, rules make the summary.
 MOST_FAILURES = 3
 MESSAGE_CHARS = 2_000
+PASTED_CHARS = 600
 _INPUT_CHARS = 16_000
 _SHORTEST_QUOTE_CHARS = 80
 _TITLE_CHARS = 80
@@ -36,7 +37,7 @@ def input_chars(failures: int) -> int:
 
 def as_many_as_fit(said: list[Source], room: int) -> Iterator[Source]:
     for position, message in enumerate(said):
-        room -= len(message.text) + 20
+        room -= len(message.text) + len(message.pasted) + 20
         if position and room < 0:
             return
         yield message
@@ -66,8 +67,13 @@ def prompt(task: Task, instructions: str | None, zone: tzinfo) -> str:
     sources = task.sources
     if len(sources) > (most := _INPUT_CHARS // _SHORTEST_QUOTE_CHARS):
         sources = [sources[position * len(sources) // most] for position in range(most)]
-    share = _fair_share([len(source.text) for source in sources])
-    quoted = [item(_label(source), both_ends(source.text, share)) for source in sources]
+    share = _fair_share([len(text) for source in sources for text in (source.text, source.pasted)])
+    quoted = [
+        item(label, both_ends(text, share))
+        for source in sources
+        for label, text in ((_label(source), source.text), ("pasted, not the user's words", source.pasted))
+        if text
+    ]
     parts = [f"Period: {task.target.bucket or times.local_date(task.sources[-1].at, zone)}"]
     if task.previous:
         parts += [

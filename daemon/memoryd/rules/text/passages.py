@@ -1,30 +1,14 @@
-"""A speaker's own words, cut into sentences: without code, quotations or what a harness added."""
+"""A speaker's own words, cut into sentences: without code, quotations or pasted text."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from memoryd.rules.text.patterns import compiled
+from memoryd.rules.text import authorship, pastes
 from memoryd_protocol.events import Role
 
 MAX_QUOTE = 500
 
-HEARTBEAT = compiled(r"""
-    \A\W*(?:\[[^\]\n]{0,60}\] ?)?(?:HEARTBEAT(?:_OK)?\W*\Z|heartbeat (?:check|poll)\b ?[:.\]]|heartbeat\]
-    |(?:read|check|请?读取|请?阅读) ?HEARTBEAT\.md)|read HEARTBEAT\.md if it exists""")
-_SYSTEM_PROMPT = compiled(r"""
-    [\s#*"]{0,8}(?:(?:system(?: prompt)?|系统提示词?) ?[:：]\s*$|\[system\]|(?:system(?: prompt)?: ?)?(?:
-    you are (?:an?|the|[\w-]+(?: [\w-]+)?, (?:an?|the|\w+'s)) [^.!?\n]{0,80}
-    \b(?:assistant|agent|ai|model|bot|chatbot|expert|engineer|developer|cli|reviewer|translator)\b
-    |you are (?:claude|chatgpt|deepseek|gemini|codex)\b
-    |你是(?:一[个名位款]|由|\s?[a-z])[^。！？\n]{0,40}(?:助手|助理|专家|模型|智能体|机器人
-    |工程师)(?![吗么])))""")
-_FENCE = re.compile(r"[ \t]*+(?:[-*] |\d\. )?(`{3,}+(?!.*`)|~{3,})")
-_HARNESS_TAG = re.compile(
-    r"<(?<!`<)(system[\w-]{0,20}|(?:user_)?instructions|environment_context|think(?:ing)?"
-    r"|(?:local-)?command-\w{1,20})>",
-    re.IGNORECASE,
-)
 _SENTENCE_END = re.compile(
     r"`[^`\n]{1,200}`|(?P<end>[。！？]++[”」）]?|\n|[!?]++(?=[\s\u4e00-\u9fff]|\Z)"
     r"|(?<![.])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bDr)(?<!\bMr)(?<!^\d)(?<!^\d\d)\.++[\"”)*]{0,2}(?=\s|\Z))",
@@ -79,53 +63,21 @@ def passages_of(messages: Sequence[tuple[str, str]]) -> Iterator[tuple[Role, Pas
     in_heartbeat = False
     for speaker, text in messages:
         if speaker == "user":
-            in_heartbeat = bool(HEARTBEAT.search(text[:MAX_QUOTE]))
+            in_heartbeat = authorship.is_heartbeat(text)
         if in_heartbeat or speaker not in ("user", "assistant"):
             continue
         role: Role = "user" if speaker == "user" else "assistant"
-        for prose, shown in _prose(text):
-            if spans := list(_sentence_spans(prose)):
-                if shown and prose.rstrip().endswith((":", "：")):
-                    yield role, Passage(f"{prose}\n{shown}", spans, introduces_block=True)
-                else:
-                    yield role, Passage(prose, spans)
-
-
-def _outside_tags(text: str) -> Iterator[str]:
-    position = 0
-    while tag := _HARNESS_TAG.search(text, position):
-        yield text[position : tag.start()]
-        closing = f"</{tag[1]}>"
-        end = text.find(closing, tag.end())
-        if end < 0:
-            return
-        position = end + len(closing)
-    yield text[position:]
-
-
-def _prose(text: str) -> Iterator[tuple[str, str]]:
-    """Yield each run of the speaker's own lines, with the code block or quotation that follows it."""
-    for part in _outside_tags(text):
-        own: list[str] = []
-        shown: list[str] = []
-        open_fence = ""
-        for line in part.split("\n"):
-            fence = _FENCE.match(line)
-            if open_fence:
-                shown.append(line)
-                if fence and fence[1].startswith(open_fence):
-                    open_fence = ""
-            elif fence or line.lstrip().startswith(">"):
-                shown.append(line)
-                open_fence = fence[1] if fence else ""
-            elif _SYSTEM_PROMPT.match(line[:MAX_QUOTE]):
-                break
-            elif shown:
-                yield "\n".join(own), "\n".join(shown)
-                own, shown = [line], []
+        parts = authorship.parts(text) if role == "user" else authorship.parts_of_answer(text)
+        for part, following in zip(parts, [*parts[1:], None], strict=False):
+            if not part.is_own:
+                continue
+            spans = list(_sentence_spans(part.text))
+            lead_in = part.text[slice(*spans[-1])]
+            if following and lead_in.endswith((":", "：")) and not pastes.introduces(lead_in):
+                is_marked = following.text.lstrip().startswith(("```", "~~~", ">"))
+                yield role, Passage(part.text + following.text * is_marked, spans, introduces_block=is_marked)
             else:
-                own.append(line)
-        yield "\n".join(own), "\n".join(shown)
+                yield role, Passage(part.text, spans)
 
 
 def _sentence_spans(text: str) -> Iterator[tuple[int, int]]:

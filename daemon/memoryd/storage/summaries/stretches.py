@@ -13,7 +13,7 @@ import msgspec
 
 from memoryd.messages.summarising import Mode, Source, Summary, Target, Task, Want
 from memoryd.rules.summaries import plan
-from memoryd.rules.text import times
+from memoryd.rules.text import authorship, times
 from memoryd.storage.db.transaction import Transaction, moment, unpacked
 from memoryd.storage.memory import restoring, retention
 from memoryd.storage.summaries import episodes
@@ -134,7 +134,8 @@ def _said(tx: Transaction, condition: str, *values: Any) -> list[Source]:
             id=id,
             label=role,
             name=name,
-            text=plan.both_ends(text, plan.MESSAGE_CHARS),
+            text=plan.both_ends(authorship.own(text) if role == "user" else text, plan.MESSAGE_CHARS),
+            pasted=plan.both_ends(authorship.pasted(text), plan.PASTED_CHARS) if role == "user" else "",
             at=moment(at),
         )
         for id, role, name, text, at in tx.rows(

@@ -1,0 +1,83 @@
+"""What the transcripts of Claude Code and Codex say of a turn. As light as `home`.
+
+The hosts call these files internal, so whatever does not fit is passed over.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from memoryd_protocol.local import light_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_PROMPT_CHARS = 200
+_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_MOST_BYTES = 8 * 1024 * 1024
+_CLAUDE_PREFIX = "mcp__memoryd__"
+
+
+def length(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except (OSError, ValueError):
+        return 0
+
+
+def has_prompt(path: str, offset: int, prompt: str) -> bool:
+    """Whether the host took `prompt` into the conversation after `offset`."""
+    # A command is logged in pieces, of which its name is the first.
+    opening = prompt.split()[0] if prompt.startswith("/") else prompt[:_PROMPT_CHARS]
+    for line in _lines(path, offset):
+        if b'"user"' in line or b"queued_command" in line:
+            with contextlib.suppress(*_MISSHAPEN):
+                if any(opening in text for text in _users_texts(light_json.loads(line))):
+                    return True
+    return False
+
+
+def tools_used(path: str, offset: int) -> list[str]:
+    """The memory tools that succeeded after `offset`. A turn that saved a memory needs no draft of it."""
+    calls: dict[str, str] = {}
+    for line in _lines(path, max(offset, length(path) - _MOST_BYTES)):
+        if b"memoryd" in line or (calls and b"is_error" in line):
+            with contextlib.suppress(*_MISSHAPEN):
+                _note(calls, line)
+    return sorted({name[:200] for name in calls.values()})
+
+
+def _lines(path: str, offset: int) -> list[bytes]:
+    with contextlib.suppress(OSError, ValueError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                file.seek(offset)
+                return file.read(_MOST_BYTES).split(b"\n")
+    return []
+
+
+def _users_texts(entry: Any) -> list[str]:
+    if entry["type"] == "attachment":
+        content = entry["attachment"]["prompt"]
+    else:
+        message = entry["payload"] if entry["type"] == "response_item" else entry["message"]
+        # The note that a hook has blocked a prompt quotes it.
+        is_users = entry["type"] in ("user", "response_item") and not entry.get("isMeta")
+        content = message["content"] if is_users and message.get("role", "user") == "user" else []
+    return [content] if isinstance(content, str) else [block.get("text", "") for block in content]
+
+
+def _note(calls: dict[str, str], line: bytes) -> None:
+    entry = light_json.loads(line)
+    if entry["type"] == "event_msg":
+        item = entry["payload"]["item"]
+        if (item["type"], item["server"], item["status"]) == ("McpToolCall", "memoryd", "completed"):
+            calls[item["tool"]] = str(item["tool"])
+    elif entry["type"] in ("assistant", "user"):
+        for block in entry["message"]["content"]:
+            if block["type"] == "tool_use" and block["name"].startswith(_CLAUDE_PREFIX):
+                calls[block["id"]] = block["name"].removeprefix(_CLAUDE_PREFIX)
+            elif block.get("is_error"):
+                calls.pop(block["tool_use_id"], None)
