@@ -17,6 +17,11 @@ class Identity(Result, frozen=True, kw_only=True):
     user: str = ""
 
 
+class SavedIdentity(Identity, frozen=True, kw_only=True):
+    # How many characters of `soul` are beyond `prompt.soul_chars`, and so in no prompt.
+    soul_cut: int = 0
+
+
 class SetIdentity(Change, frozen=True):
     soul: IdentityText | None = None
     user: IdentityText | None = None

@@ -354,7 +354,7 @@ IDENTITY_GET = _public(
     "identity.get", "settings", Params, identity.Identity,
     "The text of `soul.md` and `user.md`.", **_WORDLESS)
 IDENTITY_SET = _public(
-    "identity.set", "settings", identity.SetIdentity, identity.Identity,
+    "identity.set", "settings", identity.SetIdentity, identity.SavedIdentity,
     "Replace either file.")
 CLOCK_GET = _public(
     "clock.get", "time-sync", Params, clock.Clock,

@@ -10,7 +10,9 @@ from memoryd_protocol.common import MAX_TEXT_CHARS, Change, Name, Result
 
 Chars = Annotated[int, Meta(ge=0, le=100_000)]
 Count = Annotated[int, Meta(ge=0, le=1_000)]
-Days = Annotated[float, Meta(gt=0, le=36_500)]
+# A retention at its highest value sets no limit.
+ALL_DAYS, ALL_MESSAGES = 36_500, 1_000_000
+Days = Annotated[float, Meta(gt=0, le=ALL_DAYS)]
 Minutes = Annotated[float, Meta(gt=0, le=10_080)]
 Seconds = Annotated[float, Meta(gt=0, le=600)]
 Tokens = Annotated[int, Meta(ge=16, le=32_000)]
@@ -181,15 +183,15 @@ class CaptureSettings(_Table, frozen=True):
         "Draft lifetime", "Days until a draft expires. The user's own instructions never do.",
         "草稿有效期", "草稿多少天后过期。用户本人的指示永不过期。",
     )] = 14
-    keep_messages: Annotated[int, Meta(ge=0, le=1_000_000), _doc(
-        "Messages kept", "Summarised messages kept for each session. With 0, none are.",
-        "保留消息条数", "每个会话保留多少条已总结的消息。为 0 则不保留。",
-    )] = 400
+    keep_messages: Annotated[int, Meta(ge=0, le=ALL_MESSAGES), _doc(
+        "Messages kept", "Summarised messages kept for each session. With 0, none are; with the default, all.",
+        "保留消息条数", "每个会话保留多少条已总结的消息。为 0 则不保留，默认值表示全部保留。",
+    )] = ALL_MESSAGES
     message_days: Annotated[Days, _doc(
         "Message lifetime",
-        "Days from arrival for which a message is kept. One that awaits its summary stays.",
-        "消息保留期", "消息自收到起保留多少天。尚待总结的消息会继续保留。",
-    )] = 180
+        "Days from arrival for which a message is kept; the default is no limit. One that awaits its summary stays.",
+        "消息保留期", "消息自收到起保留多少天，默认值表示不限。尚待总结的消息会继续保留。",
+    )] = ALL_DAYS
 
 
 class RecallSettings(_Table, frozen=True):
@@ -287,13 +289,13 @@ class ForgetSettings(_Table, frozen=True):
         "情景归档期限", "非汇总的情景满多少天后归档。",
     )] = 180
     snapshot_days: Annotated[Days, _doc(
-        "Restore period", "Days for which a deleted memory can be restored.",
-        "可恢复期", "已删除的记忆在多少天内可以恢复。",
-    )] = 365
+        "Restore period", "Days for which a deleted memory can be restored; the default is no limit.",
+        "可恢复期", "已删除的记忆在多少天内可以恢复，默认值表示不限。",
+    )] = ALL_DAYS
     history_days: Annotated[Days, _doc(
-        "History lifetime", "Days for which revisions, runs and settled drafts are kept.",
-        "历史保留期", "修订记录、运行记录和已处理的草稿保留多少天。",
-    )] = 180
+        "History lifetime", "Days for which revisions, runs and settled drafts are kept; the default is no limit.",
+        "历史保留期", "修订记录、运行记录和已处理的草稿保留多少天，默认值表示不限。",
+    )] = ALL_DAYS
     session_days: Annotated[Days, _doc(
         "Session lifetime", "Idle days after which a session's stored prompt and choices go.",
         "会话保留期", "会话闲置多少天后清除其保存的提示词和选择。",

@@ -3,11 +3,9 @@ import re
 
 
 def test_a_pass_is_forecast_run_and_undone(memoryd, write, client):
-    old = memoryd.json("remember", "The zeppelin docks at pier nine", "-k", "note", "--at", "2020-01-01")[
-        "id"
-    ]
-    edited = write("周五不发布新版本", kind="note", at="2020-01-01")
-    fresh = write("The staging cache listens on port 6380", kind="note")
+    old = write("The zeppelin docks at pier nine", kind="note", at="2020-01-01", by="agent")
+    edited = write("周五不发布新版本", kind="note", at="2020-01-01", by="agent")
+    fresh = write("The staging cache listens on port 6380", kind="note", by="agent")
     assert {step["id"] for step in memoryd.json("forget", "--dry-run")["steps"]} == {old, edited}
     assert re.search(rf"{fresh[:8]} .* archive +The staging", memoryd("forget", "--forecast", "3650"))
     assert re.search(r"if unused +archive on \d{4}-", memoryd("show", fresh))

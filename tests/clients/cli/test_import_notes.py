@@ -163,7 +163,8 @@ def test_claude_codes_home(client, memoryd, folder):
     save(project / "memory" / "board.md", "---\nname: Board\nmetadata:\n  type: reference\n---\nSee Linear.")
     save(home / "projects" / "-unknown" / "memory" / "x.md", "Whose?")
 
-    [reason] = memoryd.json("import", str(home))["sources"][1]["reasons"]
+    pointer, reason = sorted(memoryd.json("import", str(home))["sources"][1]["reasons"])
+    assert "MEMORY.md" in pointer
     assert "no transcript" in reason
     ours, group = "loaded-by:claude-code", "Claude Code memory"
     fields = ("title", "kind", "scope", "group", "tags")

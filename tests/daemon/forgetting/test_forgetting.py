@@ -8,7 +8,7 @@ from support.in_process import Clock, running_daemon, until
 from support.talk import exchange, found, refusal, sections, tool
 
 LONG_AGO = "2020-01-01"
-JUNK = {"text": "currently running the tests", "kind": "note", "importance": 2}
+JUNK = {"text": "currently running the tests", "kind": "note", "importance": 2, "by": "agent"}
 
 
 async def test_a_memory_goes_all_the_way_down_as_forecast_and_comes_back_whole():
@@ -41,6 +41,7 @@ async def test_a_memory_goes_all_the_way_down_as_forecast_and_comes_back_whole()
             1,
         )
         await client.delete(id)
+        await client.set_settings({"forget.snapshot_days": 365})
         clock.advance(days=366)
         await client.call("forget.run")
         assert (await client.call("memory.list_deleted"))["snapshots"] == []
@@ -56,7 +57,7 @@ def test_what_the_ladder_spares(client):
         "junk": write("a"),
         "important": write("b", importance=5, pin="core"),
         "base": write("c", pin="base"),
-        "prioritised": write("d", priority=10),
+        "prioritised": write("d"),
         "prioritised by an agent": write("e", priority=10, agent="dsh"),
         "applied": write("f"),
         "in an applied group": write("g", group="Ops"),
@@ -67,6 +68,7 @@ def test_what_the_ladder_spares(client):
         "episode": write("l", kind="episode"),
         "roll-up": write("m", kind="episode", level="week"),
     }
+    client.update(ids["prioritised"], priority=10)
     client.call("knowledge.apply", session="s", groups=["Ops"], ids=[ids["applied"]])
 
     def ahead():
@@ -95,18 +97,20 @@ def test_what_the_ladder_spares(client):
 
 def test_a_correction_on_record_puts_deletion_off(client):
     id = client.write(**JUNK, key="k", at=LONG_AGO).id
-    client.write("still running the tests", key="k", at=LONG_AGO)
+    client.write("still running the tests", key="k", at=LONG_AGO, by="agent")
+    assert client.call("forget.forecast", days=36_500, id=id)["counts"] == {"archive": 1}
+    client.set_settings({"forget.history_days": 180})
     assert client.call("forget.forecast", days=179, id=id)["counts"] == {"archive": 1}
     assert client.call("forget.forecast", days=181, id=id)["counts"] == {"archive": 1, "delete": 1}
 
 
 def test_only_use_warms(client):
     ids = [
-        client.write(f"An old note about {name}", kind="note", at=LONG_AGO).id
+        client.write(f"An old note about {name}", kind="note", at=LONG_AGO, by="agent").id
         for name in ("tea", "jam", "oil")
     ]
     client.recall("tea")
-    client.write("An old note about jam")
+    client.write("An old note about jam", by="agent")
     sections(client, "s")
     client.call("prompt.explain", session="s")
     assert client.call("forget.run")["counts"] == {"archived": 1}
@@ -116,7 +120,9 @@ def test_only_use_warms(client):
 
 
 def test_a_large_pass_is_out_of_recall_at_once(client):
-    client.write_many([{"text": f"old cache note {n}", "kind": "note", "at": LONG_AGO} for n in range(1_000)])
+    client.write_many(
+        [{"text": f"old cache note {n}", "kind": "note", "at": LONG_AGO, "by": "agent"} for n in range(1_000)]
+    )
     client.write("the one cache note that is new")
     assert client.call("forget.run")["counts"] == {"archived": 1_000}
     assert found(client, "cache note") == ["the one cache note that is new"]
@@ -139,7 +145,7 @@ def test_the_switches_hold_even_a_pass_on_request(client, switch):
 async def test_a_scheduled_pass_waits_when_something_is_off_and_one_on_request_does_not(move, said):
     clock = Clock()
     async with running_daemon(clock) as client:
-        await client.write_many([{"text": f"note {n}", "kind": "note"} for n in range(12)])
+        await client.write_many([{"text": f"note {n}", "kind": "note", "by": "agent"} for n in range(12)])
         getattr(clock, move)(days=365)
         await client.set_settings({"recall.limit": 5})
 
@@ -177,7 +183,8 @@ async def test_the_daily_pass_is_caught_up_after_downtime():
 
 def test_undo_spares_edits_and_is_not_redone(client):
     kept, edited = (
-        client.write(f"An old note about {name}", kind="note", at=LONG_AGO).id for name in ("tea", "jam")
+        client.write(f"An old note about {name}", kind="note", at=LONG_AGO, by="agent").id
+        for name in ("tea", "jam")
     )
     before = client.call("memory.get", id=kept)
     run = client.call("forget.run")["run"]
@@ -211,10 +218,11 @@ def test_any_version_can_be_restored_whole(client):
     assert client.delete(client.write("Lives by the sea", about_user=True).id).action == "archived"
 
 
-async def test_retention():
+async def test_limits_that_the_user_set_apply():
     clock = Clock()
     async with running_daemon(clock) as client:
         await client.set_settings({"summary.mode": "off", "forget.enabled": False})
+        await client.set_settings({"capture.message_days": 180, "forget.history_days": 180})
         await client.write("A fact", key="k")
         await client.sections(session="s")
         said = ["We decided to use Postgres for the job queue.", "From now on answer in English."]

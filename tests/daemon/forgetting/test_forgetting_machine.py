@@ -39,7 +39,7 @@ LADDER = {"pin", "state", "archived_at", "archive_reason"}
 
 JUNK = "tmp{n} and"
 SOUND = "The service tmp{n} reads its settings from /etc/app/{n}.toml, because the image is read-only."
-PLAIN = {"kind": "note", "importance": 1}
+PLAIN = {"kind": "note", "importance": 1, "by": "agent"}
 KINDS = ["preference", "env", "fact", "decision", "lesson", "knowledge", "task", "episode"]
 # Each is one step from a memory that goes all the way down, so that one rule alone has to save it.
 TRAITS = [
@@ -48,7 +48,7 @@ TRAITS = [
     {"pin": "base"},
     {"about_user": True},
     {"priority": 50},
-    {"priority": 50, "by": "agent"},
+    {"by": "person"},
     {"hidden": True},
     {"tags": ["ops"], "title": "x", "cues": ["临时"], "group": "Runbooks", "epistemic": "inferred"},
     {"importance": 5, "pin": "core"},
@@ -110,6 +110,10 @@ class Forgetting(RuleBasedStateMachine):
         self.stack = ExitStack()
         os.environ["MEMORYD_HOME"] = self.stack.enter_context(tempfile.TemporaryDirectory(dir=scratch))
         self.call = self.stack.enter_context(daemon_in_thread(self.clock)).call
+        self.call(
+            "settings.set",
+            values={"forget.history_days": HISTORY.days, "forget.snapshot_days": SNAPSHOT.days},
+        )
         self.memories = {}  # As last seen; None once deleted.
         self.words = {}
         self.deleted = {}
@@ -171,7 +175,7 @@ class Forgetting(RuleBasedStateMachine):
         at = (self.clock.now - timedelta(days=age)).isoformat()
         id = self.call("memory.write", text=text.format(n=n), at=at, **fields)["id"]
         self.words[id] = f"tmp{n}"
-        if "priority" in fields and "by" not in fields:
+        if "priority" in fields and fields["by"] == "person":
             self.prioritised.add(id)
         self.note(id, self.get(id))
 
@@ -204,7 +208,9 @@ class Forgetting(RuleBasedStateMachine):
     @rule(index=picks)
     def correct(self, index):
         id = self.target(index)
-        self.change("memory.update", id, text=f"{self.words[id]} v{self.memories[id]['version']} and")
+        self.change(
+            "memory.update", id, text=f"{self.words[id]} v{self.memories[id]['version']} and", by="agent"
+        )
         self.corrected_at[id] = self.clock.now
 
     @rule(index=picks)
@@ -296,6 +302,7 @@ class Forgetting(RuleBasedStateMachine):
         assert was, "a pass revived a memory"
         id, today = was["id"], self.clock.now
         assert not was["about_user"]
+        assert not was["confirmed"]
         assert was["kind"] != "fact"
         assert was["pin"] != "base"
         assert id not in self.prioritised

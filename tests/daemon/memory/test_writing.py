@@ -148,7 +148,9 @@ def test_a_retry_is_applied_once_even_across_a_restart(daemon, client):
 
 
 def test_a_backdated_write_is_already_cooler(client):
-    memory = client.get(client.write("An old note about tea", kind="note", at="2020-01-01T00:00:00Z").id)
+    memory = client.get(
+        client.write("An old note about tea", kind="note", at="2020-01-01T00:00:00Z", by="agent").id
+    )
     assert memory.at.year == memory.used_at.year == 2020
     assert memory.heat < 0.01
 

@@ -51,7 +51,8 @@ def settle(
 ) -> None:
     """Keep one memory, and archive the other as replaced by it. `restore` undoes it."""
     dropped = call(methods.CONFLICT_SETTLE, keep=keep, drop=drop, reason=reason)
-    output.report(dropped, f"Archived {output.short(dropped.id)}: {writing.excerpt(dropped.text)}", as_json)
+    outcome = "Archived" if dropped.state == "archived" else "Kept for those who do not see the other,"
+    output.report(dropped, f"{outcome} {output.short(dropped.id)}: {writing.excerpt(dropped.text)}", as_json)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from memoryd_cli.connection import call
 from memoryd_cli.errors import CommandError
 from memoryd_cli.terminal import asking, editor, output
 from memoryd_protocol import methods
-from memoryd_protocol.identity import Identity
+from memoryd_protocol.identity import SavedIdentity
 from memoryd_protocol.local.home import Home
 
 app = group("Read and write soul.md (who the agent is) and user.md (who you are).", default="show")
@@ -40,6 +40,8 @@ def edit(file: OneFile, text: options.NewText = None, as_json: options.Json = Fa
     """Change a file in $EDITOR, or replace its text with --text."""
     saved = _edit_text(file) if text is None else _save(file, asking.text_from([text]))
     sentence = f"Saved {_path(file)}." if saved else f"{file}.md is unchanged."
+    if saved and saved.soul_cut and file == "soul":
+        sentence += f" Its last {saved.soul_cut:,} characters are in no prompt; see prompt.soul_chars."
     output.report({file: getattr(saved or call(methods.IDENTITY_GET), file)}, sentence, as_json)
 
 
@@ -50,7 +52,7 @@ def path(file: OneOrBoth = None, as_json: options.Json = False) -> None:
     output.report(paths, "\n".join(paths.values()), as_json)
 
 
-def _edit_text(file: File) -> Identity | None:
+def _edit_text(file: File) -> SavedIdentity | None:
     before = _read(file)
     with editor.edited(before, f"memoryd identity edit {file} --text -") as text:
         if text == before:
@@ -68,7 +70,7 @@ def _read(file: File) -> str:
         return ""
 
 
-def _save(file: File, text: str) -> Identity:
+def _save(file: File, text: str) -> SavedIdentity:
     return call(methods.IDENTITY_SET, **{file: text and f"{text}\n"})
 
 

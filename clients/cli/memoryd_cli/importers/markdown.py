@@ -17,6 +17,8 @@ from memoryd_protocol.transfer import MemoryRecord, Record
 _MOST_CUES = 64
 _NOTE_KINDS: dict[str, Kind] = {"user": "preference", "feedback": "preference"}
 _POINTER = re.compile(r"\[[^\]]*\]\(([^)]+\.md)\)[^\n]*")
+_WORD = re.compile(r"[a-z0-9]+|\w")
+_ONLY_POINTS = Skipped("a line of MEMORY.md says nothing that the note it links to does not")
 _NO_PROJECT = Skipped("no transcript beside these notes tells their project; import them from its folder")
 
 
@@ -50,6 +52,9 @@ def _read(file: Path, imported: Path, cwd: str) -> Iterator[MemoryRecord | Skipp
     note_type = _note_type(fields) if markdown_places.is_claude_note(file) else ""
     tags = [TAG, *filter(None, [note_type[:64]]), *(f"loaded-by:{agent}" for agent in placing.loaded_by)]
     for piece in _without_repeats(_pieces(file, fields, body)):
+        if _only_points(file, piece.text):
+            yield _ONLY_POINTS
+            continue
         cues = [*filter(None, (str(fields.get("description", "")), *piece.under))][:_MOST_CUES]
         yield MemoryRecord(
             id=stable_id("markdown", file, piece.title, piece.text),
@@ -74,10 +79,19 @@ def _pieces(file: Path, fields: dict[str, Any], body: str) -> Iterator[Piece]:
         text = body.strip() or str(fields.get("description", ""))
         yield from (Piece(title, part) for part in markdown_splitting.within_limit(text))
         return
-    for piece in markdown_splitting.pieces(body, title):
-        # A line of the notes' index says nothing that its note does not.
-        if not (is_note and file.name == "MEMORY.md" and _POINTER.fullmatch(piece.text)):
-            yield piece
+    yield from markdown_splitting.pieces(body, title)
+
+
+def _only_points(file: Path, text: str) -> bool:
+    """Whether it is a line of the notes' index with no word that its note lacks."""
+    pointer = file.name == "MEMORY.md" and markdown_places.is_claude_note(file) and _POINTER.fullmatch(text)
+    if not pointer or (note := file.parent / pointer[1]).parent != file.parent:
+        return False
+    if note == file or not os.path.isfile(note):
+        return False
+    return set(_WORD.findall(text.replace(f"({pointer[1]})", " ").lower())) <= set(
+        _WORD.findall(f"{note.stem} {''.join(lines(note))}".lower())
+    )
 
 
 def _without_repeats(pieces: Iterator[Piece]) -> list[Piece]:

@@ -30,8 +30,8 @@ export async function moveGroup(group, scope) {
 
 /** With no group, it makes one. @param {any} [group] */
 export async function editGroup(group) {
-  const name = h("input", { required: true, maxlength: 200, value: group?.name });
-  const description = h("textarea", { rows: 2, maxlength: 500, value: group?.description });
+  const name = h("input", { required: true, value: group?.name });
+  const description = h("textarea", { rows: 2, value: group?.description });
   const tags = h("input", { value: group?.tags.join(", ") });
   const priority = h("input", { type: "number", min: 0, max: 100, value: group?.priority ?? 0 });
   const summary = toggle(

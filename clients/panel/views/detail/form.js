@@ -9,8 +9,6 @@ import { fields } from "./fields.js";
 
 /** @typedef {import("./fields.js").Field} Field */
 
-const MOST_CHARS = 20_000;
-
 /**
  * @param {any} memory Empty for a new one, whose untouched fields are left to the daemon.
  * @param {Record<string, any>} unsaved What was typed before the reader left this form.
@@ -23,7 +21,6 @@ export async function form(memory, unsaved) {
       "What should be remembered? Markdown and $maths$ work.",
       "要记住什么？支持 Markdown 和 $公式$。",
     ),
-    maxlength: MOST_CHARS,
   });
   /** @type {Record<string, any>} */
   const special = { group, text };

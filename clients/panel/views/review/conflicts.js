@@ -30,7 +30,11 @@ function conflict({ memories: [newer, older] }) {
   /** @param {any} own @param {any} other @param {string} age */
   const side = (own, other, age) => {
     const settle = async () => {
-      await call("conflict.settle", { keep: own.id, drop: other.id });
+      const { state } = await call("conflict.settle", { keep: own.id, drop: other.id });
+      if (state === "active") {
+        toast(t("The other one stays for those who do not see this one.", "看不到这条的地方仍保留另一条。"));
+        return;
+      }
       const undo = () => call("memory.restore", { id: other.id });
       toast(t("The other one is archived.", "另一条已归档。"), { undo });
     };

@@ -162,13 +162,13 @@ async function edit(draft) {
     return ask(t("Edit the proposal", "编辑建议"), words, { accept: t("Accept", "采纳"), action });
   }
   const { groups } = await call("group.list", draft.project ? { project: draft.project } : {});
-  const title = h("input", { maxlength: 200 });
+  const title = h("input");
   /** @type {[string, string]} */
   const automatic = ["", t("Automatic", "自动")];
   const scopes = ["global", draft.project && "project", draft.project && draft.session && "session"];
   const kind = select(t("Kind", "类型"), [automatic, ...termed(KINDS)], "");
   const scope = select(t("Scope", "范围"), [automatic, ...termed(scopes.filter(Boolean))], "");
-  const group = h("input", { maxlength: 200, list: "draft-groups", placeholder: automatic[1] });
+  const group = h("input", { list: "draft-groups", placeholder: automatic[1] });
   const names = groups.map((/** @type {any} */ { name }) => h("option", { value: name }));
   const action = () => {
     const chosen = Object.entries({ title, kind, scope, group }).map(([name, { value }]) => [

@@ -67,14 +67,14 @@ export function details(id) {
 
 /** @param {string} text */
 export function textBox(text) {
-  return h("textarea", { rows: 6, required: true, maxlength: 20_000, autofocus: true, value: text });
+  return h("textarea", { rows: 6, required: true, autofocus: true, value: text });
 }
 
 /** A person's edit confirms the memory. Resolves to whether it was saved. @param {string} id */
 export async function editMemory(id) {
   const memory = await call("memory.get", { id });
   const text = textBox(memory.text);
-  const title = h("input", { maxlength: 200, value: memory.title });
+  const title = h("input", { value: memory.title });
   const kind = select(t("Kind", "类型"), termed([...new Set([...KINDS, memory.kind])]), memory.kind);
   const action = async () => {
     const edits = { text: text.value, title: title.value, kind: kind.value, confirmed: true };

@@ -4,6 +4,7 @@ import { call } from "../../daemon.js";
 import { t } from "../../language.js";
 import { coded } from "../../ui/coded.js";
 import { h, put } from "../../ui/dom.js";
+import { toast } from "../../ui/feedback.js";
 import { live } from "../../ui/live.js";
 import { meaningOf, titleOf } from "./described.js";
 import { editor } from "./editor.js";
@@ -56,7 +57,19 @@ function file(name, { identity }) {
     ],
   }[name];
   const label = `${name}.md`;
-  const save = async (/** @type {string} */ text) => (await call("identity.set", { [name]: text }))[name];
+  const save = async (/** @type {string} */ text) => {
+    const saved = await call("identity.set", { [name]: text });
+    const cut = name === "soul" && saved.soul_cut;
+    if (cut) {
+      toast(
+        t(
+          `Its last ${cut} characters are over the budget, and in no prompt.`,
+          `末尾 ${cut} 个字符超出预算，不会进入提示词。`,
+        ),
+      );
+    }
+    return saved[name];
+  };
   const text = editor({ name, label, placeholder, stored: identity[name], save });
   return {
     element: card(label, meaning, openInEditor(name), text.element),

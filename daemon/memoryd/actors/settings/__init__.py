@@ -17,10 +17,11 @@ from memoryd.messages import control
 from memoryd.messages.control import Config
 from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.settings import keys
+from memoryd.rules.text.containers import escape
 from memoryd_protocol import methods, notices
 from memoryd_protocol.common import Done, Params
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.identity import Identity, SetIdentity
+from memoryd_protocol.identity import Identity, SavedIdentity, SetIdentity
 from memoryd_protocol.local import saved_settings, versions
 from memoryd_protocol.settings import SECTIONS, SetSettings, Settings, SettingsInfo
 
@@ -74,15 +75,26 @@ class SettingsActor(Actor):
         await self._refresh()
         return self._identity
 
-    async def _set_identity(self, params: SetIdentity) -> Identity:
+    async def _set_identity(self, params: SetIdentity) -> SavedIdentity:
         async with self._changing:
             await trio.to_thread.run_sync(identity_files.write, self.home, params)
         self._seen = None
-        return await self._get_identity(params)
+        saved = await self._get_identity(params)
+        return SavedIdentity(soul=saved.soul, user=saved.user, soul_cut=self._soul_cut())
+
+    def _soul_cut(self) -> int:
+        prompt = self.config.settings.prompt
+        return (
+            max(0, len(escape(self.config.soul)) - prompt.soul_chars)
+            if prompt.identity and prompt.soul_chars
+            else 0
+        )
 
     async def _health(self, params: Params) -> list[str]:
         await self._refresh()
-        return await super()._health(params)
+        # The file may have been written in an editor, where nobody could say so.
+        cut = f"{self.home.soul}: its last {self._soul_cut():,} characters are in no prompt; see prompt.soul_chars."
+        return [*await super()._health(params), *([cut] if self._soul_cut() else [])]
 
     async def _watch(self) -> None:
         # The file may have changed while this actor was restarting.

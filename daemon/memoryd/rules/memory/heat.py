@@ -6,7 +6,7 @@ import math
 from datetime import datetime, timedelta
 from typing import Protocol
 
-from memoryd_protocol.memories import Kind
+from memoryd_protocol.memories import Kind, Pin
 from memoryd_protocol.settings import ForgetSettings
 
 # The heat of an unused memory after its kind's `forget.days`.
@@ -21,6 +21,12 @@ class Used(Protocol):
     @property
     def about_user(self) -> bool: ...
     @property
+    def confirmed(self) -> bool: ...
+    @property
+    def deliberate(self) -> dict[str, str]: ...
+    @property
+    def pin(self) -> Pin | None: ...
+    @property
     def used_at(self) -> datetime: ...
     @property
     def recalls(self) -> int: ...
@@ -30,7 +36,8 @@ class Used(Protocol):
 
 def forget_days(memory: Used, settings: ForgetSettings) -> float:
     days = settings.days
-    if memory.about_user:
+    # What a person writes, promotes or asks to have remembered is confirmed.
+    if memory.about_user or memory.confirmed or (memory.pin and memory.deliberate.get("pin") == "person"):
         return math.inf
     return {
         "fact": math.inf,

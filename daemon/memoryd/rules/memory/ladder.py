@@ -12,7 +12,7 @@ from msgspec import Struct
 from memoryd.rules.memory.heat import COLD, DAY, forget_days
 from memoryd_protocol.forgetting import Action
 from memoryd_protocol.memories import Kind, Level, Pin, State
-from memoryd_protocol.settings import ForgetSettings, Settings
+from memoryd_protocol.settings import ALL_DAYS, ForgetSettings, Settings
 
 VERY_COLD = 0.01
 # Below these, a memory can be archived, and deleted.
@@ -32,6 +32,7 @@ class Standing(Struct, frozen=True, array_like=True):
     kind: Kind
     level: Level | None
     about_user: bool
+    confirmed: bool
     importance: int
     quality: int
     pin: Pin | None
@@ -47,6 +48,7 @@ class Standing(Struct, frozen=True, array_like=True):
     spared_until: datetime | None
     # The newest correction of its text that is on record.
     corrected_at: datetime | None
+    deliberate: dict[str, str]
 
 
 class Rung(NamedTuple):
@@ -115,7 +117,7 @@ def _delete(memory: Standing, archived_at: datetime, settings: Settings) -> Rung
         deletes = settings.timeline.archive == "delete" and memory.importance < ARCHIVED_BELOW_IMPORTANCE
         return Rung("delete", observed, f"{why}, and timeline.archive is delete") if deletes else None
     junk = memory.importance < DELETED_BELOW_IMPORTANCE and memory.quality < DELETED_BELOW_QUALITY
-    if memory.kind == "knowledge" or not junk:
+    if memory.kind == "knowledge" or not junk or (memory.corrected_at and forget.history_days == ALL_DAYS):
         return None
     corrected = [memory.corrected_at + forget.history_days * DAY] if memory.corrected_at else []
     why = f"{why}, is cold, and has importance {memory.importance} and quality {memory.quality}"

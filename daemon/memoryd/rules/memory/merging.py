@@ -35,6 +35,24 @@ def stamp(memories: Iterable[Memory]) -> str:
     return f"{sameness.fingerprint(' '.join(marks)):x}"
 
 
+def with_standing_of(kept: Memory, others: Sequence[Memory]) -> Memory:
+    """With the highest pin, priority and importance among them."""
+    everyone = [kept, *others]
+    pinned = max(
+        everyone, key=lambda memory: (_PINS.index(memory.pin), memory.deliberate.get("pin") == "person")
+    )
+    first = max(everyone, key=lambda memory: memory.priority)
+    deliberate = kept.deliberate | {
+        name: holder.deliberate[name]
+        for name, holder in (("pin", pinned), ("priority", first))
+        if name in holder.deliberate
+    }
+    importance = max(memory.importance for memory in everyone)
+    return replace(
+        kept, pin=pinned.pin, priority=first.priority, importance=importance, deliberate=deliberate
+    )
+
+
 def heir(kept: Memory, retired: Sequence[Memory], text: str, by: str, default_group: str) -> Memory:
     """`kept`, with every label and protection that any of them had."""
     everyone = [kept, *retired]
@@ -42,19 +60,10 @@ def heir(kept: Memory, retired: Sequence[Memory], text: str, by: str, default_gr
         "tags": [tag for memory in everyone for tag in memory.tags],
         "cues": [cue for memory in everyone for cue in memory.cues],
     }
-    pinned = max(everyone, key=lambda memory: _PINS.index(memory.pin))
-    first = max(everyone, key=lambda memory: memory.priority)
-    deliberate = kept.deliberate | {
-        name: holder.deliberate[name]
-        for name, holder in (("pin", pinned), ("priority", first))
-        if name in holder.deliberate
-    }
     return replace(
-        writing.edited(kept, labels | ({"text": text} if text != kept.text else {}), by),
-        importance=max(memory.importance for memory in everyone),
-        pin=pinned.pin,
-        priority=first.priority,
-        deliberate=deliberate,
+        with_standing_of(
+            writing.edited(kept, labels | ({"text": text} if text != kept.text else {}), by), retired
+        ),
         # A person who accepts it vouches for it, as for what it replaces.
         confirmed=kept.confirmed or by == "person",
         about_user=any(memory.about_user for memory in everyone),

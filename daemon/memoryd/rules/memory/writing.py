@@ -130,6 +130,11 @@ def merging(memory: Memory, edits: Edits) -> Edits:
     if memory.title and merged.get("title", memory.title) != memory.title:
         cues.append(merged.pop("title"))
     merged |= {"tags": [*memory.tags, *edits.get("tags", ())], "cues": cues}
+    for field, most in _MOST_LABELS.items():
+        if len(clean_labels(merged[field])) > most:
+            raise invalid(
+                field, f"memory {memory.id} says this already, and would get more than {most} {field}"
+            )
     if "importance" in edits:
         merged["importance"] = max(memory.importance, edits["importance"])
     if memory.kind != "note":

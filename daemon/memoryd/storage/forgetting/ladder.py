@@ -13,8 +13,8 @@ from memoryd.rules.memory import heat, ladder
 from memoryd.rules.memory.ladder import Rung, Standing
 from memoryd.rules.text import entries
 from memoryd.rules.text.containers import one_line
-from memoryd.storage.db.transaction import Transaction
-from memoryd.storage.memory import deletion
+from memoryd.storage.db.transaction import Transaction, unpacked
+from memoryd.storage.memory import deletion, retention
 from memoryd.storage.tables import index, memories, runs
 from memoryd_protocol import notices
 from memoryd_protocol.forgetting import Forecast, GetHeat, HeatCurve, HeatPoint, Step
@@ -25,7 +25,8 @@ _EXCERPT_CHARS = 80
 _BY = "heat-forget"
 
 _STANDINGS = f"""
-SELECT n, id, kind, level, about_user, importance, quality, pin, state, at, used_at, recalls, window_start, archived_at,
+SELECT n, id, kind, level, about_user, confirmed, importance, quality, pin, state, at, used_at, recalls,
+    window_start, archived_at,
     (priority > 0 AND deliberate ->> 'priority' IS 'person')
     OR group_n IN (SELECT n FROM groups WHERE priority > 0 AND prioritised_by = 'person')
     OR group_n IN (SELECT group_n FROM applied WHERE by = 'person' AND group_n NOT NULL)
@@ -34,7 +35,8 @@ SELECT n, id, kind, level, about_user, importance, quality, pin, state, at, used
     iif(importance < {ladder.DELETED_BELOW_IMPORTANCE}, (
         SELECT max(revisions.at) FROM revisions
         WHERE memory = id AND (before ->> 'text' NOT NULL OR action = 'superseded')
-    ), NULL)
+    ), NULL),
+    deliberate
 FROM memories WHERE n > ?1 AND n <= ?2
     -- What follows only spares the rule memories for which nothing can be due by the horizon.
     AND (state = 'active' OR kind = 'episode' OR quality < {ladder.DELETED_BELOW_QUALITY})
@@ -73,8 +75,14 @@ def survey(tx: Transaction, params: Survey) -> Surveyed:
         Step(id=id, action=rung.action, at=rung.at, why=rung.why, excerpt=one_line(words[id], _EXCERPT_CHARS))
         for rung, id in soonest
     ]
-    counts = dict(Counter[str](rung.action for rung, _ in ahead))
-    return Surveyed(forecast=Forecast(steps=steps, counts=counts), after=following)
+    counts = Counter[str](rung.action for rung, _ in ahead)
+    if not (asked.id or params.after):
+        expiring = retention.expiring_messages(tx, horizon)
+        counts.update("delete" for _ in expiring)
+        for at, id, why in expiring[: asked.limit]:
+            excerpt = one_line(tx.value("SELECT text FROM messages WHERE id = ?", id), _EXCERPT_CHARS)
+            steps.append(Step(id=id, action="delete", at=at, why=why, excerpt=excerpt))
+    return Surveyed(forecast=Forecast(steps=steps, counts=dict(counts)), after=following)
 
 
 def heat_curve(tx: Transaction, params: GetHeat) -> HeatCurve:
@@ -121,7 +129,8 @@ def _page(tx: Transaction, after: int) -> tuple[int, int, int | None]:
 
 def _standings(tx: Transaction, start: int, end: int, horizon: datetime) -> list[Standing]:
     shortest = timedelta(days=min(msgspec.structs.astuple(tx.settings.forget.days)))
-    return msgspec.convert(tx.rows(_STANDINGS, start, end, horizon - shortest), list[Standing], strict=False)
+    rows = tx.rows(_STANDINGS, start, end, horizon - shortest)
+    return msgspec.convert([(*row[:-1], unpacked(row[-1])) for row in rows], list[Standing], strict=False)
 
 
 def _step(tx: Transaction, step: str, members: list[Standing], origin: Origin) -> None:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from msgspec.structs import replace
+
+from memoryd.rules.memory import merging
 from memoryd.rules.text.sameness import canonical
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import edits
@@ -46,7 +49,18 @@ def settle(tx: Transaction, params: SettleConflict) -> Memory:
             raise MemorydError("conflict", f"memory {memory.id} is archived already", field)
     callers.refuse_if_crossing(callers.find(tx, params), drop.project)
     origin = edits.origin_without_private_words(tx, params)
-    return edits.archive(tx, drop, "superseded", origin, successor=keep.id)
+    heir = merging.with_standing_of(keep, [drop])
+    # An isolated project sees nothing global, so there the two never met.
+    if edits.reaches(keep, drop) and not (keep.project is None and callers.is_isolated(tx, drop.project)):
+        tx.run("UPDATE applied SET memory = ? WHERE memory = ?", keep.id, drop.id)
+        if drop.key and not keep.key and memories.owner_of(keep) == memories.owner_of(drop):
+            heir = replace(heir, key=drop.key)
+        drop = edits.archive(tx, drop, "superseded", origin, successor=keep.id)
+    else:
+        # Those who do not see the survivor would be left with neither.
+        dismiss(tx, DismissConflict(ids=(keep.id, drop.id)))
+    memories.save(tx, keep, heir, "updated", origin)
+    return drop
 
 
 def are_distinct(tx: Transaction, one: Memory, other: Memory) -> bool:

@@ -118,6 +118,11 @@ def in_place_of(memory: Memory, other: Memory) -> Memory:
     return replace(memory, scope=other.scope, project=other.project, session=other.session)
 
 
+def reaches(memory: Memory, other: Memory) -> bool:
+    """Whether it is seen wherever `other` is."""
+    return memory.project in (None, other.project) and memory.session in (None, other.session)
+
+
 def confined(tx: Transaction, memory: Memory, other: Memory) -> Memory:
     """No version or copy of a memory leaves the isolated project that `other` is in."""
     is_leaving = memory.project != other.project and callers.is_isolated(tx, other.project)

@@ -32,7 +32,8 @@ def restore(tx: Transaction, params: RestoreMemory) -> Memory:
         if (placed := _placed(tx, latest, versions[params.version])) is None:
             problem = f"version {params.version} of {latest.id} belongs to a project that is not here"
             raise MemorydError("conflict", f"{problem}; move the memory into a project first", "version")
-        wanted = placed
+        # Old words are no reason to show them to more conversations.
+        wanted = placed if edits.reaches(latest, placed) else edits.in_place_of(placed, latest)
     active = replace(writing.unarchived(wanted), superseded_by=None)
     # Otherwise it would be as cold as when it was archived, and go straight back.
     active = writing.recalled(active, tx.now, tx.settings.forget, times=0)

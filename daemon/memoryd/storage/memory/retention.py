@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
-from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.tables import index, reindexing
 from memoryd_protocol.common import Params
+from memoryd_protocol.settings import ALL_DAYS, ALL_MESSAGES
 
 _ROWS_AT_ONCE = 2_000
 _PAGES_AT_ONCE = 500
@@ -17,7 +18,7 @@ def retire(tx: Transaction, _: Params) -> dict[str, int]:
     forget, capture = tx.settings.forget, tx.settings.capture
 
     def ago(days: float) -> datetime:
-        return tx.now - timedelta(days=days)
+        return datetime.min.replace(tzinfo=UTC) if days == ALL_DAYS else tx.now - timedelta(days=days)
 
     def drop(table: str, condition: str, *values: object) -> int:
         some = f"SELECT rowid FROM {table} WHERE {condition} LIMIT {_ROWS_AT_ONCE}"
@@ -25,16 +26,18 @@ def retire(tx: Transaction, _: Params) -> dict[str, int]:
 
     history, idle = ago(forget.history_days), ago(forget.session_days)
     tx.run("DELETE FROM reprieves WHERE until < ?", tx.now)
-    tx.run("DELETE FROM attempts WHERE retry_at < ?", history)
+    tx.run("DELETE FROM attempts WHERE retry_at < ?", max(history, idle))
     tx.run("DELETE FROM refined WHERE at < ?", history)
     tx.run("DELETE FROM requests WHERE at < ?", ago(1))
     # A session in which a person applied something stays, so that what they applied stays protected.
     tx.run("UPDATE sessions SET sections = NULL, receipt = NULL WHERE seen_at < ? AND receipt NOT NULL", idle)
     drop("shown", "session IN (SELECT id FROM sessions WHERE seen_at < ?)", idle)
     unneeded = (
-        "id NOT IN (SELECT session FROM applied WHERE by = 'person' UNION ALL SELECT session FROM messages)"
+        "group_n IS NULL AND id NOT IN (SELECT session FROM applied WHERE by = 'person'"
+        " UNION ALL SELECT session FROM messages)"
     )
     emptied = "arrived_at < ? AND n <= ? AND NOT EXISTS (SELECT 1 FROM messages WHERE event = events.n)"
+    idled = "scheduled AND NOT EXISTS (SELECT 1 FROM revisions WHERE run = runs.id)"
     retired = {
         "expired_messages": remove_messages(tx, _expired_messages(tx, ago(capture.message_days))),
         "expired_events": drop("events", emptied, ago(capture.message_days), slowest_cursor(tx)),
@@ -43,7 +46,7 @@ def retire(tx: Transaction, _: Params) -> dict[str, int]:
         "expired_snapshots": drop("snapshots", "at < ?", ago(forget.snapshot_days)),
         # History is read backwards, so only its oldest end may go, whatever a wrong clock wrote.
         "expired_revisions": drop("revisions", "n < ?", _first_kept_revision(tx, history)),
-        "expired_runs": drop("runs", "finished_at < ?", history),
+        "expired_runs": drop("runs", f"finished_at < ? OR (finished_at < ? AND {idled})", history, idle),
     }
     return {name: count for name, count in retired.items() if count}
 
@@ -58,9 +61,34 @@ def remove_messages(tx: Transaction, numbers: Iterable[int]) -> int:
 
 def surplus_messages(tx: Transaction, session: str) -> list[int]:
     """Summarised ones beyond the newest that are kept, once their drafts have been looked for."""
+    if tx.settings.capture.keep_messages == ALL_MESSAGES:
+        return []
     beyond = "SELECT n, event FROM messages WHERE session = ? AND summarised ORDER BY seq DESC, n DESC"
     sql = f"SELECT n FROM ({beyond} LIMIT -1 OFFSET ?) WHERE event <= ?"
     return tx.column(sql, session, tx.settings.capture.keep_messages, slowest_cursor(tx))
+
+
+def expiring_messages(tx: Transaction, horizon: datetime) -> list[tuple[datetime, str, str]]:
+    """When, which and why, the soonest first. One that awaits its summary is taken to get it by a later horizon."""
+    capture = tx.settings.capture
+    if (capture.keep_messages, capture.message_days) == (ALL_MESSAGES, ALL_DAYS):
+        return []
+    summarising = tx.settings.summary.mode != "off"
+    expiring = []
+    for id, arrived_at, summarised, position in tx.rows(
+        "SELECT id, arrived_at, done, sum(done) OVER (PARTITION BY session ORDER BY seq DESC, n DESC)"
+        " FROM (SELECT messages.n, id, messages.session, messages.seq, arrived_at, summarised OR ? AS done"
+        "  FROM messages JOIN events ON events.n = event)",
+        summarising and horizon > tx.now,
+    ):
+        at = max(tx.now, moment(arrived_at) + timedelta(days=capture.message_days))
+        if summarised and position > capture.keep_messages:
+            expiring.append(
+                (tx.now, id, f"a message beyond the {capture.keep_messages} of capture.keep_messages")
+            )
+        elif (summarised or not summarising) and capture.message_days < ALL_DAYS and at <= horizon:
+            expiring.append((at, id, f"a message, and capture.message_days is {capture.message_days:g}"))
+    return sorted(expiring)
 
 
 def slowest_cursor(tx: Transaction) -> int:
