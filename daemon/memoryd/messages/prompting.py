@@ -54,13 +54,13 @@ class Listing(Struct, frozen=True, kw_only=True):
 
 
 class LastTime(Struct, frozen=True, kw_only=True):
-    """An episode; or else a session's first and last question, and its last answer."""
+    """An episode; or else what a session set out to do, and how it ended."""
 
     at: datetime
     agent: str | None
     episode: Memory | None = None
     session: str | None = None
-    asked: list[str] = field(default_factory=list)
+    asked: str = ""
     ended: str = ""
 
 

@@ -45,7 +45,7 @@ def test_codex_remembers(client, codex):
 
     request = codex.say("Hello", "Hi.")
     assert FACT in request
-    assert "Asked last: And now?" in request
+    assert "Asked: 记住以后都用 pnpm" in request
 
     eventually(lambda: client.status().spooled == 0)
     assert said_in_turns(client) == [

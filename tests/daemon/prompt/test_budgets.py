@@ -56,7 +56,7 @@ def test_every_budget_holds_and_no_memory_is_shown_twice(stored, limits, said, l
         grounds=Grounds(applied=Applied(groups=["Knowledge"])),
         pools={name: Pool(memories=members, more=True) for name, members in pools.items()},
         listings=[listing(name, [each for each in stored if each.group == name]) for name in names],
-        last_time=LastTime(at=NOW, agent="a" * 200, session="s", asked=[said, said], ended=said),
+        last_time=LastTime(at=NOW, agent="a" * 200, session="s", asked=said, ended=said),
     )
     receipt, _ = sections.render(material, Config(settings=Settings(prompt=limits), language=language), None)
     text = {each.name.removeprefix("memory:"): each.text for each in receipt.sections}

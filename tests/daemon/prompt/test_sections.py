@@ -87,7 +87,7 @@ def test_last_time_comes_from_messages_until_there_is_an_episode(client):
         "a",
         2,
         "Add the index",
-        "Added it. " + "More words. " * 200,
+        "Added an index on email. " + "More words. " * 200,
         cwd="/p",
         at="2026-03-01T09:30Z",
         agent="codex",
@@ -95,7 +95,7 @@ def test_last_time_comes_from_messages_until_there_is_an_episode(client):
     last = section(client, "last_time", "b", "/p")
     assert len(last) <= 600
     assert "(2026-03-01 09:30, codex)" in last
-    assert "Asked: Why is login slow?\nAsked last: Add the index\nEnded: Added it." in last
+    assert "Asked: Why is login slow?\nEnded: Added an index on email." in last
     assert section(client, "last_time", "a", "/p") == section(client, "last_time", "c", "/other") == ""
 
     episode = client.write("Fixed slow login with an index", kind="episode", session="a", cwd="/p").id

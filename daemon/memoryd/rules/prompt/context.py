@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memoryd.messages.control import Config
 from memoryd.messages.prompting import Marks, News
-from memoryd.rules.prompt import date_section, selection
+from memoryd.rules.prompt import date_section, selection, standing
 from memoryd.rules.text import entries, times, tool_names
 from memoryd.rules.text.containers import item, one_line, shorten, wrap
 from memoryd.rules.text.phrases import Phrase
@@ -56,9 +56,9 @@ _INSTRUCTIONS_TO_FOLLOW = Phrase(
     "The user asked for these to be remembered, oldest first. They hold:",
     "用户曾要求记住以下内容（由旧到新），它们依然有效：",
 )
-_MORE_DRAFTS = Phrase(
-    "{count} drafts are pending; {list_drafts} lists all.",
-    "共有 {count} 条草稿待处理，{list_drafts} 可列出全部。",
+_MORE_INSTRUCTIONS = Phrase(
+    "{count} more instructions exist; {recall} finds them by their subject.",
+    "另有 {count} 条要求未列出，可用 {recall} 按主题查找。",
 )
 
 
@@ -189,14 +189,17 @@ def _drafts(report: _Report) -> None:
     def quoted(draft: Draft, text: str) -> str:
         return item(f"{entries.short(draft.id)}, {times.local_date(draft.at, report.config.zone)}", text)
 
-    names, instructions = tool_names.in_force(report.config), unseen(news.instructions)
+    names, instructions = (
+        tool_names.in_force(report.config),
+        unseen(standing.by_worth(news.instructions)[::-1]),
+    )
     quotes = [quoted(draft, draft.text) for draft in instructions]
+    heading = _INSTRUCTIONS if names.promote else _INSTRUCTIONS_TO_WRITE
+    report.quote(heading if names.list_drafts else _INSTRUCTIONS_TO_FOLLOW, quotes)
+    if instructions and (more := sum(not report.mark_of(f"draft:{each.id}") for each in news.instructions)):
+        report.say(_MORE_INSTRUCTIONS, count=more)
     if not names.list_drafts:
-        report.quote(_INSTRUCTIONS_TO_FOLLOW, quotes)
         return
-    report.quote(_INSTRUCTIONS if names.promote else _INSTRUCTIONS_TO_WRITE, quotes)
     others = unseen(news.other_drafts)
     previews = [quoted(draft, one_line(draft.text, _DRAFT_PREVIEW_CHARS)) for draft in others]
     report.quote(_DRAFTS if names.promote else _DRAFTS_TO_WRITE, previews, count=news.pending_drafts)
-    if instructions and not others and news.pending_drafts > len(news.instructions):
-        report.say(_MORE_DRAFTS, count=news.pending_drafts)

@@ -11,7 +11,7 @@ from memoryd.rules.text.phrases import Phrase
 _LEAST_QUOTE_CHARS = 20
 
 _HEADING = Phrase("Last time in this project ({when}):", "本项目上一次对话（{when}）：")
-_ASKED = (Phrase("Asked: ", "提问："), Phrase("Asked last: ", "最后的提问："))
+_ASKED = Phrase("Asked: ", "提问：")
 _ENDED = Phrase("Ended: ", "结果：")
 
 
@@ -22,8 +22,9 @@ def render(last: LastTime, config: Config) -> str:
     if last.episode:
         quotes = [(f"[{entries.short(last.episode.id)}] ", entries.words(last.episode))]
     else:
-        quotes = [(label(language), text) for label, text in zip(_ASKED, last.asked, strict=False)]
-        quotes += [(_ENDED(language), last.ended)] if last.ended else []
+        quotes = [
+            (label(language), text) for label, text in ((_ASKED, last.asked), (_ENDED, last.ended)) if text
+        ]
     frame = f"{heading}\n{wrap('memory-data', '')}"
     room = config.settings.prompt.last_time_chars - len(frame) - sum(len(label) + 1 for label, _ in quotes)
     if not quotes or room < _LEAST_QUOTE_CHARS * len(quotes):

@@ -93,6 +93,11 @@ def _unpromoted(tx: Transaction, prefix: str) -> Draft:
 
 
 def _settle(tx: Transaction, draft: Draft, state: DraftState, memory: str | None = None) -> Draft:
-    tx.update("drafts", "id", draft.id, {"state": state, "memory": memory})
+    tx.update(
+        "drafts",
+        "id",
+        draft.id,
+        {"state": state, "memory": memory, "discarded_at": tx.now if state == "discarded" else None},
+    )
     tx.notices[notices.DRAFT_CHANGED].append(draft.id)
     return replace(draft, state=state, memory=memory)

@@ -9,15 +9,16 @@ from memoryd.rules.prompt import loaded_files
 from memoryd.storage.capture import drafts
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import pinned
-from memoryd.storage.prompt import material, reminders, sections
+from memoryd.storage.prompt import material, reminders, sections, withheld
 from memoryd.storage.summaries import episodes
 from memoryd.storage.tables import callers, groups, memories
 from memoryd.storage.tables.callers import Caller
+from memoryd_protocol import machine_text
 from memoryd_protocol.drafts import Draft
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.prompts import GetContext
 
-_MOST_INSTRUCTIONS = 20
+_MOST_INSTRUCTIONS = 300
 _MOST_OTHER_DRAFTS = 3
 _MOST_ADDITIONS = 40
 
@@ -36,6 +37,7 @@ def news(tx: Transaction, params: GetContext) -> News | None:
     changed = memories.select(tx, "id IN (SELECT value FROM json_each(?)) AND +revision > ?", ids, since)
     visible = [memory for memory in changed if _is_visible(caller, grounds, memory)]
     injecting = caller.file.inject.enabled
+    kept_back = withheld.load(tx, caller)
     instructions, other_drafts, pending = _drafts(tx, caller)
     return News(
         cursor=cursor,
@@ -44,10 +46,16 @@ def news(tx: Transaction, params: GetContext) -> News | None:
         changed=visible,
         gone=[*_gone(tx, shown, ids), *(memory.id for memory in changed if memory not in visible)],
         added=_added(tx, caller, grounds, 0 if arrived else since) if injecting else Pool(),
-        relevant=_relevant(tx, caller, grounds, params) if injecting else [],
+        relevant=list(filter(None, map(kept_back.cleared, _relevant(tx, caller, grounds, params))))
+        if injecting
+        else [],
         checkpoint=_checkpoint(tx, params, cursor) if caller.file.auto_sink else None,
-        instructions=instructions,
-        other_drafts=other_drafts,
+        instructions=[
+            each for each in instructions if not kept_back.covers(each.text, each.at, each.session)
+        ],
+        other_drafts=[
+            each for each in other_drafts if not kept_back.covers(each.text, each.at, each.session)
+        ],
         pending_drafts=pending,
     )
 
@@ -88,7 +96,9 @@ def _relevant(tx: Transaction, caller: Caller, grounds: Grounds, params: GetCont
     settings = tx.settings.recall
     if not (params.text and settings.auto and settings.auto_hits):
         return []
-    found = reminders.relevant(tx, caller, params.text, 2 * settings.auto_hits, grounds.agent)
+    found = reminders.relevant(
+        tx, caller, machine_text.removed(params.text), 2 * settings.auto_hits, grounds.agent
+    )
     epoch = (
         params.epoch
         if params.epoch is not None

@@ -7,7 +7,7 @@ from memoryd.rules.prompt import loaded_files
 from memoryd.storage.db.transaction import Transaction, marks
 from memoryd.storage.memory import pinned
 from memoryd.storage.memory.pinned import BY_PRIORITY, LEAST_CANDIDATES, NOT_LOADED
-from memoryd.storage.prompt import last_time
+from memoryd.storage.prompt import last_time, withheld
 from memoryd.storage.tables import group_lists, groups, knowledge, memories
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.memories import LIVE
@@ -40,11 +40,12 @@ def material(tx: Transaction, caller: Caller, agent: str | None) -> Material:
         most = settings.applied_entries + LEAST_CANDIDATES
         found = pinned.pool(tx, basis, owners, condition, BY_PRIORITY, settings.applied_chars, n, most=most)
         pools["applied"] = pinned.merged(pools["applied"], found)
+    kept_back = withheld.load(tx, caller)
     return Material(
         grounds=basis,
         pools=pools,
         listings=_listings(tx, caller, basis) if settings.index else [],
-        last_time=last_time.find(tx, caller) if settings.last_time else None,
+        last_time=last_time.find(tx, caller, kept_back) if settings.last_time else None,
     )
 
 
@@ -71,6 +72,8 @@ def _listings(tx: Transaction, caller: Caller, basis: Grounds) -> list[Listing]:
         # An applied group's best are quoted in full, so its titles come from further down.
         most = settings.index_titles + (settings.applied_entries + 4 if group.applied else 2)
         where = f"group_n = ? AND owner IN ({marks(owners)}) AND {LIVE} AND +about_user = 0 AND {NOT_LOADED}"
+        # A summary's title quotes a request, which may since have been taken back or outdated.
+        where += " AND +kind != 'episode'"
         top = []
         if settings.index_titles and position < settings.index_groups:
             top = memories.select(

@@ -1,0 +1,40 @@
+"""What was forgotten, hidden, deleted or discarded where a caller stands."""
+
+from __future__ import annotations
+
+from memoryd.rules.capture.drafts import STANDING
+from memoryd.rules.prompt.withholding import TakenBack, Withheld
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.tables.callers import Caller
+
+# Of each sort, the latest. An older one's conversation has long stopped being the last.
+_MOST = 1_000
+_AMONG = "IN (SELECT value FROM json_each(?1))"
+# A write through MCP names no session, so it is that of the turn which ended next.
+_SESSION = """coalesce(origin ->> 'session', iif(origin ->> 'by' = 'agent', (
+    SELECT session FROM messages WHERE owner = 'project:' || ?2 AND at BETWEEN written AND written + 3600
+    ORDER BY at LIMIT 1
+), NULL))"""
+_TAKEN_BACK = f"""
+WITH gone (id, text, at, origin, written, kind) AS (
+    SELECT * FROM (
+        SELECT id, title || ' ' || text, updated_at, origin, created_at, kind
+        FROM memories INDEXED BY memories_withdrawn
+        WHERE owner {_AMONG} AND (hidden OR archive_reason = 'forgotten') ORDER BY updated_at DESC LIMIT {_MOST}
+    ) UNION ALL SELECT * FROM (
+        SELECT id, memory ->> 'text', at, memory -> 'origin', unixepoch(memory ->> 'created_at'), memory ->> 'kind'
+        FROM snapshots WHERE owner {_AMONG} AND coalesce(memory ->> 'archive_reason', 'forgotten') = 'forgotten'
+        ORDER BY at DESC LIMIT {_MOST}
+    )
+)
+SELECT iif(kind = 'episode', '', text), at, {_SESSION} FROM gone
+UNION ALL SELECT drafts.text, gone.at, drafts.session FROM drafts JOIN gone ON memory = gone.id
+    WHERE state = 'promoted' AND project = ?2
+UNION ALL SELECT * FROM (
+    SELECT text, coalesce(discarded_at, at + 1), iif(signal = '{STANDING}', session, NULL) FROM drafts
+    WHERE state = 'discarded' AND project = ?2 ORDER BY n DESC LIMIT {_MOST}
+)"""
+
+
+def load(tx: Transaction, caller: Caller) -> Withheld:
+    return Withheld(TakenBack(*row) for row in tx.rows(_TAKEN_BACK, caller.owners(), caller.project))
