@@ -15,7 +15,7 @@ def told(client, session):
 @pytest.mark.parametrize("way", ["forget", "hide", "delete", "discard", "forget what MCP saved"])
 def test_what_was_taken_back_comes_from_no_source(client, way, summarised):
     if way == "forget what MCP saved":
-        id = client.call("memory.write", text="柜子的口令是 quokka", cwd="/p", agent="codex")["id"]
+        id = client.call("memory.write", text="更衣柜对应的单词是 quokka", cwd="/p", agent="codex")["id"]
     record(client, "a", 1, SAID, "Noted: quokka it is, for the locker at the gym.", cwd="/p")
     record(client, "a", 2, "Now speed up the login query", "Added an index on the email column.", cwd="/p")
     drafts(client, "/p")
