@@ -20,6 +20,8 @@ REPEAT_SHARE = 0.38
 _TITLE_WEIGHT = 3
 _TAG_WEIGHT = 2
 _EPISTEMIC = {"observed": 1.0, "inferred": 0.97, "subjective": 0.94}
+# Just under the least nudge divided by the greatest.
+WITHIN_A_NUDGE = 0.74
 
 
 class Sought(NamedTuple):
@@ -108,6 +110,7 @@ def bm25(document: list[str], sought: Mapping[str, Sought], average_length: floa
 
 def nudge(memory: Memory, heat: float, *, epistemic: bool, global_first: bool = False) -> float:
     """A factor near 1, from a memory's heat, importance and, if asked, epistemic status and scope."""
-    use = (1 + 0.02 * min(heat, 3)) * (1 + 0.02 * (memory.importance - 3))
+    # Rounded, so that the moments between two recalls do not reorder equals.
+    use = (1 + 0.02 * min(round(heat, 1), 3)) * (1 + 0.02 * (memory.importance - 3))
     certainty = _EPISTEMIC[memory.epistemic] if epistemic else 1
     return use * certainty * (1.1 if global_first and memory.scope == "global" else 1)

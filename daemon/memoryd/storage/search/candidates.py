@@ -132,6 +132,12 @@ def rough_scores(
     )
 
 
+def has_every_term(query: Query, rough: Rough, most: int, postings: int) -> bool:
+    """Whether `rough_scores`, with no condition, is sure to have read the common terms too."""
+    holders = sum(each.documents for each in query.holders.values())
+    return holders <= _SHARE_FOR_MANY * postings or len(rough) < most // 4
+
+
 def best(tx: Transaction, query: Query, rough: Rough, most: int, condition: Condition | None) -> list[int]:
     """The documents with the highest rough scores. Among equals, the newest."""
     checked = condition or tx.value("SELECT 1 FROM index_backlog LIMIT 1")

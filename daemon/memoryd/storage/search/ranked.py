@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from memoryd.rules.search import reranking
@@ -15,6 +16,7 @@ from memoryd.storage.search.candidates import Condition, Query
 from memoryd.storage.tables import index
 
 _FIXED_EFFORT_UP_TO = 100_000
+_DEEPER = 4
 _WITH_NEIGHBOURS = 30
 _MOST_DATED = 5_000
 # What lying in the span is worth to a query that names nothing else, as a share of a full match.
@@ -30,22 +32,41 @@ class Effort(NamedTuple):
     candidates: int = 100
     postings: int = 10_000
 
-    def enough_for(self, hits: int, documents: int) -> Effort:
+    def enough_for(self, documents: int) -> Effort:
         """In a huge store even rare terms have many holders, and a fixed effort would miss the answer."""
         growth = math.sqrt(max(documents / _FIXED_EFFORT_UP_TO, 1))
-        return Effort(
-            max(int(growth * self.candidates), 2 * hits), max(int(growth * self.postings), 10 * hits)
-        )
+        return Effort(int(growth * self.candidates), int(growth * self.postings))
 
 
-def scores(
-    tx: Transaction, question: Question, query: Query, condition: Condition | None, effort: Effort
+def order(
+    tx: Transaction, question: Question, query: Query, condition: Condition | None, effort: Effort, depth: int
 ) -> dict[int, float]:
-    """By document, the best first."""
+    """Scores by document, the best first, at least `depth` of them if there are so many.
+
+    Scores depend on the candidates, so a greater effort would shuffle what a lesser one found. Each round
+    therefore only appends, and the order is the same whatever the depth.
+    """
+    found: dict[int, float] = {}
+    while True:
+        scores, are_all = _scores(tx, question, query, condition, effort)
+        new = (pair for pair in scores.items() if pair[0] not in found)
+        found |= dict(new if are_all else islice(new, effort.candidates - len(found)))
+        if are_all or len(found) >= depth:
+            return found
+        effort = Effort(_DEEPER * effort.candidates, _DEEPER * effort.postings)
+
+
+def _scores(
+    tx: Transaction, question: Question, query: Query, condition: Condition | None, effort: Effort
+) -> tuple[dict[int, float], bool]:
+    """By document, the best first; and whether more effort would find no more."""
     rough = candidates.rough_scores(tx, query, *effort, condition)
     # Time that few postings have saved goes to more candidates.
     most = effort.candidates * (2 if len(rough) < effort.postings // 5 else 1)
     picked = candidates.best(tx, query, rough, most, condition)
+    # Under a condition, a list that is short of the effort has been filled from every term.
+    is_filled = condition and len(picked) < effort.candidates
+    are_all = len(picked) < most and bool(is_filled or candidates.has_every_term(query, rough, *effort))
     span = question.span
     if dated := _within(tx, query, span) if span else []:
         # What is from those days may match too little to be among the first.
@@ -54,7 +75,9 @@ def scores(
         )
     found = _by_document(candidates.matching(tx, query, picked))
     if span and question.only_a_date:
-        found |= _by_document(_for_their_date(tx, query, span, dated, condition, effort.candidates))
+        of_the_days = _for_their_date(tx, query, span, dated, condition, effort.candidates)
+        found |= _by_document(of_the_days)
+        are_all &= len(of_the_days) < effort.candidates
     said = [each for each in found.values() if each.role]
     said.sort(key=lambda each: each.score * reranking.favour(each, question), reverse=True)
     runs = _runs(tx, [each.document for each in said[:_WITH_NEIGHBOURS]])
@@ -64,7 +87,7 @@ def scores(
                 tx, query, candidates.passing(tx, query, list(missing), condition, len(missing))
             )
         )
-    return reranking.rerank(found, runs, question, mixed=query.shelves.mixed)
+    return reranking.rerank(found, runs, question, mixed=query.shelves.mixed), are_all
 
 
 def _by_document(found: Iterable[Candidate]) -> dict[int, Candidate]:

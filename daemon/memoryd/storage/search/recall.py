@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from collections.abc import Mapping
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -19,8 +20,8 @@ from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.memories import Memory, Origin
 from memoryd_protocol.recall import Hit, Hits, Recall, Source
 
-# A nudge may lift a hit that is this close behind, so a few such are loaded too.
-_WITHIN_A_NUDGE, _SPARE = 0.8, 10
+# A nudge reorders hits within a fixed block of ranks, so that every page sees the same order.
+_BLOCK = 20
 _FEW_HITS = 3
 _MOST_ARCHIVED_MATCHES = 20
 _MOST_DEPTH = 100_000
@@ -39,10 +40,10 @@ def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits: 
     question = questions.read(params.query or "", tx.now, tx.config.zone)
     query = widening.prepare(tx, _shelves(tx, caller, params, {False, params.include_archived}), question)
     condition = filters.on_documents(tx, params)
-    enough = effort.enough_for(end, query.shelves.documents)
-    hits = _best(tx, caller, ranked.scores(tx, question, query, condition, enough), end)
+    enough = effort.enough_for(query.shelves.documents)
+    order = ranked.order(tx, question, query, condition, enough, math.ceil(end / _BLOCK) * _BLOCK)
     archived = 0
-    if len(hits) < min(end, _FEW_HITS) and not params.include_archived and not params.state:
+    if len(order) < min(end, _FEW_HITS) and not params.include_archived and not params.state:
         in_archive = candidates.prepare(tx, _shelves(tx, caller, params, {True}), question.stress)
         archived = len(
             candidates.candidates(tx, in_archive, _MOST_ARCHIVED_MATCHES, effort.postings, condition)
@@ -50,7 +51,8 @@ def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits: 
     probes = snippets.probes({term: each.weight for term, each in query.sought.items()})
     return Hits(
         hits=[
-            hit if params.whole or params.id else _cut(hit, probes, most) for hit in hits[params.offset : end]
+            hit if params.whole or params.id else _cut(hit, probes, most)
+            for hit in _page(tx, caller, order, params.offset, end)
         ],
         archived_matches=archived,
         matched=list(probes),
@@ -91,25 +93,31 @@ def _shelves(tx: Transaction, caller: Caller, params: Recall, archived: set[bool
     )
 
 
-def _best(tx: Transaction, caller: Caller, ranked: dict[int, float], wanted: int) -> list[Hit]:
-    first = list(islice(ranked.items(), wanted + _SPARE))
-    least = _WITHIN_A_NUDGE * first[wanted - 1][1] if len(first) > wanted else 0.0
-    scores = {document: score for document, score in first if score >= least}
+def _page(tx: Transaction, caller: Caller, order: dict[int, float], start: int, end: int) -> list[Hit]:
+    skipped = start - start % _BLOCK
+    ranks = list(islice(order.items(), skipped, math.ceil(end / _BLOCK) * _BLOCK))
+    blocks = {document: rank // _BLOCK for rank, (document, _) in enumerate(ranks)}
+    # What no nudge could lift onto the page is not loaded.
+    least = ranking.WITHIN_A_NUDGE * min((score for _, score in ranks[: end - skipped]), default=0.0)
+    hits = _nudged(tx, caller, {document: score for document, score in ranks if score >= least})
+    documents = sorted(hits, key=lambda n: (-blocks[n], hits[n].score, hits[n].at, -n), reverse=True)
+    page = [hits[document] for document in documents[start - skipped : end - skipped]]
+    falling = accumulate((hit.score for hit in page), min)
+    return [replace(hit, score=score) for hit, score in zip(page, falling, strict=True)]
+
+
+def _nudged(tx: Transaction, caller: Caller, scores: dict[int, float]) -> dict[int, Hit]:
     condition = "n IN (SELECT value / 2 FROM json_each(?) WHERE value % 2 = ?)"
     epistemic, global_first = tx.settings.recall.epistemic_weighting, caller.file.scope == "global-first"
-    hits = [
-        memory_hit(
-            memory,
-            scores[index.memory_document(n)]
-            * ranking.nudge(memory, memory.heat, epistemic=epistemic, global_first=global_first),
-        )
-        for n, memory in memories.numbered(tx, condition, list(scores), 0).items()
-    ]
-    hits += [
-        replace(hit, score=scores[index.message_document(n)])
-        for n, hit in message_hits(tx, condition, list(scores), 1).items()
-    ]
-    return sorted(hits, key=lambda hit: (hit.score, hit.at), reverse=True)
+    hits = {}
+    for n, memory in memories.numbered(tx, condition, list(scores), 0).items():
+        nudge = ranking.nudge(memory, memory.heat, epistemic=epistemic, global_first=global_first)
+        document = index.memory_document(n)
+        hits[document] = memory_hit(memory, scores[document] * nudge)
+    for n, hit in message_hits(tx, condition, list(scores), 1).items():
+        document = index.message_document(n)
+        hits[document] = replace(hit, score=scores[document])
+    return hits
 
 
 def _list(tx: Transaction, caller: Caller, params: Recall, end: int) -> list[Hit]:
