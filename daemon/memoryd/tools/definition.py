@@ -13,6 +13,8 @@ from memoryd.bus.port import Port
 from memoryd.messages.control import Config
 from memoryd.rules.text import tool_names
 from memoryd.rules.text.phrases import Phrase
+from memoryd.tools.leniency import Schema as Schema
+from memoryd.tools.leniency import as_meant, is_left_out
 from memoryd_protocol import codec
 from memoryd_protocol.common import Change, Language, Params
 from memoryd_protocol.errors import MemorydError, invalid
@@ -20,7 +22,6 @@ from memoryd_protocol.methods import Method, P, R
 from memoryd_protocol.prompts import CallTool, Tool
 
 Arguments = dict[str, Any]
-Schema = dict[str, Any]
 # How long a tool waits for a model. It must stay under the harnesses' deadline for a tool.
 WAIT_SECONDS = 4
 
@@ -72,7 +73,7 @@ class Definition:
     hints: Mapping[str, Phrase] = field(default_factory=dict)
     required: tuple[str, ...] = ()
     # Accepted, but not worth their place in every prompt.
-    unlisted: tuple[str, ...] = ()
+    unlisted: Mapping[str, Schema] = field(default_factory=dict)
     effect: Literal["reads", "adds", "alters"] = field(kw_only=True)
     needs_session: bool = False
     # Argument name to the methods' name for it. `run` gets the latter, and errors give the former.
@@ -95,7 +96,7 @@ class Definition:
         )
 
     def checked(self, arguments: object) -> Arguments:
-        stated = known(arguments or {}, [*self.arguments, *self.unlisted])
+        stated = known(arguments or {}, {**self.arguments, **self.unlisted})
         for name in self.required:
             if name not in stated:
                 raise invalid(name, "is required")
@@ -113,14 +114,20 @@ class Definition:
             raise MemorydError(error.type, message) from error
 
 
-def known(arguments: object, names: Collection[str], where: str = "arguments") -> Arguments:
-    """Without nulls, which models send for arguments that they mean to leave out."""
+def known(arguments: object, schemas: Mapping[str, Schema], where: str = "arguments") -> Arguments:
+    """Each in its schema's type, and without the empty values that models send for what they leave out."""
+    arguments = as_meant(arguments, {"type": "object"})
     if not isinstance(arguments, dict):
         raise invalid(where, "must be an object")
     for name in arguments:
-        if name not in names:
-            raise invalid(name[:100], f"no such argument; there are {', '.join(names)}")
-    return {name: value for name, value in arguments.items() if value is not None}
+        if name not in schemas:
+            raise invalid(name[:100], f"no such argument; there are {', '.join(schemas)}")
+    meant = {
+        name: as_meant(value, schemas[name])
+        for name, value in arguments.items()
+        if not is_left_out(name, value)
+    }
+    return {name: value for name, value in meant.items() if not is_left_out(name, value)}
 
 
 def fields_of(params: type[msgspec.Struct], *names: str) -> dict[str, Schema]:

@@ -55,7 +55,8 @@ DRAFTS = Definition(
     ),
     _drafts,
     action("list", "promote", "discard") | fields_of(PromoteDraft, "id", "text", "cues", "about_user"),
-    unlisted=(
+    unlisted=fields_of(
+        PromoteDraft,
         "title",
         "tags",
         "kind",

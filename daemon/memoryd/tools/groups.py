@@ -95,7 +95,7 @@ GROUP = Definition(
         "name": Phrase("New name.", "新名称。"),
         "scope": Phrase("Moves its memories too.", "会一并移动组内记忆。"),
     },
-    unlisted=("reason",),
+    unlisted=fields_of(UpdateGroup, "reason"),
     effect="alters",
 )
 

@@ -94,6 +94,6 @@ RECALL = Definition(
         "since": Phrase("ISO date, as is until.", "ISO 日期，until 同。"),
         "scope": Phrase("all: other projects too.", "all：包括其他项目。"),
     },
-    unlisted=("level", "offset", "project", "touch"),
+    unlisted=fields_of(Recall, "level", "offset", "project", "touch"),
     effect="reads",
 )

@@ -74,7 +74,7 @@ BROWSE = Definition(
     _browse,
     fields_of(Browse, "id", "level", "period", "tags", "offset"),
     hints={"period": Phrase("Such as 2026-03 or 2026-W10.", "如 2026-03、2026-W10。")},
-    unlisted=("kind", "since", "until", "include_archived", "scope", "limit"),
+    unlisted=fields_of(Browse, "kind", "since", "until", "include_archived", "scope", "limit"),
     effect="reads",
 )
 

@@ -20,6 +20,8 @@ FORGOTTEN = Phrase(
 
 
 async def _update(call: Call, arguments: Arguments) -> str:
+    if arguments.get("ids") == []:
+        del arguments["ids"]
     if not (fields := [name for name in arguments if name not in ("id", "ids", "reason", "if_version")]):
         raise invalid("arguments", "name at least one field to change")
     if "ids" in arguments:
@@ -54,7 +56,9 @@ UPDATE = Definition(
     | fields_of(UpdateMemory, "priority", "reason")
     | fields_of(UpdateMany, "ids"),
     hints={"ids": Phrase("Several at once, in place of id.", "一次改多条，代替 id。")},
-    unlisted=("add_tags", "remove_tags", "kind", "about_user", "key", "epistemic", "if_version"),
+    unlisted=fields_of(
+        UpdateMemory, "add_tags", "remove_tags", "kind", "about_user", "key", "epistemic", "if_version"
+    ),
     effect="alters",
 )
 

@@ -26,7 +26,7 @@ _FIELDS = fields_of(
         "pin",
     ),
 )
-_UNLISTED = ("priority", "epistemic", "at", "reason")
+_UNLISTED = fields_of(WriteMemory, "priority", "epistemic", "at", "reason")
 
 _ACTIONS = {
     "created": Phrase("Created memory {id} ({facts}).", "已新建记忆 {id}（{facts}）。"),
@@ -76,7 +76,7 @@ async def _write(call: Call, arguments: Arguments) -> str:
         return report(call, await call.method(methods.MEMORY_WRITE, arguments))
     if "text" in arguments or not isinstance(several, list):
         raise invalid("memories", "must be a list of objects, given in place of text")
-    each = [arguments | known(memory, [*_FIELDS, *_UNLISTED], "memories") for memory in several]
+    each = [arguments | known(memory, _FIELDS | _UNLISTED, "memories") for memory in several]
     reply = await call.method(methods.MEMORY_WRITE_MANY, {"memories": each})
     return "\n".join(report(call, written) for written in reply.results)
 

@@ -142,7 +142,7 @@ def test_dsh_memory(client):
     assert "超时" in episodic
     assert push not in episodic
     assert len(ids_in(use("memory_recall", query="部署", topK=0))) == 2
-    assert "query: must not be empty" in failure(client, "memory_recall", query=" ")
+    assert "query: is required" in failure(client, "memory_recall", query=" ")
     assert ids_in(memory(action="list")) == [push, style]
 
     refused = failure(client, "memory", action="replace", content="先推送 main")

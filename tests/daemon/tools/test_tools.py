@@ -51,7 +51,7 @@ def test_several_memories_at_once(client):
     ("name", "arguments", "named"),
     [
         ("memory_write", {}, "text: is required"),
-        ("memory_write", {"text": " "}, "text: must not be empty"),
+        ("memory_write", {"text": " "}, "text: is required"),
         ("memory_write", {"text": "x", "importance": 9}, "importance"),
         ("memory_write", {"text": "x", "by": "person"}, "by: no such argument"),
         ("memory_write", {"memories": [{"text": "x", "cwd": "/other"}]}, "cwd: no such argument"),
