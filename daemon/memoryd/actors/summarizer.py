@@ -20,6 +20,7 @@ from memoryd.bus.runner import HeldError, Progress, Runner, ask_model
 from memoryd.messages import control, models, summarising
 from memoryd.messages.capture import EVENT_STORED
 from memoryd.messages.summarising import Mode, Task, Want
+from memoryd.rules.summaries import language
 from memoryd.rules.summaries import plan as rules
 from memoryd_protocol import codec, methods
 from memoryd_protocol.common import Params
@@ -180,6 +181,7 @@ class Summarizer(Actor):
         if task.mode == "rules":
             return models.Answer(outcome="ok"), "rules"
         settings, job = self.config.settings.summary, "rollup" if task.target.bucket else "summary"
+        wish = order.request.instructions if order.request else None
         ask = models.Ask(
             job=job,
             choice=settings.model,
@@ -188,13 +190,15 @@ class Summarizer(Actor):
             scheduled=progress.scheduled,
             run=progress.run,
             system=instructions.load(job),
-            prompt=rules.prompt(
-                task, order.request.instructions if order.request else None, self.config.zone
-            ),
+            prompt=rules.prompt(task, wish, self.config.zone),
             max_tokens=settings.max_tokens,
             timeout_seconds=settings.timeout_seconds,
         )
         answer = await ask_model(self.port, ask)
+        if answer.outcome == "ok" and language.has_drifted(task, answer.text, wish):
+            answer = models.Answer(
+                outcome="failed", reason="the summary is not in the language of the material"
+            )
         if answer.outcome == "failed":
             await self.port.call(summarising.NOTE_FAILURE, summarising.Failure(task.target.key))
         if answer.outcome == "no_route" and not task.improving:
