@@ -22,6 +22,8 @@ class ModelInfo(Result, frozen=True, kw_only=True):
     default: bool = False
     # Why it is not being used for now.
     paused: str | None = None
+    # Why scheduled work waits though the model is sound: peak hours, the daily cap or `enabled`.
+    held: str | None = None
 
 
 class Models(Result, frozen=True, kw_only=True):

@@ -515,6 +515,11 @@ class ModelSettings(_Table, frozen=True):
     )] = 30
     peak: PeakSettings = field(default_factory=PeakSettings)
 
+    def __post_init__(self) -> None:
+        # A pasted value may end in a newline, which a pattern's `$` lets through.
+        for name in ("base_url", "name", "key_env", "key_file"):
+            structs.force_setattr(self, name, getattr(self, name).strip())
+
 
 class BackupSettings(_Table, frozen=True):
     daily: Annotated[bool, _doc(

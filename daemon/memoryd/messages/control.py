@@ -20,6 +20,8 @@ class Config(Struct, frozen=True, kw_only=True):
     settings: Settings
     language: Language = "en"
     timezone: str = "UTC"
+    # Whether `config.toml` gives peak hours, even the same as the default ones.
+    has_own_peak_hours: bool = False
     # With its secrets masked.
     soul: str = ""
     has_user_file: bool = False

@@ -247,7 +247,12 @@ async def test_peak_hours_hold_scheduled_work_but_not_a_request(endpoint):
             return (await client.status()).counts.episodes
 
         await client.set_settings(
-            endpoint.settings() | {"model.peak.enabled": True, "summary.check_minutes": 0.001}
+            endpoint.settings()
+            | {
+                "model.peak.enabled": True,
+                "model.peak.windows": ["09:30-11:00"],
+                "summary.check_minutes": 0.001,
+            }
         )
         await client.record_turns(turns("s", 3) + turns("z", 3, at="2020-01-01T09:00Z", cwd="/old"))
         await until(episodes)

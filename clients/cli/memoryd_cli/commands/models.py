@@ -23,5 +23,5 @@ def models(as_json: options.Json = False) -> None:
 
 
 def _state(model: ModelInfo) -> str:
-    state = f"paused: {model.paused}" if model.paused else "ready"
+    state = f"paused: {model.paused}" if model.paused else f"held: {model.held}" if model.held else "ready"
     return f"default, {state}" if model.default else state

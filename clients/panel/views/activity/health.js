@@ -82,12 +82,12 @@ function actor([name, { state, restarts }]) {
   );
 }
 
-/** A harness may lend hundreds. @param {{provider: string, model: string, default: boolean, paused?: string}[]} models */
+/** A harness may lend hundreds. @param {{provider: string, model: string, default: boolean, paused?: string, held?: string}[]} models */
 function modelList(models) {
   const shown = models.filter((each, position) => each.default || each.paused || !position);
   const others = number(models.length - shown.length);
   return [
-    shown.map(({ provider, model, paused }) =>
+    shown.map(({ provider, model, held, paused = held }) =>
       h("p", null, `${provider}/${model} `, paused && badge(sentence(paused), "warm")),
     ),
     shown.length < models.length && h("small", null, t(`and ${others} more`, `另有 ${others} 个`)),

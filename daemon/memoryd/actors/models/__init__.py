@@ -147,15 +147,18 @@ class Models(Actor):
         return routing.choose(purpose, self.config.settings.model, offers)
 
     def _held(self, purpose: Purpose, target: Target) -> str | None:
-        settings = self.config.settings
         if not purpose.scheduled:
             return None
-        if not settings.enabled:
+        resting = self._lanes[target].resting
+        return self._held_by_settings(target) or (resting and f"{target}: {resting}")
+
+    def _held_by_settings(self, target: Target) -> str | None:
+        model = self.config.settings.model
+        if not self.config.settings.enabled:
             return "memory is switched off"
-        if window := peak_hours.window_at(self.now(), settings.model.peak):
-            return f"peak hours ({window}, {settings.model.peak.timezone})"
-        if resting := self._lanes[target].resting:
-            return f"{target}: {resting}"
+        has_peak = self.config.has_own_peak_hours or peak_hours.is_deepseek(target.route, model.base_url)
+        if has_peak and (window := peak_hours.window_at(self.now(), model.peak)):
+            return f"peak hours ({window}, {model.peak.timezone})"
         return None
 
     async def _reach(self, purpose: Purpose) -> Reach:
@@ -189,6 +192,7 @@ class Models(Actor):
                     agent=target.agent,
                     default=default,
                     paused=self._lanes[target].resting if target in self._lanes else None,
+                    held=self._held_by_settings(target) or self._capped.get(self._today()),
                 )
                 for target, default in defaults.items()
             ]

@@ -23,7 +23,7 @@ from memoryd_protocol.common import Done, Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.identity import Identity, SavedIdentity, SetIdentity
 from memoryd_protocol.local import saved_settings, versions
-from memoryd_protocol.settings import SECTIONS, SetSettings, Settings, SettingsInfo
+from memoryd_protocol.settings import SECTIONS, PeakSettings, SetSettings, Settings, SettingsInfo
 
 _POLL_SECONDS = 1.0
 _TELL_SECONDS = 5.0
@@ -141,11 +141,14 @@ class SettingsActor(Actor):
         return settings
 
     def _resolved(self, settings: Settings) -> Config:
+        peak, default = settings.model.peak, PeakSettings()
         return Config(
             revision=time.monotonic_ns(),
             settings=settings,
             language=system.language() if settings.language == "auto" else settings.language,
             timezone=system.timezone() if settings.timezone == "auto" else settings.timezone,
+            # Windows that were read from the file are another object than the default, even if equal to it.
+            has_own_peak_hours=peak.windows is not default.windows or peak.timezone != default.timezone,
             soul=redact(self._identity.soul.strip()),
             has_user_file=bool(self._identity.user.strip()),
         )
