@@ -73,18 +73,22 @@ def _set_up_one(name: str, remove: bool, dry_run: bool, yes: bool, as_json: bool
     home = Home()
     plan = AGENTS[name].plan(home, remove).checked()
     outdated = None if remove else versions.outdated_daemon(home)
+    privacy = [] if remove else _privacy(home)
+    if privacy and plan.changes:
+        (output.note if as_json else output.say)("\n".join([*privacy, ""]))
     if not dry_run:
         if plan.foreign:
             asking.confirm(f"{plan.foreign} {'Remove' if remove else 'Replace'} that set-up?", yes)
+        elif privacy and plan.changes and sys.stdin.isatty():
+            asking.confirm(f"Connect {name}?", yes)
         (Ledger(home).remove if remove else Ledger(home).add)(plan.changes)
         if outdated:
             versions.replace_daemon(home)
     is_pending = dry_run and plan.changes
     lines = list(reporting.intended({name: plan}) if is_pending else reporting.done(name, plan, remove))
     lines += _replacement(outdated, dry_run)
-    privacy = [] if remove else _privacy(home)
-    if plan.changes:
-        lines += ["The memories stay."] if remove else ["", *privacy]
+    if remove and plan.changes:
+        lines.append("The memories stay.")
     result = reporting.as_json({name: plan}) | {"replaced": outdated, "privacy": privacy, "dry_run": dry_run}
     output.report(result, "\n".join(lines), as_json)
     output.warn(plan.warnings)
