@@ -1,6 +1,11 @@
 // The daemon, through whichever host serves this page.
 
 import { t } from "./language.js";
+import { authorization } from "./token.js";
+
+const REDIAL_MS = 1000;
+// A browser may still be saving the file for a while after the click.
+const SAVING_MS = 60_000;
 
 export class DaemonError extends Error {
   /** @param {string} type @param {string} message @param {string} [field] */
@@ -19,12 +24,33 @@ export function call(method, params = {}) {
 /** @param {string} route @param {string | Blob} body @returns {Promise<any>} */
 export async function post(route, body) {
   const headers = { "Content-Type": body instanceof Blob ? "application/octet-stream" : "application/json" };
-  const response = await fetch(route, { method: "POST", headers, body }).catch(() => {
+  return resultOf(await request(route, { method: "POST", headers, body }));
+}
+
+/** A plain link could not send the token. @param {string} route */
+export async function download(route) {
+  const response = await request(route);
+  if (!response.ok) return resultOf(response);
+  const name = response.headers.get("Content-Disposition")?.match(/filename="(.+)"/)?.[1];
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
+}
+
+/** @param {string} route @param {RequestInit} [options] */
+async function request(route, options = {}) {
+  const headers = { ...options.headers, ...authorization() };
+  const response = await fetch(route, { ...options, headers }).catch(() => {
     throw new DaemonError("offline", t("The panel's server has stopped.", "面板服务已停止。"));
   });
   if (response.status === 401) {
     throw new DaemonError("refused", t("You are signed out. Reload the page.", "登录已失效，请刷新页面。"));
   }
+  return response;
+}
+
+/** @param {Response} response @returns {Promise<any>} */
+async function resultOf(response) {
   const reply = await response.json().catch(() => ({ error: { message: `HTTP ${response.status}` } }));
   const { error } = reply;
   if (error) throw new DaemonError(error.data?.type ?? "internal", error.message, error.data?.field);
@@ -40,15 +66,33 @@ export function announce(topic) {
 }
 
 export function listen() {
-  /** @type {EventSource | undefined} */
-  let events;
+  let hearing = new AbortController();
   // A browser allows a host six connections, so a page that is out of sight gives its own back.
   const follow = () => {
-    events?.close();
-    if (document.hidden) return;
-    events = new EventSource("events");
-    events.onmessage = (event) => announce(JSON.parse(event.data).topic);
+    hearing.abort();
+    hearing = new AbortController();
+    if (!document.hidden) void keepHearing(hearing.signal);
   };
   document.addEventListener("visibilitychange", follow);
   follow();
+}
+
+/** @param {AbortSignal} signal */
+async function keepHearing(signal) {
+  while (!signal.aborted) {
+    const error = await hear(signal).catch((error) => error);
+    if (error?.type === "refused") return;
+    await new Promise((resolve) => setTimeout(resolve, REDIAL_MS));
+  }
+}
+
+/** `EventSource` could not send the token. @param {AbortSignal} signal */
+async function hear(signal) {
+  const reader = (await request("events", { signal })).body?.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let part = await reader?.read(); part?.value; part = await reader?.read()) {
+    const lines = (unfinished + part.value).split("\n");
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) if (line.startsWith("data:")) announce(JSON.parse(line.slice(5)).topic);
+  }
 }

@@ -1,10 +1,11 @@
 // The frame around the views, and which of them an address shows.
 
-import { call, listen } from "./daemon.js";
+import { announce, call, listen, notices } from "./daemon.js";
 import { chooseLanguage, switchLanguage, t } from "./language.js";
 import { chooseProject, chosenProject, loadProjects, projectChoices } from "./place.js";
 import { current, href } from "./route.js";
 import { embedded, followTheme, switchTheme } from "./theme.js";
+import { enter } from "./token.js";
 import { badge, button, select } from "./ui/controls.js";
 import { h, put } from "./ui/dom.js";
 import { toasts } from "./ui/feedback.js";
@@ -17,7 +18,7 @@ import { chips, knowledge } from "./views/knowledge/index.js";
 import { review } from "./views/review/index.js";
 import { settings } from "./views/settings/index.js";
 import { timeline } from "./views/timeline/index.js";
-import { number } from "./words.js";
+import { chooseZone, number } from "./words.js";
 
 /** @type {Record<string, (route: import("./route.js").Route) => import("./ui/dom.js").Child>} */
 const VIEWS = { board, memory: detail, new: detail, knowledge, chips, timeline, review, activity, settings };
@@ -88,9 +89,14 @@ function sidebar() {
   return h("aside.sidebar", null, brand, picker, links, h(".switches", null, switches));
 }
 
+async function loadZone() {
+  return chooseZone((await call("clock.get")).timezone);
+}
+
 followTheme();
+await enter();
 // If these fail, so will the view, which then says why.
-const [known] = await Promise.allSettled([call("settings.get"), loadProjects()]);
+const [known] = await Promise.allSettled([call("settings.get"), loadProjects(), loadZone()]);
 chooseLanguage(known.status === "fulfilled" ? known.value.language : "auto");
 document.body.classList.toggle("bare", bare);
 put(document.body, !bare && sidebar(), main, toasts);
@@ -100,6 +106,10 @@ addEventListener("hashchange", () => {
   if (!main.contains(document.activeElement)) main.focus({ preventScroll: true });
 });
 addEventListener("keydown", shortcut);
+notices.addEventListener("notice", async (event) => {
+  if (!["settings.changed", "connected"].includes(/** @type {CustomEvent} */ (event).detail)) return;
+  if (await loadZone().catch(() => false)) announce("changed");
+});
 show();
 listen();
 const frame = /** @type {HTMLElement | null} */ (frameElement);

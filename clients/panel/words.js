@@ -82,14 +82,30 @@ export function number(value) {
   return value.toLocaleString(locale());
 }
 
+/** The daemon's, which filters by it, and not the browser's. @type {string | undefined} */
+let timeZone;
+
+/** @param {string} name @returns {boolean} Whether it is another than before. */
+export function chooseZone(name) {
+  const before = timeZone;
+  timeZone = name;
+  return before !== name;
+}
+
+/** As a `datetime-local` input holds it. @param {string} time */
+export function wallClock(time) {
+  // Swedish writes ISO 8601.
+  return new Date(time).toLocaleString("sv-SE", { timeZone }).replace(" ", "T").slice(0, 16);
+}
+
 /** @param {string} time */
 export function day(time) {
-  return new Date(time).toLocaleDateString(locale(), { dateStyle: "medium" });
+  return new Date(time).toLocaleDateString(locale(), { dateStyle: "medium", timeZone });
 }
 
 /** @param {string} time */
 export function minute(time) {
-  return new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short" });
+  return new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short", timeZone });
 }
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */

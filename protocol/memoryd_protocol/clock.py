@@ -14,3 +14,5 @@ class Clock(Result, frozen=True, kw_only=True):
     trusted: bool
     # Why it is not trusted.
     doubt: str | None = None
+    # The `timezone` setting, with `auto` resolved. Dates are shown and filtered in it.
+    timezone: str | None = None

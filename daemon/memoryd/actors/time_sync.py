@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import trio
+from msgspec.structs import replace
 
 from memoryd.bus.actor import Actor, Surroundings, Wakeup, log, logged
 from memoryd.bus.port import Port
@@ -71,7 +72,7 @@ class TimeSync(Actor):
         # A prompt built just after the switch keeps its date, so a short wait for a good one pays.
         with trio.move_on_at(self._wait_until):
             await self._attempted.wait()
-        return self._look()
+        return replace(self._look(), timezone=self.config.timezone)
 
     async def _health(self, params: Params) -> list[str]:
         self._look()

@@ -65,7 +65,9 @@ def page(panel, blank_page, page_errors):
     page = blank_page
     page.on("console", lambda message: message.type == "error" and page_errors.append(message.text))
     page.on("pageerror", lambda error: page_errors.append(error.stack or error.message))
-    assert page.request.get(panel.url).ok
+    page.context.add_init_script(
+        f"if (location.origin === '{panel.origin}') localStorage['memoryd.token'] = '{panel.token}'"
+    )
     yield page
     errors = list(page_errors)
     page.close()

@@ -51,11 +51,14 @@ def test_every_entry_works_after_one_sign_in(dsh, blank_page, client, daemon, mo
     expect(frame("Memory").get_by_text(HOSTILE)).to_be_visible()
     client.call("memory.write", text="Written while the page is open")
     expect(frame("Memory").get_by_text("Written while the page is open").first).to_be_visible()
+    frame("Memory").locator("body").evaluate("() => { location.hash = '#/settings?tab=data' }")
+    with page.expect_download() as download:
+        frame("Memory").get_by_role("button", name="Download a backup").click()
+    assert download.value.path().read_bytes().startswith(b"SQLite")
     page.emulate_media(color_scheme="dark")
     expect(frame("Memory").locator("html")).to_have_attribute("data-theme", "dark")
     page.get_by_role("button", name="Close", exact=True).click()
-    (cookie,) = page.context.cookies()
-    assert (cookie["path"], cookie["httpOnly"], cookie["expires"] > 0) == ("/memoryd", True, True)
+    assert page.context.cookies() == []
 
     chip = frame("Memory groups").get_by_role("button", name="Deployment")
     chip.click()

@@ -15,8 +15,8 @@ from support.daemon import MEMORYD, eventually
 from support.panel import Panel, rpc_request, topics
 
 ROUTES = [
-    ("GET", "/"),
-    ("GET", "/main.js"),
+    ("GET", "/backup%0A"),
+    ("POST", "/sign-in"),
     ("GET", "/events"),
     ("GET", "/backup"),
     ("GET", "/export"),
@@ -28,10 +28,13 @@ WRITE = rpc_request("memory.write", text="Must never be stored")
 BYTES = {"Content-Type": "application/octet-stream"}
 
 
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
 @pytest.fixture
 def web(panel):
-    with httpx.Client(base_url=panel.origin, timeout=60) as web:
-        assert web.get(panel.url).status_code == 303
+    with httpx.Client(base_url=panel.origin, headers=bearer(panel.token), timeout=60) as web:
         yield web
 
 
@@ -51,16 +54,12 @@ def test_only_the_page_itself_with_its_token_gets_in(panel, web, client):
     port = web.base_url.port
     with httpx.Client(base_url=panel.origin) as stranger:
         assert statuses(stranger) == {401}
-        assert statuses(stranger, Cookie=f"memoryd-{port}=guess") == {401}
+        assert statuses(stranger, Cookie=f"memoryd-{port}={panel.token}") == {401}
         assert statuses(stranger, Authorization="Bearer guess") == {401}
-        assert stranger.get("/?token=猜").status_code == 401
         assert stranger.get(f"/backup?token={panel.token}").status_code == 401
         assert stranger.get(panel.url, headers={"Host": "example.invalid"}).status_code == 403
+        assert stranger.get(panel.url).status_code == 200
         assert not stranger.cookies
-
-        cookie = stranger.get(f"{panel.url}&bare").headers
-        assert cookie["location"] == "./?bare="
-        assert set(cookie["set-cookie"].split("; ")[1:]) == {"HttpOnly", "SameSite=strict"}
 
     for host in (f"example.invalid:{port}", f"localhost.example.invalid:{port}", "127.0.0.1@example.invalid"):
         assert statuses(web, Host=host, Authorization=f"Bearer {panel.token}") == {403}
@@ -98,7 +97,7 @@ def test_bad_requests_are_explained(panel, web, client):
 
     for upgrade in ("websocket\r\nSec-WebSocket-Version: 13", "h2c\r\nHTTP2-Settings: 猜"):
         with socket.create_connection(("127.0.0.1", web.base_url.port), timeout=30) as broken:
-            head = "GET / HTTP/1.1\r\nHost: 127.0.0.1\r\nSec-WebSocket-Key: a\r\nConnection: Upgrade"
+            head = "GET /events HTTP/1.1\r\nHost: 127.0.0.1\r\nSec-WebSocket-Key: a\r\nConnection: Upgrade"
             broken.sendall(f"{head}\r\nUpgrade: {upgrade}\r\n\r\nand more".encode())
             assert b"200" not in broken.recv(12)
 
@@ -174,8 +173,10 @@ def test_the_desktop_gets_a_link_for_one_use_and_only_the_homes_files(daemon, sc
         eventually((scratch / "link").exists)
         link = (scratch / "link").read_text().strip()
         assert panel.token not in link
-        assert web.get(link, follow_redirects=True).status_code == 200
-        assert httpx.get(link).status_code == 401
+        once = bearer(link.partition("token=")[2])
+        assert web.get("/backup", headers=once).status_code == 401
+        web.headers.update(bearer(web.post("/sign-in", headers=once).json()["result"]["token"]))
+        assert web.post("/sign-in", headers=once).status_code == 401
 
         assert "result" in web.post("/open", json={"file": "soul"}).json()
         assert str(daemon.home.soul) in (scratch / "opened").read_text()
@@ -202,3 +203,10 @@ def test_a_paused_download_holds_up_neither_other_requests_nor_the_exit(panel, w
         assert "result" in web.post("/rpc", json=rpc_request("status")).json()
         panel.process.terminate()
         assert panel.process.wait(30) == 0
+
+
+def test_the_token_that_was_once_a_cookie_is_replaced_and_the_new_one_lasts(daemon):
+    (daemon.home.run / "panel.token").write_text(old := "ab" * 24)
+    first, second = (subprocess.check_output([MEMORYD, "panel", "--dsh-token"], text=True) for _ in range(2))
+    assert first == second
+    assert old not in first

@@ -123,7 +123,7 @@ def test_a_download_brings_back_what_a_reset_removed(visit, client, scratch):
     page = visit("settings?tab=data")
     for name, file in (("Download a backup", "backup.db"), ("Export", "export.zip")):
         with page.expect_download() as download:
-            page.get_by_role("link", name=name).click()
+            button(page, name).click()
         download.value.save_as(scratch / file)
     with zipfile.ZipFile(scratch / "export.zip") as export:
         assert any(b"The port is 8080" in export.read(name) for name in export.namelist())

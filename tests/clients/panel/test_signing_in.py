@@ -1,4 +1,44 @@
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
 from playwright.sync_api import expect
+
+from support.panel import rpc_request
+
+
+def test_another_local_server_gets_nothing_that_opens_the_panel(panel, blank_page, client):
+    received = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.append(dict(self.headers))
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(b"<p>Another project's dev server")
+
+    page = blank_page
+    page.goto(panel.url)
+    expect(page.get_by_role("link", name="Board")).to_be_visible()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        for path in ("/", "/memoryd/"):
+            page.goto(f"http://127.0.0.1:{server.server_port}{path}")
+        server.shutdown()
+    assert len(received) >= 2
+    assert panel.token not in str(received)
+    assert page.evaluate("[document.cookie, localStorage.length, sessionStorage.length]") == ["", 0, 0]
+    for headers in received:
+        replayed = {name: headers[name] for name in ("Cookie", "Authorization") if name in headers}
+        reply = httpx.post(f"{panel.origin}/rpc", json=rpc_request("status"), headers=replayed)
+        assert reply.status_code == 401
+
+    tab = page.context.new_page()
+    tab.goto(panel.origin)
+    expect(tab.get_by_role("link", name="Board")).to_be_visible()
+    client.call("memory.write", text="Written while the page is open")
+    expect(tab.get_by_text("Written while the page is open").first).to_be_visible()
 
 
 def test_the_link_signs_in_and_leaves_no_token_in_sight(panel, blank_page):
@@ -7,7 +47,7 @@ def test_the_link_signs_in_and_leaves_no_token_in_sight(panel, blank_page):
     assert blank_page.url == f"{panel.origin}/#/settings"
     assert blank_page.evaluate("document.cookie") == ""
 
-    blank_page.context.clear_cookies()
+    blank_page.evaluate("localStorage.clear()")
     blank_page.goto("about:blank")
     blank_page.set_content(f'<a href="{panel.url}">A link in a web terminal</a>')
     blank_page.get_by_role("link").click()
@@ -17,7 +57,8 @@ def test_the_link_signs_in_and_leaves_no_token_in_sight(panel, blank_page):
 
 def test_the_form_takes_the_token_or_the_whole_link(panel, blank_page):
     blank_page.route("**/sign-in.js", lambda route: route.abort(), times=1)
-    assert blank_page.goto(f"{panel.origin}/#/review").status == 401
+    blank_page.goto(f"{panel.origin}/#/review", wait_until="commit")
+    blank_page.wait_for_url("**/sign-in.html#/review")
     expect(blank_page.get_by_label("Token")).to_be_disabled()
     blank_page.reload()
     expect(blank_page.get_by_text("memoryd panel", exact=True)).to_be_visible()

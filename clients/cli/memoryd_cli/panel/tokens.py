@@ -6,11 +6,12 @@ import secrets
 
 from memoryd_protocol.local.home import Home
 
+_TOKEN_BYTES = 32
+
 
 class Tokens:
     def __init__(self, lasting: str | None = None) -> None:
         self.main = lasting or _new()
-        self.is_lasting = lasting is not None
         self._single_use: str | None = None
 
     def for_one_use(self) -> str:
@@ -22,6 +23,9 @@ class Tokens:
         if self._single_use and secrets.compare_digest(offered.encode(), self._single_use.encode()):
             self._single_use = None
             return True
+        return False
+
+    def accepts(self, offered: str) -> bool:
         return secrets.compare_digest(offered.encode(), self.main.encode())
 
 
@@ -30,10 +34,13 @@ def of_dsh(home: Home) -> str:
     home.create()
     with open(os.open(home.run / "panel.token", os.O_RDWR | os.O_CREAT, 0o600), "r+") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        if not (token := file.read().strip()):
+        # 0.1.0's shorter token lives on in browsers' cookies, which reach other ports.
+        if len(token := file.read().strip()) < 2 * _TOKEN_BYTES:
+            file.seek(0)
+            file.truncate()
             file.write(token := _new())
     return token
 
 
 def _new() -> str:
-    return secrets.token_hex(24)
+    return secrets.token_hex(_TOKEN_BYTES)

@@ -17,6 +17,7 @@ from starlette.responses import Response, StreamingResponse
 from memoryd_cli import markdown_export
 from memoryd_cli.panel import bodies, replies
 from memoryd_cli.panel.relay import call
+from memoryd_cli.terminal import zone
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.identity import Identity
 from memoryd_protocol.local.home import Home
@@ -25,8 +26,9 @@ _CHUNK_BYTES = 256 * 1024
 
 
 async def backup(request: Request) -> Response:
+    name = await trio.to_thread.run_sync(_dated_name)
     path = Path((await call("backup.create", {}))["path"])
-    return _download(_take(path), f"memoryd-{_now()}{path.suffix}", "application/octet-stream")
+    return _download(_take(path), f"{name}{path.suffix}", "application/octet-stream")
 
 
 async def restore(request: Request) -> Response:
@@ -48,8 +50,9 @@ async def restore(request: Request) -> Response:
 async def export(request: Request) -> Response:
     project = request.query_params.get("project") or None
     identity = None if project else msgspec.convert(await call("identity.get", {}), Identity)
+    name = await trio.to_thread.run_sync(_dated_name)
     archive = await trio.to_thread.run_sync(_zipped, project, identity)
-    return _download(archive, f"memoryd-{_now()}.zip", "application/zip")
+    return _download(archive, f"{name}.zip", "application/zip")
 
 
 def _take(path: Path) -> IO[bytes]:
@@ -92,5 +95,7 @@ def _download(file: IO[bytes], name: str, media_type: str) -> Response:
     return StreamingResponse(content(), headers=headers, media_type=media_type)
 
 
-def _now() -> str:
-    return f"{datetime.now().astimezone():%Y%m%d-%H%M%S}"
+def _dated_name() -> str:
+    # The server outlives a change of the setting, and the export's dates are in this zone too.
+    zone.in_force.cache_clear()
+    return f"memoryd-{datetime.now(zone.in_force()):%Y%m%d-%H%M%S}"

@@ -6,6 +6,7 @@ import sys
 from datetime import datetime
 from typing import TextIO
 
+from memoryd_cli.terminal import zone
 from memoryd_protocol import codec
 
 ID_CHARS = 8
@@ -28,11 +29,15 @@ def short(id: str) -> str:
 
 
 def day(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d}"
+    return f"{_local(moment):%Y-%m-%d}"
 
 
 def minute(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+    return f"{_local(moment):%Y-%m-%d %H:%M}"
+
+
+def _local(moment: datetime) -> datetime:
+    return moment.astimezone(zone.in_force())
 
 
 def say(text: str = "") -> None:

@@ -4,7 +4,7 @@ import { t } from "../../language.js";
 import { suggesting } from "../../memories/moving.js";
 import { field, select, toggle } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
-import { splitList, termed } from "../../words.js";
+import { splitList, termed, wallClock } from "../../words.js";
 import { fields } from "./fields.js";
 
 /** @typedef {import("./fields.js").Field} Field */
@@ -64,10 +64,7 @@ function controlFor({ label, type, choices = [], range }, isNew) {
 /** @param {Field} definition @param {any} value @param {boolean} isNew */
 function shown({ type }, value, isNew) {
   if (type === "list") return value?.join(", ") ?? "";
-  if (type === "time" && value) {
-    const time = new Date(value);
-    return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-  }
+  if (type === "time" && value) return wallClock(value);
   return value ?? (type === "choice" && !isNew ? "none" : "");
 }
 
@@ -75,6 +72,5 @@ function shown({ type }, value, isNew) {
 function sent(name, type, value, memory) {
   if (type === "list") return splitList(value, memory[name]);
   if (type === "number") return Number(value);
-  if (type === "time") return new Date(value).toISOString();
   return ["key", "bucket"].includes(name) ? value || null : value;
 }

@@ -1,12 +1,11 @@
 // The store as a whole: backups, export and reset.
 
-import { announce, call, post } from "../../daemon.js";
+import { announce, call, download, post } from "../../daemon.js";
 import { t } from "../../language.js";
 import { projectChoices } from "../../place.js";
 import { button, field, select } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { ask, toast } from "../../ui/feedback.js";
-import { icon } from "../../ui/icons.js";
 import { live } from "../../ui/live.js";
 import { minute, number } from "../../words.js";
 
@@ -64,12 +63,10 @@ function backups() {
       "一个文件，包含所有项目的记忆、设置和身份文件。备份不加密。",
     ),
     [
-      h(
-        "a.button.primary",
-        { href: "backup", download: true },
-        icon("download"),
-        t("Download a backup", "下载备份"),
-      ),
+      button(t("Download a backup", "下载备份"), () => download("backup"), {
+        look: "primary",
+        icon: "download",
+      }),
       button(t("Restore from a file", "从文件恢复"), () => picker.click(), { icon: "upload" }),
       button(t("Back up now", "立即备份"), backUp),
       picker,
@@ -118,20 +115,20 @@ function restore(name, replace) {
 }
 
 function exporting() {
-  const link = h("a.button", { href: "export", download: true }, icon("download"), t("Export", "导出"));
+  const save = () => download(`export?${new URLSearchParams({ project: projects.value })}`);
   const projects = select(
     t("What to export", "导出范围"),
     [["", t("All projects", "所有项目")], ...projectChoices()],
     "",
-    (project) => {
-      link.href = project ? `export?${new URLSearchParams({ project })}` : "export";
-    },
   );
   const meaning = t(
     "A zip of Markdown files, for reading or for keeping elsewhere.",
     "Markdown 文件的压缩包，便于阅读或另行保存。",
   );
-  return card(t("Markdown export", "导出 Markdown"), meaning, [projects, link]);
+  return card(t("Markdown export", "导出 Markdown"), meaning, [
+    projects,
+    button(t("Export", "导出"), save, { icon: "download" }),
+  ]);
 }
 
 function resetting() {

@@ -17,6 +17,7 @@ from memoryd_cli.importers.plugins import plugin_rows
 from memoryd_cli.importers.plugins.plugin_database import Database
 from memoryd_cli.importers.plugins.plugin_rows import Records
 from memoryd_cli.importers.source import Source, lines, stable_id
+from memoryd_cli.terminal import zone
 from memoryd_protocol.memories import ArchiveReason, Kind
 from memoryd_protocol.transfer import MemoryRecord, Moment, ProjectRecord
 
@@ -170,4 +171,4 @@ def _within_period(entry: _Entry) -> datetime | None:
     if not (entry.level and entry.bucket):
         return None
     first_day = entry.bucket + {"day": "", "week": "-1", "month": "-01", "year": "-01-01"}[entry.level]
-    return datetime.combine(date.fromisoformat(first_day), time(12)).astimezone()
+    return datetime.combine(date.fromisoformat(first_day), time(12), zone.in_force()).astimezone()
