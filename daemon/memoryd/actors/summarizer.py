@@ -162,9 +162,11 @@ class Summarizer(Actor):
                     setbacks.append(answer)
                 if answer.outcome != "ok" or (order.request and order.request.full):
                     skip.append(task.target.key)
-            if any(answer.outcome == "held" for answer in setbacks):
-                break
             want = replace(want, reach=await self._reach(scheduled=progress.scheduled), skip=skip)
+            # Scheduled work goes on for the routes that are not held.
+            stops = want.reach.held or not progress.scheduled
+            if stops and any(answer.outcome == "held" for answer in setbacks):
+                break
         for answer in setbacks:
             if answer.outcome == "held":
                 raise HeldError(answer.reason)

@@ -53,6 +53,24 @@ async def test_a_local_endpoint_is_held_only_in_hours_that_the_user_set(endpoint
         assert (await held())["endpoint"] is None
 
 
+async def test_work_that_waits_for_deepseek_holds_up_no_other_route(endpoint):
+    async with running_daemon(Clock(MONDAY_AT_TEN_IN_SHANGHAI)) as client:
+
+        async def asked():
+            return endpoint.requests
+
+        await client.set_settings(endpoint.settings() | {"model.peak.enabled": None, "summary.mode": "off"})
+        messages = exchange("Why is the login page slow?", "The sessions table has no index.")
+        for session, agent in enumerate(["dsh"] * 12 + ["codex"] + ["dsh"] * 12):
+            turn = {"session": f"s{session:02}", "agent": agent, "cwd": "/p", "messages": messages}
+            await client.record_turns([turn | {"seq": n} for n in range(3)])
+        lent = {"provider": "deepseek-official", "model": "deepseek-chat"}
+        await client.call("model.poll", agent="dsh", lender="a", default=lent, wait=0)
+        await client.set_settings({"summary.mode": "llm"})
+        await until(asked)
+        assert len(endpoint.requests) == 1
+
+
 def test_a_pasted_newline_is_no_part_of_the_endpoint(client, endpoint):
     settings = client.set_settings(endpoint.settings() | {"model.base_url": f"{endpoint.url}\n"})
     assert settings["model.base_url"] == endpoint.url
