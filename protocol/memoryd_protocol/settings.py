@@ -450,8 +450,10 @@ class PeakSettings(_Table, frozen=True):
         common=True,
     )] = True
     windows: Annotated[tuple[Annotated[str, Meta(pattern=_WINDOW)], ...], Meta(max_length=24), _doc(
-        "Peak hours", "The peak hours, each written `HH:MM-HH:MM`.",
-        "高峰时段", "高峰时段，每段写作 `HH:MM-HH:MM`。",
+        "Peak hours",
+        "Each is written `HH:MM-HH:MM`. Yours hold every model, the default only DeepSeek's API.",
+        "高峰时段",
+        "每段写作 `HH:MM-HH:MM`。自己设置的适用于所有模型，默认值只适用于 DeepSeek 的接口。",
         examples=[["09:00-12:00"]],
     )] = ("09:00-12:00", "14:00-18:00")
     lead_minutes: Annotated[int, Meta(ge=0, le=720), _doc(
