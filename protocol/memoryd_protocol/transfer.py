@@ -170,6 +170,8 @@ class MemoryRecord(_Placed, frozen=True, tag="memory"):
 class MessageRecord(Message, frozen=True):
     id: RecordId | None = None
     summarised: bool = False
+    # Forgotten or deleted, and kept only so that it can be restored.
+    removed: bool = False
 
 
 class EventRecord(_Placed, frozen=True, tag="event"):

@@ -11,16 +11,14 @@ from memoryd.messages import forgetting as forgetting_messages
 from memoryd.messages import runs as run_messages
 from memoryd.storage.capture import drafts, events, proposals, sessions
 from memoryd.storage.db.transaction import Transaction
-from memoryd.storage.forgetting import erasure, ladder
+from memoryd.storage.forgetting import erasure, ladder, messages
 from memoryd.storage.memory import (
     conflicts,
     deletion,
     edits,
     group_changes,
     projects,
-    restoring,
     retention,
-    revisions,
     writes,
 )
 from memoryd.storage.prompt import context, receipts, sections
@@ -28,7 +26,7 @@ from memoryd.storage.refine import curation, work
 from memoryd.storage.summaries import episodes, timeline
 from memoryd.storage.summaries import work as summary_work
 from memoryd.storage.tables import attempts, group_lists, index, knowledge, memories, reindexing, runs, usage
-from memoryd.storage.transfer import exporting, importing
+from memoryd.storage.transfer import exporting, importing, undoing
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params
 from memoryd_protocol.methods import Method, P, R
@@ -58,14 +56,14 @@ def count(tx: Transaction, _: Params) -> Counts:
 
 READS = [
     _op(methods.MEMORY_GET, memories.get),
-    _op(methods.MEMORY_HISTORY, revisions.history),
+    _op(methods.MEMORY_HISTORY, messages.history),
     _op(methods.MEMORY_HEAT, ladder.heat_curve),
     _op(methods.SESSION_LIST, sessions.list_some),
     _op(methods.CONFLICT_LIST, conflicts.list_some, background=True),
     _op(methods.INDEX_STATUS, reindexing.status),
     _op(methods.EXPORT_READ, exporting.read, background=True),
     _op(methods.DRAFT_LIST, drafts.list_some),
-    _op(methods.PROJECT_LIST, projects.list_all),
+    _op(methods.PROJECT_LIST, undoing.projects_in_use),
     _op(methods.PROJECT_SETTINGS, projects.settings),
     _op(methods.GROUP_LIST, group_lists.list_groups),
     _op(methods.TAG_LIST, group_lists.list_tags),
@@ -93,8 +91,8 @@ WRITES = [
     _op(methods.MEMORY_WRITE, writes.write_one),
     _op(methods.MEMORY_WRITE_MANY, writes.write_many),
     _op(methods.MEMORY_UPDATE, edits.update),
-    _op(methods.MEMORY_FORGET, edits.forget),
-    _op(methods.MEMORY_RESTORE, restoring.restore),
+    _op(methods.MEMORY_FORGET, messages.forget),
+    _op(methods.MEMORY_RESTORE, messages.restore),
     Handler(methods.TURN_RECORD, events.record),
     Handler(methods.EVENT_RECORD, events.record),
     _op(methods.INDEX_REBUILD, reindexing.rebuild),
@@ -116,7 +114,7 @@ WRITES = [
     _op(methods.GROUP_UNBIND, group_changes.unbind),
     _op(methods.KNOWLEDGE_APPLY, knowledge.apply),
     _op(methods.KNOWLEDGE_RESET, knowledge.reset),
-    _op(methods.MEMORY_DELETE, deletion.delete),
+    _op(methods.MEMORY_DELETE, messages.delete),
     _op(run_messages.OPEN_RUN, runs.open_or_join),
     _op(run_messages.CLOSE_RUN, runs.close),
     _op(run_messages.RECOVER_RUNS, runs.recover),

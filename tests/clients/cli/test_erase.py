@@ -35,7 +35,7 @@ def test_erase_asks_about_the_memory_and_then_its_traces(memoryd, said, holders)
     assert answer(memoryd, b"n\n", "erase", said).returncode == 1
     assert "memories" in holders()
     done = answer(memoryd, b"y\nn\n", "erase", said[:8])
-    assert (done.returncode, holders()) == (0, ["messages"])
+    assert (done.returncode, holders()) == (0, [])
     assert b"message" in done.stdout
     memoryd("erase", "--session", "s", "--yes")
     assert holders() == []
@@ -49,7 +49,9 @@ def test_yes_takes_the_traces_too(memoryd, said, holders, client):
 
 def test_traces_can_be_kept_and_a_project_erased(memoryd, said, holders):
     kept = memoryd.json("erase", said, "--yes", "--keep-traces")["traces"]
-    assert "message" in [trace["kind"] for trace in kept]
+    [message] = [trace["id"] for trace in kept if trace["kind"] == "message"]
+    assert holders() == []
+    memoryd("restore", message)
     assert "project shop (memories: 0, messages: 1)" in memoryd.fails("erase", "--project", ".")
     memoryd("erase", "--project", ".", "--yes")
     assert holders() == []

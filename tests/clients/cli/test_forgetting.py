@@ -1,6 +1,8 @@
 import json
 import re
 
+from support.talk import record
+
 
 def test_a_pass_is_forecast_run_and_undone(memoryd, write, client):
     old = write("The zeppelin docks at pier nine", kind="note", at="2020-01-01", by="agent")
@@ -48,3 +50,15 @@ def test_an_unclear_request_starts_no_daemon(memoryd, home, monkeypatch):
     assert "exactly one" in memoryd.fails("erase", "--project", "", "--yes", code=2)
     assert "only with" in memoryd.fails("list", "--deleted", "--tag", "ci", code=2)
     assert not home.root.exists()
+
+
+def test_a_message_that_recall_showed_can_be_forgotten_deleted_and_erased(memoryd, client):
+    record(client, "s", 1, "The zeppelin docks at pier nine", cwd=memoryd.cwd)
+    hit = memoryd.json("recall", "zeppelin")["hits"][0]
+    id = hit["id"][:8]
+    for command in ("forget", "delete"):
+        assert "zeppelin" in memoryd(command, id)
+        assert memoryd.json("recall", "zeppelin")["hits"] == []
+        assert "Restored" in memoryd("restore", id)
+    assert "messages 1" in memoryd("erase", id, "--yes")
+    assert "no memory" in memoryd.fails("restore", id)

@@ -12,7 +12,9 @@ from memoryd_protocol.forgetting import Erased, Trace
 
 
 def erase(
-    id: Annotated[str | None, Argument(metavar="ID", help="A memory, even a deleted one.")] = None,
+    id: Annotated[
+        str | None, Argument(metavar="ID", help="A memory or a message, even a deleted one.")
+    ] = None,
     session: Annotated[
         str | None, Option("--session", metavar="ID", help="A conversation, and the memories that it wrote.")
     ] = None,
@@ -49,7 +51,9 @@ def erase(
         # Erasing a trace may name more. One that comes back is not offered twice.
         named = {(trace.kind, trace.id) for trace in erased.traces}
         if keep_traces or named <= offered or not (yes or asking.ask("Erase these too, for good?")):
-            output.note("They were kept, and may still hold what was erased.")
+            output.note(
+                "They were kept, and may still hold what was erased, but no agent is told it unasked."
+            )
             break
         offered |= named
         # Without their excerpts, many more fit into one request.

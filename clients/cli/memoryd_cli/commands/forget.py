@@ -2,14 +2,16 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli.commands.shared import forecasting, options, running, writing
+from memoryd_cli.commands.shared import deleted, forecasting, options, running, writing
 from memoryd_cli.connection import call
 from memoryd_cli.terminal import output
 from memoryd_protocol import methods
 
 
 def forget(
-    ids: Annotated[list[str] | None, Argument(metavar="ID", help="The memories to archive.")] = None,
+    ids: Annotated[
+        list[str] | None, Argument(metavar="ID", help="The memories or messages to archive.")
+    ] = None,
     forecast: Annotated[
         int | None,
         Option(
@@ -41,7 +43,7 @@ def forget(
 
 def _archive(ids: list[str], reason: str | None, as_json: bool) -> None:
     memories, lines = [], []
-    for memory in writing.find_all(ids):
+    for memory in deleted.find_all(ids):
         memories.append(call(methods.MEMORY_FORGET, id=memory.id, reason=reason))
         outcome = "Forgot" if memory.state == "active" else "Already archived"
         lines.append(f"{outcome} {output.short(memory.id)}: {writing.excerpt(memory.text)}")

@@ -15,12 +15,14 @@ def undo(
     reason: options.Reason = None,
     as_json: options.Json = False,
 ) -> None:
-    """Reverse a run's changes to memories, sparing those edited since."""
+    """Reverse a run, sparing memories edited since. An import goes with all that was made from it."""
     done = call(methods.RUN_UNDO, run=run, reason=reason)
     lines = [
         f"Undid run {output.short(run)} as run {output.short(done.run)}: "
         f"{running.tally(done.counts) or 'nothing to reverse'}."
     ]
+    if any(count for name, count in done.counts.items() if name != "spared"):
+        lines.append(f"`memoryd undo {output.short(done.run)}` reverses this.")
     if done.spared:
         ids = ", ".join(map(output.short, done.spared[:_SPARED_SHOWN]))
         more = " and more" if len(done.spared) > _SPARED_SHOWN else ""

@@ -118,9 +118,11 @@ function offer(run, redraw) {
 /** @param {Run} run */
 function undo(run) {
   const action = async () => {
-    const { spared = 0, ...reversed } = (await call("run.undo", { run: run.run })).counts;
-    const [count, left] = [Object.values(reversed).reduce((sum, each) => sum + each, 0), spared].map(number);
-    const done = t(`Undone. Memories put back: ${count}.`, `已撤销，还原了 ${count} 条记忆。`);
+    const { spared, undone, derived = 0, messages = 0 } = (await call("run.undo", { run: run.run })).counts;
+    const [count, left] = [undone + derived, spared].map(number);
+    const done =
+      t(`Undone. Memories put back: ${count}.`, `已撤销，还原了 ${count} 条记忆。`) +
+      (messages ? t(` Messages: ${number(messages)}.`, `另涉及 ${number(messages)} 条消息。`) : "");
     toast(
       spared
         ? done +

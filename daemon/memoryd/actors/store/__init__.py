@@ -138,15 +138,20 @@ class Store(Actor):
         params = masked(params)
         run, undo = await self._write(Handler(methods.RUN_UNDO, restoring.begin_undo), params)
         batches = await self._threads.read(lambda tx: restoring.touched_by(tx, run))
+        moved = await self._threads.read(lambda tx: undoing.tally(tx, run))
         spared: dict[str, None] = {}
         for ids in batches:
             step = partial(restoring.undo_some, params=params, run=run, undo=undo, ids=ids)
             spared |= dict.fromkeys(await self._threads.write(step, background=True))
-        while await self._threads.write(lambda tx: undoing.remove_some(tx, run, undo), background=True):
+        while await self._threads.write(lambda tx: undoing.step(tx, run, undo), background=True):
             pass
-        await self._threads.write(lambda tx: restoring.end_undo(tx, undo, len(spared)))
+        moved += await self._threads.read(lambda tx: undoing.tally(tx, undo))
+        await self._threads.write(
+            lambda tx: restoring.end_undo(tx, undo, moved + Counter(spared=len(spared)))
+        )
+        moved += Counter(derived=await self._threads.read(lambda tx: undoing.derived_count(tx, undo)))
         undone = [id for ids in batches for id in ids if id not in spared]
-        counts = {"undone": len(undone), "spared": len(spared)}
+        counts = {"undone": len(undone), "spared": len(spared)} | moved
         return Undone(run=undo, undone=undone[:MAX_BATCH], spared=[*spared][:MAX_BATCH], counts=counts)
 
     async def _keep_scrubbing(self) -> None:

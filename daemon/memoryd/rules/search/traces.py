@@ -40,6 +40,9 @@ class Scent:
             related or bool(shared & self._telling) or 2 * weight >= sum(self._weights.values())
         )
 
+    def is_all_in(self, text: str) -> bool:
+        return bool(self._weights) and self._weights.keys() <= set(terms(text))
+
 
 def _is_telling(term: str) -> bool:
     return not is_unspaced(term) and (len(term) >= _TELLING_CHARS or (len(term) >= 4 and not term.isalpha()))

@@ -12,10 +12,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from memoryd.rules.memory import writing
+from memoryd.rules.search.traces import Scent
 from memoryd.storage.db.database import Connection
 from memoryd.storage.db.transaction import Transaction, new_id
-from memoryd.storage.forgetting import traces
+from memoryd.storage.forgetting import messages, traces
 from memoryd.storage.memory import deletion, group_changes, retention
+from memoryd.storage.summaries import withdrawing
 from memoryd.storage.tables import callers, erased_ids, index, knowledge, memories, reindexing
 from memoryd.storage.tables.erased_ids import PROJECT
 from memoryd.storage.transfer import places
@@ -29,12 +31,35 @@ _SCRUB = "scrub_pending"
 
 
 def erase_memory(tx: Transaction, params: ChangeMemory) -> Erased:
+    if message := messages.find(tx, params.id, params):
+        return _erase_message(tx, message)
     memory = deletion.load_even_if_deleted(tx, params.id)
     smelt = traces.scents(tx, [memory])
     counts = _destroy_memories(tx, [memory])
     counts["spool_files"] = _sweep_spool(tx, lambda text, _: any(scent.is_in(text) for scent in smelt))
     quoting = traces.quoting(tx, smelt, {memory.origin.session})
-    return _finish(tx, counts, chain(quoting, traces.linked(tx, [memory], []), traces.equal(tx, memory)))
+    return _finish(
+        tx, counts, chain(quoting, traces.linked(tx, [memory], []), traces.equal(tx, memory)), smelt
+    )
+
+
+def _erase_message(tx: Transaction, message: Memory) -> Erased:
+    """With its drafts, and the summaries that can be made anew without it."""
+    smelt = traces.scents(tx, [message])
+    messages.remove(tx, message)
+    made = tx.column(
+        "SELECT id FROM snapshots WHERE EXISTS (SELECT 1 FROM revisions"
+        " WHERE revisions.memory = snapshots.id AND action = 'deleted' AND origin ->> 'reason' = ?)",
+        messages.made_from(message),
+    )
+    counts = _destroy_memories(tx, [each.memory for each in deletion.snapshots(tx, f"id {_AMONG}", made)])
+    erased_ids.add_messages(tx, "id = ?", message.id)
+    drafts = tx.column("SELECT id FROM removed WHERE cause = ? AND source = 'drafts'", message.id)
+    counts += _destroy_drafts(tx, f"id {_AMONG}", drafts) + _destroy_messages(tx, "id = ?", message.id)
+    counts["spool_files"] = _sweep_spool(tx, lambda text, _: any(scent.is_in(text) for scent in smelt))
+    return _finish(
+        tx, counts, chain(traces.quoting(tx, smelt, set()), traces.linked(tx, [], [message.id])), smelt
+    )
 
 
 def erase_session(tx: Transaction, params: EraseSession) -> Erased:
@@ -94,15 +119,15 @@ def erase_traces(tx: Transaction, params: EraseTraces) -> Erased:
     smelt = traces.scents(tx, [memory for memory in doomed if memory.kind != "episode"])
     _release_sources(tx, doomed)
     counts = _destroy_memories(tx, doomed)
+    erased_ids.add_messages(tx, f"id {_AMONG}", ids("message"))
     counts += _destroy_messages(tx, f"id {_AMONG}", ids("message"))
-    erased_ids.add(tx, ids("message"))
     counts += _destroy_drafts(tx, f"id {_AMONG}", ids("draft"))
     for id, path in traces.copies(tx.home).items():
         if id in ids("backup"):
             path.unlink()
             counts["backups"] += 1
     return _finish(
-        tx, counts, chain(traces.quoting(tx, smelt, set()), traces.linked(tx, doomed, ids("message")))
+        tx, counts, chain(traces.quoting(tx, smelt, set()), traces.linked(tx, doomed, ids("message"))), smelt
     )
 
 
@@ -125,6 +150,11 @@ def erase_again(tx: Transaction, erased: list[str]) -> None:
     )
     tx.run(f"DELETE FROM events WHERE session {_AMONG} OR n {_AMONG}", sessions, events)
     _destroy_sessions(tx, [*sessions, *still_there])
+    tx.run(
+        f"DELETE FROM removed WHERE session {_AMONG} OR project {_AMONG}",
+        sessions,
+        erased_ids.projects_among(ids),
+    )
     for project in tx.column(f"SELECT id FROM projects WHERE id {_AMONG}", erased_ids.projects_among(ids)):
         _destroy_project(tx, project)
     erased_ids.add(tx, ids)
@@ -170,9 +200,15 @@ def _erase_sessions(
     )
     counts["spool_files"] = _sweep_spool(tx, lambda _, event: is_theirs(event))
     counts["events"] = tx.run(f"DELETE FROM events WHERE {condition}", value)
+    # Of what an undo took. The events go for good, so no import may bring them back.
+    undone = tx.rows(
+        f"SELECT session, row ->> 'topic', seq FROM removed WHERE source = 'events' AND {condition}", value
+    )
+    erased_ids.add(tx, (erased_ids.of_event(*each) for each in undone))
+    tx.run(f"DELETE FROM removed WHERE {condition}", value)
     counts["sessions"] = _destroy_sessions(tx, sessions)
     found = chain(traces.quoting(tx, smelt, set()), traces.linked(tx, own, said), traces.named(tx, edited))
-    return _finish(tx, counts, found)
+    return _finish(tx, counts, found, smelt)
 
 
 def _destroy_project(tx: Transaction, project: str) -> None:
@@ -222,6 +258,7 @@ def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]
         ("refined", "substr(mark, 1, 16)"),
     ):
         tx.run(f"DELETE FROM {table} WHERE {column} {_AMONG}", ids)
+    tx.run(f"DELETE FROM removed WHERE source != 'drafts' AND (id {_AMONG} OR memory {_AMONG})", ids, ids)
     memories.leave_rollups(tx, ids)
     _forget_results(tx, ids)
     erased_ids.add(tx, ids)
@@ -233,11 +270,14 @@ def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]
 def _destroy_messages(tx: Transaction, condition: str, value: object) -> Counter[str]:
     rows = tx.rows(f"SELECT n, session FROM messages WHERE {condition}", value)
     memories.rebuild_prompts_showing(tx, *{f"session:{session}" for _, session in rows})
-    return Counter(messages=retention.remove_messages(tx, (n for n, _ in rows)))
+    ids = tx.column(f"DELETE FROM removed WHERE source = 'messages' AND {condition} RETURNING id", value)
+    _forget_results(tx, [*ids, *tx.column(f"SELECT id FROM messages WHERE {condition}", value)])
+    return Counter(messages=len(ids) + retention.remove_messages(tx, (n for n, _ in rows)))
 
 
 def _destroy_drafts(tx: Transaction, condition: str, value: object) -> Counter[str]:
     ids = tx.column(f"DELETE FROM drafts WHERE {condition} RETURNING id", value)
+    ids += tx.column(f"DELETE FROM removed WHERE source = 'drafts' AND {condition} RETURNING id", value)
     _forget_results(tx, ids)
     erased_ids.add(tx, ids)
     tx.notices[notices.DRAFT_CHANGED] += ids
@@ -263,8 +303,29 @@ def _sweep_spool(tx: Transaction, holds: Callable[[str, dict[str, Any]], bool]) 
     return removed
 
 
-def _finish(tx: Transaction, counts: Counter[str], found: Iterable[Trace]) -> Erased:
+def _put_away(tx: Transaction, trace: Trace, smelt: Sequence[Scent]) -> None:
+    """The user may leave a trace in place, and it must not bring the erased words into a prompt."""
+    origin = Origin(by="summary", reason="it may hold words that were erased")
+    if trace.kind == "message":
+        if tx.value("SELECT 1 FROM messages WHERE id = ?", trace.id):
+            messages.remove_by_id(tx, trace.id)
+    elif trace.kind == "draft":
+        unsettled = "UPDATE drafts SET state = 'discarded' WHERE id = ? AND state != 'promoted' RETURNING id"
+        tx.notices[notices.DRAFT_CHANGED] += tx.column(unsettled, trace.id)
+    elif not withdrawing.withdraw_summary(tx, trace.id, origin):
+        for memory in memories.by_ids(tx, [trace.id]):
+            # What someone wrote in its place shares words with it, and is still wanted.
+            holds = Scent.is_in if memory.origin.by in ("summary", "refine") else Scent.is_all_in
+            if any(holds(scent, f"{memory.title} {memory.text}") for scent in smelt):
+                memories.save(tx, memory, replace(memory, hidden=True), "updated", origin)
+
+
+def _finish(
+    tx: Transaction, counts: Counter[str], found: Iterable[Trace], smelt: Sequence[Scent] = ()
+) -> Erased:
     unique = {trace.id: trace for trace in found}
+    for trace in unique.values():
+        _put_away(tx, trace, smelt)
     unique |= {id: Trace(kind="backup", id=id) for id in traces.copies(tx.home)}
     while reindexing.catch_up(tx):
         pass

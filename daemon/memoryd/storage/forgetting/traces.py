@@ -24,6 +24,7 @@ _MOST_SCENTS = 20
 _QUOTES = """
 SELECT 'message' AS kind, id, session, text FROM messages
 UNION ALL SELECT 'draft', id, session, text FROM drafts
+UNION ALL SELECT rtrim(source, 's'), id, session, text FROM removed WHERE source IN ('messages', 'drafts')
 UNION ALL SELECT 'summary', id, origin ->> 'session', title || ' ' || text FROM memories WHERE kind = 'episode'
 UNION ALL SELECT 'summary', id, NULL, memory ->> 'text' FROM snapshots WHERE memory ->> 'kind' = 'episode'
 UNION ALL SELECT 'summary', id, NULL, before ->> 'text' FROM memories CROSS JOIN revisions ON memory = id

@@ -14,6 +14,7 @@ from memoryd.storage.tables import callers, index, knowledge, memories
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Deletion, ListDeleted, Snapshot, Snapshots
 from memoryd_protocol.memories import ChangeMemory, Memory, Origin
+from memoryd_protocol.settings import ALL_DAYS
 
 
 def delete(tx: Transaction, params: ChangeMemory) -> Deletion:
@@ -22,7 +23,8 @@ def delete(tx: Transaction, params: ChangeMemory) -> Deletion:
         edits.archive(tx, memory, "forgotten", origin)
         return Deletion(id=memory.id, action="archived")
     withdraw(tx, memory, origin)
-    until = tx.now + timedelta(days=tx.settings.forget.snapshot_days)
+    days = tx.settings.forget.snapshot_days
+    until = tx.now + timedelta(days=days) if days < ALL_DAYS else None
     return Deletion(id=memory.id, action="deleted", restorable_until=until)
 
 

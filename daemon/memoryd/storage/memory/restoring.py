@@ -12,8 +12,7 @@ from memoryd.rules.memory import writing
 from memoryd.rules.memory.heat import forget_days
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import deletion, edits, revisions
-from memoryd.storage.tables import groups, memories, runs
-from memoryd_protocol import notices
+from memoryd.storage.tables import groups, memories, removed, runs
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory, Origin, RestoreMemory
 from memoryd_protocol.runs import UndoRun
@@ -63,8 +62,12 @@ def begin_undo(tx: Transaction, params: UndoRun) -> list[str]:
         raise MemorydError("conflict", f"run {run.run} was already undone by {run.undone_by}", "run")
     undo = runs.open_run(tx, OpenRun(kind="undo")).run
     tx.update("runs", "id", run.run, {"undone_by": undo})
-    unsettled = "DELETE FROM drafts WHERE run = ? AND state IN ('pending', 'awaiting') RETURNING id"
-    tx.notices[notices.DRAFT_CHANGED] += tx.column(unsettled, run.run)
+    # This one finishes an undo that was interrupted, and so answers for all of it.
+    tx.run("UPDATE removed SET cause = ? WHERE cause = ?", undo, run.undone_by)
+    tx.run("UPDATE revisions SET run = ? WHERE run = ?", undo, run.undone_by)
+    removed.take(tx, "drafts", undo, "run = ? AND state IN ('pending', 'awaiting')", run.run)
+    # Before their memories, which would make bare ones.
+    removed.bring_back(tx, "groups", "cause = ?", run.run)
     return [run.run, undo]
 
 
@@ -85,8 +88,8 @@ def undo_some(tx: Transaction, params: UndoRun, run: str, undo: str, ids: list[s
     ]
 
 
-def end_undo(tx: Transaction, undo: str, spared: int) -> None:
-    runs.close(tx, CloseRun(run=undo, state="done", counts={"spared": spared} if spared else {}))
+def end_undo(tx: Transaction, undo: str, counts: dict[str, int]) -> None:
+    runs.close(tx, CloseRun(run=undo, state="done", counts=counts))
 
 
 def _undo(tx: Transaction, run: str, id: str, origin: Origin) -> bool:
@@ -109,6 +112,7 @@ def _undo(tx: Transaction, run: str, id: str, origin: Origin) -> bool:
     if own[-1] - own[0] >= len(own) or not _is_same(now, after):
         return False
     if before is None:
+        removed.take(tx, "summaries", tx.run_id or run, "episode = ?", id, project=latest.project)
         deletion.withdraw(tx, latest, origin)
     elif (before := _placed(tx, latest, before)) is None or memories.key_holder(tx, before):
         return False

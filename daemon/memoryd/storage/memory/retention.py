@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from memoryd.storage.db.transaction import Transaction, moment
-from memoryd.storage.tables import index, reindexing
+from memoryd.storage.tables import erased_ids, index, reindexing
+from memoryd.storage.tables.removed import CHOSEN
 from memoryd_protocol.common import Params
 from memoryd_protocol.settings import ALL_DAYS, ALL_MESSAGES
 
@@ -37,6 +38,14 @@ def retire(tx: Transaction, _: Params) -> dict[str, int]:
         " UNION ALL SELECT session FROM messages)"
     )
     emptied = "arrived_at < ? AND n <= ? AND NOT EXISTS (SELECT 1 FROM messages WHERE event = events.n)"
+    if capture.message_days < ALL_DAYS:
+        old = f"{CHOSEN} AND event IN (SELECT n FROM events WHERE arrived_at < ?)"
+        erased_ids.add_messages(tx, f"id IN (SELECT id FROM removed WHERE {old})", ago(capture.message_days))
+        tx.run(
+            f"DELETE FROM removed WHERE cause IN (SELECT id FROM removed WHERE {old})",
+            ago(capture.message_days),
+        )
+    tx.run("DELETE FROM removed WHERE cause IN (SELECT id FROM runs WHERE finished_at < ?)", history)
     idled = "scheduled AND NOT EXISTS (SELECT 1 FROM revisions WHERE run = runs.id)"
     retired = {
         "expired_messages": remove_messages(tx, _expired_messages(tx, ago(capture.message_days))),
@@ -89,6 +98,15 @@ def expiring_messages(tx: Transaction, horizon: datetime) -> list[tuple[datetime
         elif (summarised or not summarising) and capture.message_days < ALL_DAYS and at <= horizon:
             expiring.append((at, id, f"a message, and capture.message_days is {capture.message_days:g}"))
     return sorted(expiring)
+
+
+def message_end(tx: Transaction, id: str) -> datetime | None:
+    """Until when a removed message can be restored, if the user set a limit."""
+    days = tx.settings.capture.message_days
+    arrived_at = tx.value(
+        "SELECT arrived_at FROM events WHERE n IN (SELECT event FROM removed WHERE id = ?)", id
+    )
+    return moment(arrived_at) + timedelta(days=days) if arrived_at and days < ALL_DAYS else None
 
 
 def slowest_cursor(tx: Transaction) -> int:

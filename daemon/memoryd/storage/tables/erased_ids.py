@@ -15,12 +15,28 @@ SESSION, PROJECT = "session:", "project:"
 # `until:<session>@<milliseconds>`. A conversation may go on after its erasure, and what it says then is kept.
 _UNTIL = "until:"
 _KEPT = " UNION ALL ".join(
-    f"SELECT 1 FROM {table} WHERE id = ?1" for table in ("memories", "snapshots", "messages", "drafts")
+    f"SELECT 1 FROM {table} WHERE id = ?1"
+    for table in ("memories", "snapshots", "messages", "drafts", "removed")
 )
 
 
 def of_event(session: str, topic: str, seq: int) -> str:
     return f"event:{topic}:{seq}:{session}"
+
+
+def of_message(session: str, seq: int, role: str) -> str:
+    """A transcript gives a message no id, and a hash would give its words away."""
+    return f"message:{role}:{seq}:{session}"
+
+
+def add_messages(tx: Transaction, condition: str, value: object) -> None:
+    """Those that `condition` picks, removed or not, while they are still stored."""
+    for id, session, seq, role in tx.rows(
+        f"SELECT id, session, seq, role FROM messages WHERE {condition} UNION ALL"
+        f" SELECT id, session, seq, row ->> 'role' FROM removed WHERE source = 'messages' AND {condition}",
+        *(value, value),
+    ):
+        add(tx, [id, of_message(session, seq, role)])
 
 
 def of_session(tx: Transaction, session: str) -> list[str]:

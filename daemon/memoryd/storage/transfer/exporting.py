@@ -12,7 +12,7 @@ from memoryd.messages.refining import REVIEW
 from memoryd.storage.capture import drafts
 from memoryd.storage.db.transaction import Transaction, moment, unpacked
 from memoryd.storage.memory import deletion
-from memoryd.storage.tables import callers, groups, memories
+from memoryd.storage.tables import callers, groups, memories, removed
 from memoryd.storage.transfer import places
 from memoryd_protocol import codec
 from memoryd_protocol.errors import invalid
@@ -104,7 +104,15 @@ def _event(tx: Transaction, n: int) -> Record:
     [(topic, session, seq, project, agent, at, tools, digest)] = tx.rows(
         "SELECT topic, session, seq, project, agent, at, tools, digest FROM events WHERE n = ?", n
     )
-    said = tx.rows("SELECT id, role, name, ref, text, summarised FROM messages WHERE event = ? ORDER BY n", n)
+    columns = ("n", "id", "role", "name", "ref", "text", "summarised")
+    said: list[Any] = [
+        (*row, False) for row in tx.rows(f"SELECT {', '.join(columns)} FROM messages WHERE event = ?", n)
+    ]
+    said += [
+        (*(row[name] for name in columns), True)
+        for row in removed.chosen_in_turn(tx, session, seq)
+        if row["event"] == n
+    ]
     return EventRecord(
         topic=topic,
         session=session,
@@ -115,8 +123,10 @@ def _event(tx: Transaction, n: int) -> Record:
         tools=unpacked(tools) or (),
         digest=digest.hex(),
         messages=[
-            MessageRecord(id=id, role=role, name=name, ref=ref, text=text, summarised=bool(summarised))
-            for id, role, name, ref, text, summarised in said
+            MessageRecord(
+                id=id, role=role, name=name, ref=ref, text=text, summarised=bool(summarised), removed=gone
+            )
+            for _, id, role, name, ref, text, summarised, gone in sorted(said)
         ],
     )
 

@@ -13,8 +13,8 @@ from memoryd.messages.refining import REVIEW, Ruling
 from memoryd.messages.runs import CloseRun, OpenRun
 from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage.capture import events
-from memoryd.storage.db.transaction import Transaction
-from memoryd.storage.tables import callers, erased_ids, groups, runs
+from memoryd.storage.db.transaction import Transaction, new_id
+from memoryd.storage.tables import callers, erased_ids, groups, removed, runs
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.erased_ids import PROJECT, SESSION
 from memoryd.storage.transfer import memory_records
@@ -176,9 +176,25 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     if not callers.project_of_session(tx, record.session):
         callers.note_session(tx, Caller(project, record.session), record.agent)
     taken = "SELECT 1 FROM messages WHERE id = ?1 UNION ALL SELECT 1 FROM erased WHERE id = ?1"
+    # An earlier import of the turn was undone. This one takes its place, and what was removed of it stays so.
+    turn = record.session, record.seq
+    chosen = removed.chosen_in_turn(tx, *turn) if record.messages else []
+    if record.messages:
+        tx.run("DELETE FROM removed WHERE session = ? AND seq = ? AND cause IN (SELECT id FROM runs)", *turn)
+    for each in chosen:
+        tx.run(
+            "UPDATE removed SET row = ?, project = ? WHERE id = ?",
+            each | {"event": arrival},
+            project,
+            each["id"],
+        )
     for message in record.messages:
-        if not (message.id and tx.value(taken, message.id)):
-            events.add_message(tx, arrival, row, message, message.id, summarised=message.summarised)
+        is_removed = any((each["role"], each["text"]) == (message.role, message.text) for each in chosen)
+        if not (is_removed or tx.value(taken, message.id or erased_ids.of_message(*turn, message.role))):
+            id = message.id or new_id()
+            events.add_message(tx, arrival, row, message, id, summarised=message.summarised)
+            if message.removed:
+                removed.take(tx, "messages", id, "id = ?", id)
     tx.notices[EVENT_STORED].append(str(arrival))
     return "created"
 
@@ -188,6 +204,8 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
     refuse_if_said_in_erased(tx, record.session, record.at)
     if tx.value("SELECT 1 FROM drafts WHERE id = ?", record.id):
         raise SkipError(ALREADY_HERE)
+    if tx.value("SELECT 1 FROM removed WHERE id = ? AND cause NOT IN (SELECT id FROM runs)", record.id):
+        raise SkipError("its message was removed here")
     if (record.signal == REVIEW and not record.proposal) or (record.state == "awaiting" and not record.about):
         raise SkipError("it does not say what it is about")
     if record.signal == REVIEW:

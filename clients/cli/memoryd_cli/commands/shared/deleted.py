@@ -9,19 +9,23 @@ from memoryd_cli.terminal import listings, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Snapshots
-from memoryd_protocol.memories import Memory
+from memoryd_protocol.memories import Memory, Revision
 
 _FILTERS = {"all_projects", "project", "session", "limit", "offset"}
 
 
-def _last_seen(id: str) -> Memory | None:
-    """A memory that `memory.get` does not find, as its history last had it."""
+def _revisions(id: str) -> list[Revision]:
     try:
-        revisions = call(methods.MEMORY_HISTORY, id=id).revisions
+        return call(methods.MEMORY_HISTORY, id=id).revisions
     except MemorydError as error:
         if error.type != "not_found":
             raise
-        return None
+        return []
+
+
+def _last_seen(id: str) -> Memory | None:
+    """A deleted memory or a message, which `memory.get` does not find, as its history last had it."""
+    revisions = _revisions(id)
     return (revisions[-1].after or revisions[-1].before) if revisions else None
 
 
@@ -33,6 +37,22 @@ def find_even_if_deleted(id: str) -> tuple[Memory, bool]:
         if error.type == "not_found" and (memory := _last_seen(id)):
             return memory, True
         raise
+
+
+def find_all(ids: list[str]) -> list[Memory]:
+    """Memories and messages. Every id is looked up before anything changes, so that a slip in one changes none."""
+    found = {}
+    for id in ids:
+        try:
+            memory = call(methods.MEMORY_GET, id=id)
+        except MemorydError as error:
+            # Only a message's history ends with anything but a deletion.
+            last = _revisions(id)[-1:] if error.type == "not_found" else []
+            if not (last and last[0].after):
+                raise
+            memory = last[0].after
+        found[memory.id] = memory
+    return list(found.values())
 
 
 def show_deleted(filters: Filters, limit: int, as_json: bool) -> None:

@@ -1,0 +1,22 @@
+-- Rows of other tables that were taken out and can be brought back. No search, summary or prompt reads here.
+CREATE TABLE removed (
+    n INTEGER PRIMARY KEY,
+    -- The table that it came from.
+    source TEXT NOT NULL,
+    -- The id of the message that was forgotten, or of the undo that took it.
+    cause TEXT NOT NULL,
+    at REAL NOT NULL,
+    project TEXT,
+    session TEXT,
+    row TEXT NOT NULL,
+    -- So that a condition which picks messages or drafts picks them here too.
+    id TEXT AS (row ->> 'id'),
+    seq INTEGER AS (coalesce(row ->> 'seq', row ->> 'turn')),
+    event INTEGER AS (row ->> 'event'),
+    memory TEXT AS (row ->> 'memory'),
+    about TEXT AS (row ->> 'about'),
+    text TEXT AS (row ->> 'text')
+) STRICT;
+CREATE INDEX removed_by_cause ON removed (cause, source);
+CREATE INDEX removed_by_id ON removed (id);
+CREATE INDEX removed_by_turn ON removed (session, seq);
