@@ -1,28 +1,66 @@
-// Whether memory is switched off in a directory. These are the rules of memoryd_protocol/local/switch.py,
-// which must also hold while the daemon is down.
+// Whether memory is switched off for a conversation. These are the rules and files of switch.py and
+// conversations.py in memoryd_protocol/local, which must also hold while the daemon is down.
 
 import fs from "node:fs";
 import path from "node:path";
 
 const REMOTE = /^\s*\[remote "([^"]*)"\][^[]*?^\s*url\s*=\s*"?([^"\r\n]+)/gm;
 const ADDRESS = /^(?:[a-z+]+:\/\/)?(?:[^/]*@)?([^/:]+)(?::\d+(?=\/))?[:/]+(.+)$/i;
+// The entry of a trail that stands for a pause.
+const PAUSED = "";
+
+/** @typedef {import("./home.js").Home} Home */
 
 /**
- * Throws if the list cannot be read, so that nothing is recorded on a guess.
- * @param {import("./home.js").Home} home
- * @param {string | undefined} cwd
+ * The conversation is noted as having been in `cwd`.
+ * Throws if a list cannot be read, so that nothing is recorded on a guess.
+ * @param {Home} home
+ * @param {{session: string, cwd?: string}} caller
  */
-export function isOff(home, cwd) {
-  if (!cwd || !fs.existsSync(home.offList)) return false;
-  const off = new Set(JSON.parse(fs.readFileSync(home.offList, "utf8")));
-  return off.size > 0 && aliases(cwd).some((alias) => off.has(alias));
+export function isBarred(home, { session, cwd }) {
+  const now = Date.now();
+  /** @type {number[][]} */
+  const pauses = listIn(path.join(home.root, "pauses.json"));
+  const paused = pauses.some(([start, end]) => start <= now && now < end);
+  const beenIn = follow(home, session, [...(cwd ? [cwd] : []), ...(paused ? [PAUSED] : [])]);
+  if (paused || fs.existsSync(fileOf(home, "private", session))) return true;
+  const off = new Set(listIn(home.offList));
+  return off.size > 0 && beenIn.some((each) => each && aliases(each).some((alias) => off.has(alias)));
+}
+
+/** @type {(home: Home, session: string) => boolean} */
+export const wasPaused = (home, session) => follow(home, session, []).includes(PAUSED);
+
+/** @type {(file: string) => any[]} */
+const listIn = (file) => (fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : []);
+
+/** @param {Home} home @param {string} session @param {string[]} entries */
+function follow(home, session, entries) {
+  const file = fileOf(home, "trails", session);
+  const trail = read(file).split("\0").slice(0, -1);
+  const known = trail.map((entry) => entry.slice(entry.indexOf(" ") + 1));
+  const added = entries.filter((entry) => !known.includes(entry));
+  if (added.length > 0) {
+    home.create();
+    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    fs.appendFileSync(file, added.map((entry) => `${Date.now()} ${entry}\0`).join(""), { mode: 0o600 });
+  }
+  return [...known, ...added];
+}
+
+/** @param {Home} home @param {string} folder @param {string} session */
+function fileOf(home, folder, session) {
+  const name = Buffer.from(session);
+  const ends = Buffer.concat([name.subarray(0, 50), name.subarray(50).subarray(-50)]);
+  return path.join(home.root, folder, ends.toString("hex"));
 }
 
 /** @param {string} cwd */
 function aliases(cwd) {
   const folders = ancestry(resolved(cwd));
-  const common = folders.map(commonDirectory).find(Boolean);
-  const git = common ? [inodeAlias(common), `git:${common}`, remoteAlias(common)] : [];
+  const git = folders
+    .map(commonDirectory)
+    .flatMap((common) => (common ? [inodeAlias(common), `git:${common}`, remoteAlias(common)] : []));
   return [...git.filter(Boolean), ...folders.map((folder) => `dir:${folder}`)];
 }
 

@@ -4,7 +4,7 @@
 /** @typedef {{agent?: Agent, memorydProbe?: boolean}} About */
 
 import { isOffline } from "./daemon.js";
-import { isOff } from "./places.js";
+import { isBarred } from "./places.js";
 import { PromptState } from "./prompt-state.js";
 import { safely } from "./safely.js";
 import { callerOf, conversationOf, eventFrom, isSubagent, memoryMessage, textOf } from "./sessions.js";
@@ -41,7 +41,7 @@ export function supplyPrompt(ctx, daemon, home) {
   async function sectionsFor(session) {
     const conversation = conversationOf(ctx, session);
     const [state, caller] = [stateOf(conversation), callerOf(ctx, conversation)];
-    const reply = isOff(home, caller.cwd)
+    const reply = isBarred(home, caller)
       ? { sections: [] }
       : await ask("prompt.sections", { ...caller, epoch: state.epoch });
     if (reply) {
@@ -82,7 +82,7 @@ export function supplyPrompt(ctx, daemon, home) {
   /** @param {Session} session */
   async function newsFor(session) {
     const [state, caller] = [stateOf(session), callerOf(ctx, session)];
-    if (isSubagent(session) || isOff(home, caller.cwd)) return undefined;
+    if (isSubagent(session) || isBarred(home, caller)) return undefined;
     if (state.checkpoint) {
       const event = eventFrom(ctx, session, state.checkpoint, {
         text: textOf(state.checkpoint.data.summary),

@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import { encoded } from "./cutting.js";
-import { isOff } from "./places.js";
+import { isBarred, wasPaused } from "./places.js";
 import { openFile, release, spool } from "./spool.js";
 import { Pipe, PUB } from "./wire.js";
 
@@ -18,7 +18,7 @@ export class Publisher {
 
   /**
    * @param {string} topic
-   * @param {{cwd?: string} & Record<string, unknown>} event
+   * @param {{session: string, cwd?: string} & Record<string, unknown>} event
    */
   publish(topic, event) {
     if (this.#write(topic, event)) this.#ring();
@@ -46,11 +46,12 @@ export class Publisher {
 
   /**
    * @param {string} topic
-   * @param {{cwd?: string}} event
+   * @param {{session: string, cwd?: string}} event
    * @param {string} [file]
    */
   #write(topic, event, file) {
-    if (isOff(this.#home, event.cwd)) return false;
+    if (isBarred(this.#home, event)) return false;
+    if (topic === "compaction.end" && wasPaused(this.#home, event.session)) return false;
     spool(this.#home, encoded(topic, { agent: "dsh", ...event }), file);
     return true;
   }

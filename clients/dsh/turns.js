@@ -91,6 +91,8 @@ export function publishTurns(ctx, publisher) {
     const route = config && { provider: config.provider, model: config.model };
     const fields = { messages: turn.messages, tools: [...turn.tools], route };
     if (publisher.hold(eventFrom(ctx, session, event, fields))) turn.held = turn.messages.length;
+    // Or it would be kept after all, if memory came back before its end.
+    else turns.delete(session);
   }
 
   ctx.on("session/event", (session, event) => void safely(() => hear(session, event)));

@@ -44,5 +44,9 @@ class ProjectSettings(_Table, frozen=True):
 class ProjectFile(Result, frozen=True, kw_only=True):
     path: str | None = None
     settings: ProjectSettings = field(default_factory=ProjectSettings)
+    # Of its content, which is what a person trusts.
+    digest: str | None = None
+    # The keys that would widen something, and are at their defaults until the file is trusted.
+    untrusted: list[str] = field(default_factory=list)
     # If the file is broken: where and how. The defaults then apply.
     problem: str | None = None

@@ -29,6 +29,8 @@ class UpdateProject(Change, frozen=True):
     name: Name | None = None
     off: bool | None = None
     isolated: bool | None = None
+    # Whether `.dsh/memory.yml`, as it is now, may widen anything. Only a person can trust it.
+    trusted: bool | None = None
 
 
 class LinkProject(Change, frozen=True):

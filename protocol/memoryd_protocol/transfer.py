@@ -90,6 +90,8 @@ class GroupRecord(_Placed, frozen=True, tag="group"):
     prioritised_by: Name | None = None
     auto_summary: bool = False
     scope: Scope | None = None
+    # By project, in place of `scope`.
+    scopes: dict[str, Literal["global", "project", "session", "none"]] = {}
     # Which of the two built-in groups it is, whatever its name.
     built_in: Literal["knowledge", "conversations"] | None = None
 

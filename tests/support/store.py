@@ -3,6 +3,7 @@
 import orjson
 
 from memoryd.messages.control import Config
+from memoryd.rules.secrets.admission import admitted
 from memoryd.storage import execution, operations
 from memoryd.storage.db import database
 from memoryd.storage.search import recall
@@ -17,7 +18,7 @@ _WRITES = {each.method.name: each.run for each in operations.WRITES}
 
 
 class Store:
-    """Nothing runs in the background, and text is not masked: the actor does that before the transaction."""
+    """Nothing runs in the background, and only events are masked: the actor does that before the transaction."""
 
     def __init__(self, home):
         home.create()
@@ -40,6 +41,8 @@ class Store:
         """As a client's `call`, for the methods that are one transaction."""
         run, operation = (self.read, _READS[method]) if method in _READS else (self.commit, _WRITES[method])
         checked = codec.convert(params, METHODS[method].params)
+        if method in ("turn.record", "event.record"):
+            checked = admitted(checked)
         return orjson.loads(codec.dumps(run(lambda tx: operation(tx, checked))))
 
     def write(self, text, **fields):

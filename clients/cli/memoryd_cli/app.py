@@ -32,6 +32,7 @@ from memoryd_cli.commands import (
     mcp,
     models,
     panel,
+    pause,
     project,
     prompt,
     recall,
@@ -89,6 +90,8 @@ _SECTIONS: Sections = {
     },
     "Prompts and conversations": {
         "prompt": prompt.prompt,
+        "pause": pause.pause,
+        "resume": pause.resume,
         "identity": identity.app,
         "sessions": sessions.sessions,
         "apply": apply.apply,

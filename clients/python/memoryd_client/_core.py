@@ -16,9 +16,9 @@ from memoryd_protocol import codec, cutting, framing
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, OfflineError
 from memoryd_protocol.events import Message, parse_event
-from memoryd_protocol.local import obstacles, spool
+from memoryd_protocol.local import conversations, obstacles, spool
 from memoryd_protocol.local.home import Home
-from memoryd_protocol.local.switch import is_off, process_is_off
+from memoryd_protocol.local.switch import is_barred, pause_end, process_is_off
 from memoryd_protocol.methods import LONG_SECONDS, METHODS
 
 PathLike = str | os.PathLike[str]
@@ -31,7 +31,10 @@ DEFAULT_TIMEOUT_SECONDS = 10.0
 REST_SECONDS = 30.0
 READ_BYTES = 256 * 1024
 
-_INJECTING = {"prompt.sections": {"sections": []}, "prompt.context": {"text": "", "cursor": 0}}
+_INJECTING: dict[str, dict[str, Any]] = {
+    "prompt.sections": {"sections": []},
+    "prompt.context": {"text": "", "cursor": 0},
+}
 
 
 class ClientCore(Generic[Connection]):
@@ -64,12 +67,23 @@ class ClientCore(Generic[Connection]):
         return self.long_timeout if method in METHODS and METHODS[method].long else self.timeout
 
     def _answer_when_off(self, method: str, params: dict[str, Any]) -> dict[str, Any] | None:
+        if method in _INJECTING:
+            if not process_is_off() and pause_end(self.home) is None:
+                self._follow(params.get("session"), params.get("cwd"))
+                return None
+            cursor = {"cursor": params.get("cursor") or 0} if method == "prompt.context" else {}
+            return dict(codec.loads(codec.dumps(_INJECTING[method] | cursor)))
         if not process_is_off():
             return None
         stated = [name for name, value in params.items() if value is not None]
         if method not in METHODS or METHODS[method].stores_words(stated):
             raise MemorydError("project_off", "memory is switched off for this process by MEMORYD_OFF")
-        return codec.loads(codec.dumps(_INJECTING[method])) if method in _INJECTING else None
+        return None
+
+    def _follow(self, session: object, cwd: object) -> None:
+        """The daemon may be down, and must still learn where the conversation began."""
+        if isinstance(session, str) and session and isinstance(cwd, str | os.PathLike) and os.path.isabs(cwd):
+            conversations.follow(self.home, session, os.fspath(cwd))
 
     def _encode(self, method: str, params: dict[str, Any]) -> bytes:
         defaults: dict[str, Any] = {"agent": self.agent} if self.agent else {}
@@ -106,7 +120,9 @@ class ClientCore(Generic[Connection]):
         message = codec.encode_topic(topic, defaults | stated)
         # Refused now, while the caller can still be told.
         checked = parse_event(*codec.decode_topic(message))
-        if process_is_off() or is_off(self.home, checked.cwd):
+        if process_is_off() or is_barred(self.home, checked.session, checked.cwd):
+            return False
+        if topic == "compaction.end" and conversations.was_paused(self.home, checked.session):
             return False
         spool.put(self.home, message)
         self._wake_daemon()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from memoryd.messages import capture as capturing
 from memoryd.messages import control, models, prompting, refining, summarising
@@ -25,7 +25,17 @@ from memoryd.storage.prompt import context, receipts, sections
 from memoryd.storage.refine import curation, work
 from memoryd.storage.summaries import episodes, timeline
 from memoryd.storage.summaries import work as summary_work
-from memoryd.storage.tables import attempts, group_lists, index, knowledge, memories, reindexing, runs, usage
+from memoryd.storage.tables import (
+    attempts,
+    borders,
+    group_lists,
+    index,
+    knowledge,
+    memories,
+    reindexing,
+    runs,
+    usage,
+)
 from memoryd.storage.transfer import exporting, importing, undoing
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params
@@ -33,11 +43,14 @@ from memoryd_protocol.methods import Method, P, R
 from memoryd_protocol.status import Counts
 
 
-class Handler(NamedTuple):
-    method: Method[Any, Any]
-    run: Callable[[Transaction, Any], Any]
-    # Whether it gives way to requests.
-    background: bool = False
+class Handler:
+    def __init__(
+        self, method: Method[Any, Any], run: Callable[[Transaction, Any], Any], background: bool = False
+    ) -> None:
+        self.method = method
+        self.run = borders.guarded(method, run)
+        # Whether it gives way to requests.
+        self.background = background
 
 
 def _op(method: Method[P, R], run: Callable[[Transaction, P], R], *, background: bool = False) -> Handler:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 _REMOTE = r'(?m)^\s*\[remote "([^"]*)"\][^\[]*?^\s*url\s*=\s*"?([^"\r\n]+)'
 _URL = r"(?i)(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]+(.+)"
@@ -17,14 +18,17 @@ def upwards(cwd: str) -> list[str]:
 
 
 def find(folders: list[str]) -> tuple[str, str] | None:
-    """The first that is the root of a repository, and the git directory that its worktrees share."""
+    return next(find_all(folders), None)
+
+
+def find_all(folders: list[str]) -> Iterator[tuple[str, str]]:
+    """Each that is the root of a repository, and the git directory that its worktrees share."""
     for root in folders:
         git = os.path.join(root, ".git")
         if os.path.isfile(git):
             git = os.path.join(root, _read(git).removeprefix("gitdir:").strip())
         if os.path.exists(os.path.join(git, "HEAD")):
-            return root, os.path.realpath(os.path.join(git, _read(git, "commondir")))
-    return None
+            yield root, os.path.realpath(os.path.join(git, _read(git, "commondir")))
 
 
 def path_alias(common: str) -> str:

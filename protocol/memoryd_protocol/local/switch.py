@@ -1,4 +1,4 @@
-"""Where memory is switched off: in a process, or in a project. As light as `home`.
+"""Where memory is switched off: in a process, for a while, in a project or in a conversation. As light as `home`.
 
 Clients need this before they spool, with no daemon to ask. The dsh plugin's `places.js` follows the same rules.
 """
@@ -6,14 +6,19 @@ Clients need this before they spool, with no daemon to ask. The dsh plugin's `pl
 from __future__ import annotations
 
 import os
+import time
 
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.local import light_json, repositories
-from memoryd_protocol.local.home import OFF_LIST
+from memoryd_protocol.local import conversations, light_json, repositories
+from memoryd_protocol.local.home import OFF_LIST, create_folders, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memoryd_protocol.local.home import StrPath
+
+# A JSON list of [start, end] in milliseconds since 1970. Past ones stay, so that no import fills them in.
+_PAUSES = "pauses.json"
+UNTIL_RESUMED = 2**53
 
 
 def process_is_off() -> bool:
@@ -45,11 +50,48 @@ def switched_off(home: StrPath) -> set[str]:
 
 
 def is_off(home: StrPath, cwd: str | None) -> bool:
-    """Switching a folder off covers everything below it."""
+    """Switching a folder off covers everything below it, other repositories too."""
     if not cwd or not (off := switched_off(home)):
         return False
     folders = repositories.upwards(cwd)
     if not off.isdisjoint(map(folder_alias, folders)):
         return True
-    found = repositories.find(folders)
-    return found is not None and repositories.has_any_alias(found[1], off)
+    return any(repositories.has_any_alias(common, off) for _, common in repositories.find_all(folders))
+
+
+def pause_end(home: StrPath, at: float | None = None) -> int | None:
+    """Of the pause that holds now, or that held `at` so many seconds since 1970."""
+    millis = 1_000 * (time.time() if at is None else at)
+    return next((end for start, end in _pauses(home) if start <= millis < end), None)
+
+
+def pause(home: StrPath, seconds: float | None) -> int:
+    """In place of any that holds. Returns its end; with no time at all, it only ends that one."""
+    now = conversations.now()
+    end = UNTIL_RESUMED if seconds is None else now + int(seconds * 1_000)
+    pauses = [*([start, min(until, now)] for start, until in _pauses(home)), [now, end]]
+    create_folders(home)
+    write_atomically(
+        os.path.join(home, _PAUSES), light_json.dumps([each for each in pauses if each[0] < each[1]])
+    )
+    return end
+
+
+def is_barred(home: StrPath, session: str | None, cwd: str | None) -> bool:
+    """Whether the conversation may record nothing and be told nothing now. It is noted as having been in `cwd`."""
+    paused = pause_end(home) is not None
+    if not session:
+        return paused or is_off(home, cwd)
+    been_in = conversations.follow(home, session, cwd, paused=paused)
+    return paused or conversations.is_private(home, session) or any(is_off(home, each) for each in been_in)
+
+
+def _pauses(home: StrPath) -> list[tuple[int, int]]:
+    path = os.path.join(home, _PAUSES)
+    try:
+        with open(path, "rb") as file:
+            return [(int(start), int(end)) for start, end in light_json.loads(file.read())]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except (ValueError, TypeError) as error:
+        raise MemorydError("storage", f"{path} is damaged; remove it ({error})") from error

@@ -75,6 +75,10 @@ def settings(as_json: options.Json = False) -> None:
     tables.table(["key", "value"], list(_setting_rows(msgspec.to_builtins(file.settings))))
     if file.problem:
         output.note(f"Problem: {file.problem}")
+    elif file.untrusted:
+        output.note(
+            f"From {file.path}, but for {' and '.join(file.untrusted)}, which need `memoryd project trust`."
+        )
     elif file.path:
         output.note(f"From {file.path}, with defaults for what it leaves out.")
     else:
@@ -140,6 +144,18 @@ def isolate(project: options.Project = None, as_json: options.Json = False) -> N
 def unisolate(project: options.Project = None, as_json: options.Json = False) -> None:
     """Undo `isolate`."""
     _update(project, as_json, "{} reads and writes global memory again.", isolated=False)
+
+
+@app.command()
+def trust(project: options.Project = None, as_json: options.Json = False) -> None:
+    """Let .dsh/memory.yml, as it is now, make memories global and instruct a model."""
+    _update(project, as_json, "All of .dsh/memory.yml applies in {}, until the file changes.", trusted=True)
+
+
+@app.command()
+def distrust(project: options.Project = None, as_json: options.Json = False) -> None:
+    """Undo `trust`."""
+    _update(project, as_json, ".dsh/memory.yml can only narrow what happens in {}.", trusted=False)
 
 
 def _current() -> Project | None:

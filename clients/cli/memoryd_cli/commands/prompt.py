@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from memoryd_cli.commands import pause
 from memoryd_cli.commands.shared import options, receipt
 from memoryd_cli.connection import call, current_directory
 from memoryd_cli.terminal import asking, output
@@ -68,6 +69,8 @@ def _receipt(session: str | None) -> Receipt:
 def _why_nothing() -> str:
     if switch.process_is_off():
         return "MEMORYD_OFF is set."
+    if paused := pause.notice(Home()):
+        return paused
     if is_off(Home(), current_directory()):
         return "This project is switched off; see `memoryd project`."
     if not call(methods.SETTINGS_GET)["enabled"]:

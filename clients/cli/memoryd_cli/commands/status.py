@@ -3,6 +3,7 @@ import os
 import msgspec
 import typer
 
+from memoryd_cli.commands import pause
 from memoryd_cli.commands.shared import options
 from memoryd_cli.errors import CommandError
 from memoryd_cli.lifecycle import autostart, process
@@ -23,6 +24,9 @@ _EXIT_NOT_RUNNING = 3
 def status(as_json: options.Json = False) -> None:
     """Show the daemon's state, counts and problems."""
     home = Home()
+    paused = pause.notice(home)
+    if paused and not as_json:
+        output.say(paused)
     try:
         with Client(home.root) as client:
             report = client.request(methods.STATUS, Params(cwd=_directory()))
@@ -34,7 +38,7 @@ def status(as_json: options.Json = False) -> None:
                 f"see {autostart.log_location(home)}, or run `memoryd stop` and `memoryd start`."
             ) from error
         if as_json:
-            output.say_json({"running": False, "home": home.root})
+            output.say_json({"running": False, "home": home.root, "paused": bool(paused)})
         obstacle = obstacles.too_long(home)
         advice = f"It cannot start: {obstacle}." if obstacle else "Start it with `memoryd start`."
         output.note(f"memoryd is not running for {home.root}. {advice}")
@@ -42,7 +46,9 @@ def status(as_json: options.Json = False) -> None:
             output.note(f"New events are refused: {spool.FULL}.")
         raise typer.Exit(_EXIT_NOT_RUNNING) from None
     if as_json:
-        output.say_json({"running": True} | msgspec.structs.asdict(report) | {"clock": clock})
+        output.say_json(
+            {"running": True} | msgspec.structs.asdict(report) | {"clock": clock, "paused": bool(paused)}
+        )
     else:
         _show(report, clock)
 

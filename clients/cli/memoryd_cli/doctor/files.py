@@ -12,7 +12,7 @@ from memoryd_cli.doctor.finding import RESTART, Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import Patient
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local import spool
-from memoryd_protocol.local.switch import process_is_off
+from memoryd_protocol.local.switch import pause_end, process_is_off
 
 # A running daemon sweeps every two seconds.
 _STUCK_SECONDS = 60
@@ -59,8 +59,10 @@ def settings(patient: Patient) -> Iterator[Verdict]:
         yield ok(
             f"{patient.home.config} is valid." if patient.home.config.exists() else "The defaults apply."
         )
+    if pause_end(patient.home) is not None:
+        yield note("Memory is paused, so nothing is recorded or injected.", "Run `memoryd resume`.")
     if process_is_off():
-        yield note("MEMORYD_OFF is set, so an agent started from here has no memory.", "unset MEMORYD_OFF")
+        yield note("MEMORYD_OFF is set, so a process that inherits it has no memory.", "unset MEMORYD_OFF")
 
 
 def database(patient: Patient) -> Iterator[Verdict]:

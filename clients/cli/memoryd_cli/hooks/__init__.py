@@ -10,9 +10,13 @@ import sys
 from memoryd_cli.hooks import injecting, recording
 from memoryd_cli.hooks.event import Event
 from memoryd_cli.hooks.hosts import HOSTS
-from memoryd_protocol.local import light_json, obstacles
+from memoryd_protocol.local import conversations, light_json, obstacles, open_turns
 from memoryd_protocol.local.home import find_root
-from memoryd_protocol.local.switch import process_is_off
+from memoryd_protocol.local.switch import is_barred, process_is_off
+
+_NOT_REMEMBERED = "memoryd will not remember this conversation, and has withdrawn what it had kept of it."
+# Claude Code does not tell an MCP server which conversation calls it.
+_SAVE_NOTHING = "Memory is off for the rest of this conversation, as the user asked. Call no memory tool."
 
 
 def run(arguments: list[str]) -> None:
@@ -31,9 +35,20 @@ def _answer(event: Event) -> dict[str, object]:
     if event.name not in event.host.events or event.of_sub_agent:
         return {}
     home, failure = find_root(), {}
+    session = event.caller["session"]
+    if is_barred(home, session, event.caller["cwd"]) or is_barred(home, session, event.cwd):
+        # What was said before must not take a later answer for its own.
+        open_turns.close(home, event.file_name)
+        return {}
     try:
         recording.record(home, event)
     except OSError as error:
         failure["systemMessage"] = f"memoryd could not keep this turn in {home}: {obstacles.cause(error)}"
     prompting = event.name in ("SessionStart", "UserPromptSubmit")
-    return (injecting.reply(home, event) if prompting else {}) | failure
+    reply = injecting.reply(home, event) if prompting else {}
+    if prompting and conversations.is_private(home, session):
+        # The daemon has just read the request in this prompt.
+        open_turns.close(home, event.file_name)
+        context = {"hookEventName": event.name, "additionalContext": _SAVE_NOTHING}
+        return {"systemMessage": _NOT_REMEMBERED, "hookSpecificOutput": context}
+    return reply | failure

@@ -4,12 +4,11 @@ import time
 
 from memoryd_cli.hooks import link
 from memoryd_cli.hooks.event import Event
-from memoryd_protocol.local import light_json, open_turns, spool, transcripts
-from memoryd_protocol.local.switch import is_off
+from memoryd_protocol.local import conversations, light_json, open_turns, spool, transcripts
 
 
 def record(home: str, event: Event) -> None:
-    if event.name == "SessionStart" or is_off(home, event.cwd):
+    if event.name == "SessionStart":
         return
     if event.name == "Stop":
         _complete_turn(home, event)
@@ -21,7 +20,7 @@ def record(home: str, event: Event) -> None:
         return
     if event.name == "SessionEnd":
         spool.put(home, b"session.end " + light_json.dumps(_stamped(event)))
-    elif text := _summary(event):
+    elif (text := _summary(event)) and not _was_paused(home, event):
         spool.put(home, b"compaction.end " + light_json.dumps(_stamped(event) | {"text": text}))
     link.wake(home)
 
@@ -40,6 +39,8 @@ def _complete_turn(home: str, event: Event) -> None:
     # A prompt that was typed during another turn has its own id, and may have been blocked.
     if where.get("id", event.turn_id) != event.turn_id and not open_turns.reached_model(begun):
         begun = {}
+    if not begun and _was_paused(home, event):
+        return
     said = list(begun.get("messages", ()))
     if answer := event.text("last_assistant_message").strip():
         said.append({"role": "assistant", "text": answer})
@@ -48,6 +49,11 @@ def _complete_turn(home: str, event: Event) -> None:
         turn["tools"] = transcripts.tools_used(event.text("transcript_path"), where["offset"])
     if said:
         open_turns.hold(home, event.file_name, turn)
+
+
+def _was_paused(home: str, event: Event) -> bool:
+    """Then a summary, or an answer with no prompt, may tell of what was said in the pause."""
+    return conversations.was_paused(home, event.caller["session"])
 
 
 def _summary(event: Event) -> str:

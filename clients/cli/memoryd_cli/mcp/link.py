@@ -9,7 +9,7 @@ from memoryd_cli.lifecycle import reaching
 from memoryd_cli.mcp.callers import Caller
 from memoryd_client import AsyncClient, MemorydError, OfflineError
 from memoryd_protocol.local.home import Home
-from memoryd_protocol.local.switch import is_off, process_is_off
+from memoryd_protocol.local.switch import is_barred, process_is_off
 
 # It covers starting a daemon and a tool's wait for a model.
 _CALL_SECONDS = 8
@@ -22,13 +22,13 @@ class Link:
         self._client = AsyncClient(home.root, timeout=_CALL_SECONDS)
         self._stalled = False
 
-    def is_off(self, directory: str) -> bool:
-        return process_is_off() or is_off(self._home, directory)
+    def is_off(self, directory: str, session: str | None = None) -> bool:
+        return process_is_off() or is_barred(self._home, session, directory)
 
     async def call_tool(self, caller: Caller, name: str, arguments: object) -> tuple[str, bool]:
         """The text for the model, and whether it tells of an error."""
         try:
-            if self.is_off(caller.cwd):
+            if self.is_off(caller.cwd, caller.session):
                 return "Memory is switched off here by the user. Go on without it.", True
             result = await self._call(
                 "tools.call", caller, name=name, arguments=arguments, request_id=os.urandom(12).hex()
@@ -43,7 +43,7 @@ class Link:
         return result["text"], result["is_error"]
 
     async def sections(self, caller: Caller) -> str:
-        if self.is_off(caller.cwd):
+        if self.is_off(caller.cwd, caller.session):
             return ""
         # With no session: the daemon would count them as shown to it, and the reader may be a person.
         reply = await self._call("prompt.sections", caller._replace(session=None))

@@ -19,12 +19,15 @@ from memoryd.bus.nng import Packet, Socket
 from memoryd.bus.port import CALL_SECONDS, Port
 from memoryd.messages import control, models, summarising
 from memoryd.rules.models import status_notes
+from memoryd.rules.text import off_record
 from memoryd_protocol import __version__, codec, cutting, methods, notices
 from memoryd_protocol.backups import Backup as Backup
 from memoryd_protocol.backups import Replaced as Replaced
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.events import Message, RecordTurns, Turn
 from memoryd_protocol.forgetting import Erased as Erased
+from memoryd_protocol.local import conversations
 from memoryd_protocol.memories import Render, Rendered
 from memoryd_protocol.methods import LONG_SECONDS, Method
 from memoryd_protocol.prompts import CallTool, GetContext, GetSections, ToolResult, Tools
@@ -35,6 +38,7 @@ from memoryd_protocol.status import Status
 # One notice of a use in so many seconds is enough.
 _USE_SECONDS = 2.0
 _HEALTH_SECONDS = 2.0
+_WHOLE_MESSAGE_CHARS = 4_000
 # A refused request that is larger is not parsed for its id.
 _SMALL_REQUEST_BYTES = 64 * 1024
 # nng drops what it has not written yet when a socket closes, and does not say when it has.
@@ -65,6 +69,7 @@ class Gateway(Actor):
     @contextlib.asynccontextmanager
     async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
         stop, listeners = trio.Event(), Listeners()
+        nursery.start_soon(trio.to_thread.run_sync, conversations.drop_old_trails, self.home)
         with (
             listeners.at(self.home.notices_socket, Socket.publisher()) as self._notices,
             listeners.at(self.home.events_socket, Socket.subscriber()) as events,
@@ -119,6 +124,8 @@ class Gateway(Actor):
             line["quiet"] = method.quiet
             params = codec.convert(request.params, method.params)
             method.check_asker(params)
+            if params.session and isinstance(params, GetSections | GetContext | CallTool):
+                await self._follow(params.session, params)
             if method.is_use:
                 self._note_use(params)
             if method.erases:
@@ -128,6 +135,15 @@ class Gateway(Actor):
             async with self._shares.waiting(packet, method.actor) if waits else self._shares.turn(packet):
                 result = await self._route(method, params)
             self._rpc.send(codec.encode_result(id, result), packet.header)
+
+    async def _follow(self, session: str, params: Params) -> None:
+        """Notes where the conversation is, and hears at once if it is not to be remembered."""
+        conversations.follow(self.home, session, params.cwd)
+        text = params.text if isinstance(params, GetContext) else None
+        # A longer one may have lost its middle, and with it the sign of a paste. Its turn is read whole.
+        if text and len(text) <= _WHOLE_MESSAGE_CHARS and off_record.is_asked_for(text):
+            turn = Turn(session=session, seq=0, messages=[Message(role="user", text=text)])
+            await self._route(methods.TURN_RECORD, RecordTurns(turns=[turn]))
 
     def _refuse(self, packet: Packet, reason: str) -> None:
         id: codec.RequestId = None

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from memoryd_protocol.local import places, versions
+from memoryd_protocol.local import conversations, places, switch, versions
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.prompts import GetSections
 
@@ -19,10 +19,13 @@ class Key(NamedTuple):
     params: GetSections
     changes: int
     files: list[tuple[int, ...]]
+    trail: list[str]
+    barred: bool
 
 
 class HeldSections:
     def __init__(self, home: Home) -> None:
+        self._home = home
         self._off_list = str(home.off_list)
         self._changes = 0
         self._held: dict[str | None, tuple[Key, Any]] = {}
@@ -30,7 +33,10 @@ class HeldSections:
     def key(self, params: GetSections) -> Key:
         project_file = places.locate(params.cwd).project_file if params.cwd else None
         files = [versions.of(path) for path in (self._off_list, project_file) if path]
-        return Key(params, self._changes, files)
+        trail = conversations.directories(self._home, params.session) if params.session else []
+        return Key(
+            params, self._changes, files, trail, switch.is_barred(self._home, params.session, params.cwd)
+        )
 
     def get(self, key: Key) -> Any:
         held_on, result = self._held.get(key.params.session, (None, None))

@@ -20,7 +20,7 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import EVENT_TYPES, RecordEvent
 from memoryd_protocol.local import open_turns, spool
 from memoryd_protocol.local.home import Home, write_atomically
-from memoryd_protocol.local.switch import is_off
+from memoryd_protocol.local.switch import is_barred
 
 _SWEEP_SECONDS = 2.0
 # Enough to share a commit, and few enough to leave the store room for requests.
@@ -182,8 +182,12 @@ class Intake:
         """Masked, because it may rest there for a long time."""
         try:
             topic, event = codec.decode_topic(message)
-            cwd = event.get("cwd") if isinstance(event, dict) else None
-            if isinstance(cwd, str) and "\0" not in cwd and is_off(self._home, cwd):
+            fields = event if isinstance(event, dict) else {}
+            session, cwd = (
+                each if isinstance(each := fields.get(name), str) and "\0" not in each else None
+                for name in ("session", "cwd")
+            )
+            if is_barred(self._home, session, cwd):
                 return
             codec.check_depth(event)
             safe = codec.encode_topic(redact(topic), masked(event))

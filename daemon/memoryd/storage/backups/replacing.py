@@ -13,6 +13,7 @@ import apsw
 from memoryd.messages.control import Config
 from memoryd.storage import execution
 from memoryd.storage.backups import checking, home_files, making
+from memoryd.storage.capture import private
 from memoryd.storage.db import backup_folder, database
 from memoryd.storage.db.database import Connection
 from memoryd.storage.db.transaction import Transaction, new_id
@@ -95,6 +96,7 @@ def take_over(successor: Successor, legacy: Legacy, home: Home, config: Config, 
         for row in legacy.usage:
             tx.run("INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
         erasure.erase_again(tx, legacy.erased)
+        private.withdraw_again(tx)
         for project in legacy.isolated:
             places.adopt(tx, project)
             # In a backup from before a link, it is still several projects.

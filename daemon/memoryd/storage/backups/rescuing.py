@@ -8,12 +8,15 @@ from datetime import datetime
 from pathlib import Path
 
 import apsw
+import msgspec
 
 from memoryd.messages.control import Config
 from memoryd.storage.backups import home_files, making, replacing
 from memoryd.storage.db import backup_folder, database
+from memoryd.storage.memory.projects import ISOLATED_LIST
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.settings import Settings
+from memoryd_protocol.transfer import ProjectRecord
 
 
 def is_needed(home: Home) -> bool:
@@ -44,8 +47,17 @@ def rescue(home: Home, source: Path, now: datetime) -> Path:
 
 
 def _salvaged(home: Home) -> replacing.Legacy:
-    """The damage may lie elsewhere in the file. Only the erased ids mean the same in every format."""
+    """The damage may lie elsewhere in the file. Only the erased ids and the projects mean the same in every format."""
     erased: list[str] = []
     with suppress(apsw.Error), closing(database.open_reader(home.database)) as db:
         erased.extend(id for (id,) in db.execute("SELECT id FROM erased"))
-    return replacing.Legacy(erased, [], [], [])
+    isolated: list[ProjectRecord] = []
+    with suppress(OSError, msgspec.DecodeError):
+        isolated += msgspec.json.decode((home.root / ISOLATED_LIST).read_bytes(), type=list[ProjectRecord])
+    with suppress(apsw.Error), closing(database.open_reader(home.database)) as db:
+        for id, name, folder in db.execute("SELECT id, name, folder FROM projects WHERE isolated"):
+            aliases = [
+                each for (each,) in db.execute("SELECT alias FROM project_aliases WHERE project = ?", (id,))
+            ]
+            isolated.append(ProjectRecord(id=id, name=name, aliases=aliases, isolated=True, folder=folder))
+    return replacing.Legacy(erased, [], [], isolated)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from memoryd.messages.capture import EVENT_STORED
 from memoryd.rules.secrets.admission import Events
 from memoryd.rules.text import times
+from memoryd.storage.capture import private
 from memoryd.storage.db.transaction import Transaction, new_id
 from memoryd.storage.summaries import episodes
 from memoryd.storage.tables import callers, index
@@ -24,6 +25,7 @@ from memoryd_protocol.events import (
     Topic,
     Turn,
 )
+from memoryd_protocol.local import conversations
 from memoryd_protocol.memories import Origin
 
 
@@ -36,8 +38,15 @@ def _record(
 ) -> Literal["stored", "duplicates", "ignored"]:
     if not tx.settings.enabled:
         return "ignored"
+    if private.keeps_out(tx, event.session, event.messages if isinstance(event, Turn) else ()):
+        return "ignored"
+    # It would sum up what was said in the pause too.
+    if isinstance(event, Compaction) and conversations.was_paused(tx.home, event.session):
+        return "ignored"
+    at = times.instant(event.at, tx.config.zone) if event.at else tx.now
     project = None if event.cwd else sender.project
-    caller = callers.enter(tx, Change(session=event.session, cwd=event.cwd or sender.cwd, project=project))
+    speaker = Change(session=event.session, cwd=event.cwd or sender.cwd, project=project)
+    caller = callers.enter(tx, speaker, at if event.at else None)
     if caller.off or caller.project is None:
         return "ignored"
     said = digest(
@@ -53,7 +62,6 @@ def _record(
         problem = f"{topic} {event.seq} of session {event.session!r} is already stored with other content"
         raise MemorydError("conflict", problem, "seq")
     agent = event.agent or sender.agent
-    at = times.instant(event.at, tx.config.zone) if event.at else tx.now
     row = identity | {
         "project": caller.project,
         "at": at,

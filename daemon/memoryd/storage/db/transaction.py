@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -30,6 +30,8 @@ class Transaction:
         self.notices: defaultdict[str, list[str]] = defaultdict(list)
         # Shelf to term to change in holders, written once at the end.
         self.term_changes: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        # Given a table, an id and the field that named it, refuses what the asker may not reach.
+        self.check_reach: Callable[[str, str, str], None] = lambda table, id, field: None
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         return self.db.execute(sql, tuple(map(bindable, values))).fetchall()
@@ -61,7 +63,7 @@ class Transaction:
     def set_meta(self, key: str, value: object) -> None:
         self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
 
-    def with_prefix(self, table: str, prefix: str) -> str | None:
+    def with_prefix(self, table: str, prefix: str, field: str = "id") -> str | None:
         """The one id in `table` that starts with `prefix`."""
         prefix = prefix.strip("[] ").lower()
         found = self.column(
@@ -69,7 +71,10 @@ class Transaction:
         )
         if len(found) > 1 and found[0] != prefix:
             raise MemorydError("conflict", f"more than one id starts with {prefix!r}; give more of it", "id")
-        return found[0] if found and prefix else None
+        if not (found and prefix):
+            return None
+        self.check_reach(table, found[0], field)
+        return str(found[0])
 
 
 def bindable(value: Any) -> Any:

@@ -23,6 +23,7 @@ def create(tx: Transaction, params: CreateGroup) -> GroupChanged:
     _refuse_if_taken(tx, params.group, "group")
     group = groups.ensure(tx, params.group, caller.project if params.cwd or params.project else None)
     tx.update("groups", "n", group.n, _stated(params))
+    _set_scope(tx, caller, group, params)
     return _changed(tx, caller, group.n)
 
 
@@ -36,6 +37,7 @@ def update(tx: Transaction, params: UpdateGroup) -> GroupChanged:
         groups.note_renaming(tx, group)
         changes["name"] = groups.clean_name(params.name, "name")
     tx.update("groups", "n", group.n, changes)
+    _set_scope(tx, caller, group, params)
     if params.scope is None or params.scope == "none":
         return _changed(tx, caller, group.n)
     return _changed(tx, caller, group.n, *_move(tx, caller, group, params.scope, params))
@@ -96,13 +98,22 @@ def _move(tx: Transaction, caller: Caller, group: GroupRow, scope: Scope, params
 
 
 def _stated(params: CreateGroup) -> dict[str, Any]:
-    fields = ("description", "priority", "auto_summary", "scope")
+    fields = ("description", "priority", "auto_summary")
     stated = {name: value for name in fields if (value := getattr(params, name)) is not None}
     if params.priority is not None:
         stated["prioritised_by"] = params.writer
     if params.tags is not None:
         stated["tags"] = checked_tags(params.tags)
-    return stated | {"scope": None} if params.scope == "none" else stated
+    return stated
+
+
+def _set_scope(tx: Transaction, caller: Caller, group: GroupRow, params: CreateGroup) -> None:
+    if params.scope is None:
+        return
+    if caller.project and (params.cwd or params.project or params.session):
+        groups.set_scope(tx, group.n, caller.project, params.scope)
+    else:
+        tx.update("groups", "n", group.n, {"scope": None if params.scope == "none" else params.scope})
 
 
 def _refuse_if_crossing(tx: Transaction, caller: Caller, group: GroupRow) -> None:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from memoryd.storage.db.transaction import Transaction
-from memoryd.storage.tables import callers, index, memories
+from memoryd.storage.tables import aliases, callers, groups, index, memories, project_files
+from memoryd_protocol import codec
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.local.home import write_atomically
@@ -23,6 +25,9 @@ from memoryd_protocol.projects import (
     SplitProject,
     UpdateProject,
 )
+from memoryd_protocol.transfer import ProjectRecord
+
+ISOLATED_LIST = "isolated.json"
 
 
 def list_all(tx: Transaction, params: ListProjects) -> Projects:
@@ -31,15 +36,14 @@ def list_all(tx: Transaction, params: ListProjects) -> Projects:
 
 
 def settings(tx: Transaction, params: Params) -> ProjectFile:
-    if params.project:
-        project = callers.named(tx, params.project)
-        return callers.file_at(tx.value("SELECT folder FROM projects WHERE id = ?", project))
-    return callers.file_at(params.cwd)
+    project = callers.find(tx, params).project
+    folder = tx.value("SELECT folder FROM projects WHERE id = ?", project) if params.project else params.cwd
+    return callers.file_at(tx, folder, project)
 
 
 def broken_files(tx: Transaction, params: Params) -> list[str]:
     folders = [params.cwd, *tx.column("SELECT folder FROM projects WHERE folder NOT NULL")]
-    return list(dict.fromkeys(filter(None, (callers.file_at(folder).problem for folder in folders))))
+    return list(dict.fromkeys(filter(None, (callers.file_at(tx, each, None).problem for each in folders))))
 
 
 def update(tx: Transaction, params: UpdateProject) -> Project:
@@ -59,7 +63,21 @@ def update(tx: Transaction, params: UpdateProject) -> Project:
             raise MemorydError(
                 "refused", "a folder or repository that holds this one is switched off; switch that one on"
             )
+    if params.trusted:
+        _trust(tx, project, params)
+    elif params.trusted is not None:
+        project_files.distrust(tx, project)
+    if params.isolated is not None:
+        keep_isolated_list(tx)
     return _describe(tx, project)
+
+
+def _trust(tx: Transaction, project: str, params: UpdateProject) -> None:
+    if params.writer != "person":
+        raise MemorydError("refused", "only a person can trust a repository's file", "trusted")
+    if (file := settings(tx, params)).digest is None:
+        raise MemorydError("not_found", file.problem or "there is no .dsh/memory.yml here", "trusted")
+    project_files.trust(tx, project, file)
 
 
 def link(tx: Transaction, params: LinkProject) -> Project:
@@ -83,10 +101,12 @@ def link(tx: Transaction, params: LinkProject) -> Project:
         tx.update(table, "project", source, {"project": target})
     tx.update("snapshots", "owner", f"project:{source}", {"owner": f"project:{target}"})
     index.move_messages(tx, source, target)
+    groups.follow_link(tx, source, target)
     tx.run("DELETE FROM projects WHERE id = ?", source)
     # The stricter of the two holds, so that a link never opens up what was kept private.
     if any(caller.isolated for caller in either):
         isolate(tx, target)
+        keep_isolated_list(tx)
     if any(caller.off for caller in either):
         _switch(tx, target, off=True)
     _rebuild_prompts(tx, target)
@@ -98,14 +118,14 @@ def split(tx: Transaction, params: SplitProject) -> Project:
         raise invalid("cwd", "is required: it is the directory to split off")
     place = locate(params.cwd)
     alias = folder_alias(place.directory)
-    current = callers.find(tx, replace(params, project=None)).project
-    if current and callers.aliases_of(tx, current) == [alias]:
+    current = aliases.recognise(tx, place)
+    if current and aliases.of(tx, current) == [alias]:
         return _describe(tx, current)
     # The repository itself must be known first, or the new project would claim all its checkouts.
     if current is None and place.git_aliases:
         callers.register(tx, place, None)
     project = callers.create(tx, params.name or place.directory.name or "/", place.directory)
-    callers.point(tx, [alias], project)
+    aliases.point(tx, [alias], project)
     return _describe(tx, project)
 
 
@@ -114,7 +134,10 @@ def _chosen(tx: Transaction, params: Change, reference: str | None, field: str =
     if reference and not os.path.isdir(reference if os.path.isabs(reference) else ""):
         return callers.named(tx, reference, field)
     asker = Change(cwd=reference) if reference else params
-    known = callers.find(tx, asker).project
+    # The directory's own project, whatever a conversation or a folder around it is under.
+    known = aliases.recognise(tx, locate(asker.cwd)) if asker.cwd else callers.find(tx, asker).project
+    if known:
+        tx.check_reach("projects", known, field)
     return (
         callers.register(tx, locate(asker.cwd), known)
         if asker.cwd
@@ -124,20 +147,33 @@ def _chosen(tx: Transaction, params: Change, reference: str | None, field: str =
 
 def _switch(tx: Transaction, project: str, *, off: bool) -> None:
     # A file, not a column: clients must be able to read it while the daemon is down.
-    aliases, listed = set(callers.aliases_of(tx, project)), switched_off(tx.home)
-    content = json.dumps(sorted(listed | aliases if off else listed - aliases), indent=1)
+    own, listed = set(aliases.of(tx, project)), switched_off(tx.home)
+    content = json.dumps(sorted(listed | own if off else listed - own), indent=1)
+    _write(tx.home.off_list, content.encode())
+
+
+def keep_isolated_list(tx: Transaction) -> None:
+    """A copy outside the database, from which a restore over a damaged one knows what was isolated."""
+    records = [
+        ProjectRecord(id=id, name=name, aliases=aliases.of(tx, id), isolated=True, folder=folder)
+        for id, name, folder in tx.rows("SELECT id, name, folder FROM projects WHERE isolated")
+    ]
+    _write(tx.home.root / ISOLATED_LIST, codec.dumps(records))
+
+
+def _write(path: Path, content: bytes) -> None:
     try:
-        write_atomically(tx.home.off_list, content.encode())
+        write_atomically(path, content)
     except OSError as error:
-        raise MemorydError("storage", f"cannot write {tx.home.off_list}: {error.strerror}") from error
+        raise MemorydError("storage", f"cannot write {path}: {error.strerror}") from error
 
 
 def isolate(tx: Transaction, project: str) -> None:
     """With the projects below it."""
     tx.update("projects", "id", project, {"isolated": True})
     _rebuild_prompts(tx, project)
-    aliases = [alias for alias in callers.aliases_of(tx, project) if alias.startswith(("dir:", "git:"))]
-    for folder in {alias[len("dir:") :].removesuffix("/.git") for alias in aliases}:
+    paths = [alias for alias in aliases.of(tx, project) if alias.startswith(("dir:", "git:"))]
+    for folder in {alias[len("dir:") :].removesuffix("/.git") for alias in paths}:
         below = "SELECT project FROM project_aliases WHERE instr(alias, ?) = 5"
         for inner in tx.column(
             f"UPDATE projects SET isolated = 1 WHERE id IN ({below}) RETURNING id", f"{folder}/"
@@ -156,7 +192,7 @@ def _describe(tx: Transaction, project: str) -> Project:
     return Project(
         id=project,
         name=tx.value("SELECT name FROM projects WHERE id = ?", project),
-        aliases=callers.aliases_of(tx, project),
+        aliases=aliases.of(tx, project),
         off=caller.off,
         isolated=caller.isolated,
         memories=counts["memories"] + counts["episodes"],

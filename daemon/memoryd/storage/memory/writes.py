@@ -96,7 +96,7 @@ def write(
         problem = f"memory {replaced.id} was already replaced by {replaced.superseded_by}; replace that one"
         raise MemorydError("conflict", problem, "replaces")
     in_project = in_project or bool(params.cwd or params.project)
-    scope = params.scope or _default_scope(caller, params, kind, group.scope, in_project)
+    scope = params.scope or _default_scope(caller, params, kind, group.scope_in(caller.project), in_project)
     fresh = _fresh(tx, caller, params, stated, kind, scope, origin, replaced)
     if scope == "session" and (holder := memories.key_holder(tx, fresh)) and holder.project != fresh.project:
         # The session has moved on, and a memory holds the words of only one project.

@@ -87,7 +87,7 @@ def store_own(tx: Transaction, params: SummariseSession) -> Hit:
 
 def _blank(tx: Transaction, caller: Caller, origin: Origin, at: datetime, **fields: Any) -> Memory:
     group = groups.by_number(tx, groups.bound_to(tx, caller.session))
-    private = group.scope == "session" and caller.session
+    private = group.scope_in(caller.project) == "session" and caller.session
     return Memory(
         id=new_id(),
         version=0,

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from memoryd.storage.db.transaction import Transaction, marks, new_id
-from memoryd.storage.tables import project_files
+from memoryd.storage.tables import aliases, project_files
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError, invalid
+from memoryd_protocol.local import conversations
 from memoryd_protocol.local.places import Place, locate
-from memoryd_protocol.local.switch import folder_alias, is_off, switched_off
+from memoryd_protocol.local.switch import is_off, pause_end, switched_off
 from memoryd_protocol.project_file import ProjectFile, ProjectSettings
 from memoryd_protocol.recall import Reach
-
-# The project of callers with no directory, so that nothing of theirs becomes global by accident.
-NO_DIRECTORY = "none:"
 
 
 class Located(Protocol):
@@ -70,12 +69,18 @@ class Caller:
         return replace(self, every_session=True).sees("all")
 
 
+class _Standing(NamedTuple):
+    caller: Caller
+    # The directory that it counts as being in, if that is still to be registered.
+    cwd: str | None = None
+    settled: bool = False
+
+
 def find(tx: Transaction, asker: Located) -> Caller:
     """Reads only."""
     if asker.project:
         return _in_named(tx, asker, asker.project)
-    project = _of_session(tx, asker) or _recognise(tx, locate(asker.cwd) if asker.cwd else None)
-    return _caller(tx, asker, project)
+    return _standing(tx, asker, None).caller
 
 
 def find_reader(tx: Transaction, asker: Params) -> Caller:
@@ -84,26 +89,31 @@ def find_reader(tx: Transaction, asker: Params) -> Caller:
     if not asker.project:
         return caller
     # A model can name a project through its tools. A person may look anywhere.
-    actual = _whereabouts(tx, asker) if asker.agent else None
+    actual = whereabouts(tx, asker) if asker.agent else None
     if actual and actual.project != caller.project and (actual.isolated or caller.isolated):
         raise MemorydError("refused", "that project is on the other side of an isolation", "project")
     return replace(caller, session=None)
 
 
-def enter(tx: Transaction, asker: Located) -> Caller:
-    """As `find`, but a new project is made, unless memory is switched off there."""
+def enter(tx: Transaction, asker: Located, said_at: datetime | None = None) -> Caller:
+    """As `find`, but a new project is made, unless memory is switched off there.
+
+    Words that were `said_at` some time are under the rules that the conversation had met by then.
+    """
     if asker.project:
         return find(tx, asker)
-    if project := _of_session(tx, asker):
-        return _caller(tx, asker, project)
-    place = locate(asker.cwd) if asker.cwd else None
-    caller = _caller(tx, asker, _recognise(tx, place))
-    if caller.off:
-        # So that a later request which names only the session is known to come from here.
-        if caller.session and (project := caller.project or next(iter(_enclosing(tx, asker.cwd)), None)):
-            note_session(tx, replace(caller, project=project), None)
+    caller, cwd, settled = _standing(tx, asker, said_at)
+    if settled:
         return caller
-    return replace(caller, project=register(tx, place, caller.project))
+    if caller.off:
+        # So that a later request of the session is known to have been here.
+        if caller.session and is_off(tx.home, cwd):
+            places = (each for each in aliases.enclosing(tx, cwd) if in_project(tx, each).off)
+            if project := next(places, caller.project):
+                note_session(tx, replace(caller, project=project), None)
+        return caller
+    project = register(tx, locate(cwd) if cwd else None, caller.project)
+    return replace(caller, project=project)
 
 
 def enter_to_write(tx: Transaction, asker: Located) -> Caller:
@@ -123,7 +133,8 @@ def refuse_if_off(caller: Caller) -> None:
     if caller.off:
         raise MemorydError(
             "project_off",
-            "memory is switched off in this project, so nothing was stored; see `memoryd project on`",
+            "memory is switched off in this project or conversation, or paused, so nothing was stored;"
+            " see `memoryd project on` and `memoryd resume`",
         )
 
 
@@ -138,8 +149,8 @@ def refuse_if_crossing(caller: Caller, project: str | None) -> None:
 def in_project(tx: Transaction, project: str, session: str | None = None, cwd: str | None = None) -> Caller:
     listed = switched_off(tx.home)
     [(isolated, folder)] = tx.rows("SELECT isolated, folder FROM projects WHERE id = ?", project)
-    off = bool(listed) and (not listed.isdisjoint(aliases_of(tx, project)) or is_off(tx.home, cwd or folder))
-    return Caller(project, session, bool(isolated), off, file_at(cwd or folder).settings)
+    off = bool(listed) and (not listed.isdisjoint(aliases.of(tx, project)) or is_off(tx.home, cwd or folder))
+    return Caller(project, session, bool(isolated), off, file_at(tx, cwd or folder, project).settings)
 
 
 def is_isolated(tx: Transaction, project: str | None) -> bool:
@@ -151,36 +162,38 @@ def at_home(tx: Transaction, project: str | None, session: str | None) -> Caller
     return in_project(tx, project, session) if project else Caller(None, session)
 
 
-def file_at(cwd: str | None) -> ProjectFile:
-    return project_files.load(locate(cwd)) if cwd else project_files.NO_FILE
+def file_at(tx: Transaction, cwd: str | None, project: str | None) -> ProjectFile:
+    return project_files.in_force(tx, locate(cwd), project) if cwd else project_files.NO_FILE
 
 
 def named(tx: Transaction, reference: str, field: str = "project") -> str:
     """The project that an id, a name or a directory stands for."""
     if os.path.isabs(reference) and "\0" not in reference:
-        found = _recognise(tx, locate(reference))
+        found = aliases.recognise(tx, locate(reference))
     else:
         by_name = tx.column("SELECT id FROM projects WHERE name = ?", reference)
         if len(by_name) > 1:
             problem = f"{len(by_name)} projects are named {reference!r}; give an id or a directory"
             raise MemorydError("conflict", problem, field)
-        found = by_name[0] if by_name else tx.with_prefix("projects", reference)
+        found = by_name[0] if by_name else tx.with_prefix("projects", reference, field)
     if found is None:
         raise MemorydError(
             "not_found", f"no project is known as {reference!r}; see `memoryd project list`", field
         )
+    tx.check_reach("projects", found, field)
     return found
 
 
 def register(tx: Transaction, place: Place | None, project: str | None) -> str:
-    """Create the project unless it is known, and learn the place's aliases that no other project has."""
-    aliases = (place.git_aliases or [folder_alias(place.root)]) if place else [NO_DIRECTORY]
+    """Create the project unless it is known, and learn the place's aliases."""
     if project is None:
+        isolated = bool(place and is_isolated(tx, aliases.predecessor(tx, place)))
         project = create(tx, _name(place), place.root) if place else create(tx, "(no directory)")
-        # If another project has one of these, it is a repository that used to be at this path.
-        point(tx, aliases, project)
-    elif not (place and _by_folder(tx, place) and _owner_of(tx, folder_alias(place.root)) != project):
-        tx.run("INSERT OR IGNORE INTO project_aliases SELECT value, ? FROM json_each(?)", project, aliases)
+        if isolated:
+            tx.update("projects", "id", project, {"isolated": True})
+        aliases.claim(tx, place, project)
+    else:
+        aliases.learn(tx, place, project)
     if place:
         tx.run(
             "UPDATE projects SET folder = ?1 WHERE id = ?2 AND folder IS NOT ?1",
@@ -192,17 +205,9 @@ def register(tx: Transaction, place: Place | None, project: str | None) -> str:
 
 def create(tx: Transaction, name: str, folder: Path | str | None = None, id: str | None = None) -> str:
     project = id or new_id()
-    isolated = _inside_isolation(tx, str(folder) if folder else None)
+    isolated = bool(_isolations_around(tx, str(folder) if folder else None))
     tx.insert("projects", {"id": project, "name": name, "isolated": isolated, "created_at": tx.now})
     return project
-
-
-def point(tx: Transaction, aliases: list[str], project: str) -> None:
-    tx.run("INSERT OR REPLACE INTO project_aliases SELECT value, ? FROM json_each(?)", project, aliases)
-
-
-def aliases_of(tx: Transaction, project: str) -> list[str]:
-    return tx.column("SELECT alias FROM project_aliases WHERE project = ? ORDER BY alias", project)
 
 
 def project_of_session(tx: Transaction, session: str | None) -> str | None:
@@ -221,35 +226,73 @@ def note_session(tx: Transaction, caller: Caller, agent: str | None) -> None:
 def _in_named(tx: Transaction, asker: Located, reference: str) -> Caller:
     """Naming a project is no way to carry words out of one that is isolated or switched off."""
     caller = in_project(tx, named(tx, reference), asker.session)
-    if not isinstance(asker, Change) or not (actual := _whereabouts(tx, asker)):
+    caller = replace(caller, off=caller.off or _is_silenced(tx, asker.session, None))
+    if not isinstance(asker, Change) or not (actual := whereabouts(tx, asker)):
         return caller
     if actual.isolated and actual.project != caller.project:
         raise MemorydError("refused", "this project is isolated, so it cannot act in another", "project")
     return replace(caller, off=caller.off or actual.off)
 
 
-def _whereabouts(tx: Transaction, asker: Located) -> Caller | None:
-    """Where a request that names a project comes from, if that is known."""
+def whereabouts(tx: Transaction, asker: Located) -> Caller | None:
+    """Where a request comes from, whatever project it names, if that is known."""
     known = asker.cwd or project_of_session(tx, asker.session)
     return find(tx, Params(session=asker.session, cwd=asker.cwd)) if known else None
 
 
-def _caller(tx: Transaction, asker: Located, project: str | None) -> Caller:
-    if project:
-        return in_project(tx, project, asker.session, asker.cwd)
-    isolated, off = _inside_isolation(tx, asker.cwd), is_off(tx.home, asker.cwd)
-    return Caller(None, asker.session, isolated, off, file_at(asker.cwd).settings)
+def _standing(tx: Transaction, asker: Located, said_at: datetime | None) -> _Standing:
+    """A conversation keeps the strictest rule that it has been under."""
+    session, until = asker.session, said_at.timestamp() if said_at else None
+    if project := _of_session(tx, asker):
+        here = _Standing(in_project(tx, project, session, asker.cwd), settled=True)
+    else:
+        here = _at(tx, asker.cwd, session)
+    off = here.caller.off or _is_silenced(tx, session, until)
+    if session and (switched_off(tx.home) or has_isolation(tx)):
+        earlier = [_at(tx, cwd, session) for cwd in conversations.directories(tx.home, session, until)]
+        if project := project_of_session(tx, session):
+            earlier.insert(0, _Standing(in_project(tx, project, session), settled=True))
+        off = off or any(each.caller.off for each in earlier)
+        if isolated := [each for each in (*earlier, here) if each.caller.isolated]:
+            # What has been under two isolations belongs in neither.
+            off = off or not set.intersection(*(_isolations_of(tx, each) for each in isolated))
+            if not (here.caller.project and here.caller.project == isolated[0].caller.project):
+                here = isolated[0]
+    return here._replace(caller=replace(here.caller, off=off))
 
 
-def _enclosing(tx: Transaction, cwd: str | None) -> list[str]:
-    """The known projects whose folders hold `cwd`, nearest first."""
-    folders = (Path(cwd), *Path(cwd).parents) if cwd else ()
-    return list(filter(None, (_recognise(tx, locate(str(folder))) for folder in folders)))
+def _is_silenced(tx: Transaction, session: str | None, at: float | None) -> bool:
+    return pause_end(tx.home, at) is not None or bool(session and conversations.is_private(tx.home, session))
 
 
-def _inside_isolation(tx: Transaction, cwd: str | None) -> bool:
-    isolated = tx.column("SELECT id FROM projects WHERE isolated")
-    return bool(isolated) and not set(isolated).isdisjoint(_enclosing(tx, cwd))
+def _at(tx: Transaction, cwd: str | None, session: str | None) -> _Standing:
+    place = locate(cwd) if cwd else None
+    if not (project := aliases.recognise(tx, place)):
+        isolated = _isolations_around(tx, cwd) or (place and is_isolated(tx, aliases.predecessor(tx, place)))
+        file = file_at(tx, cwd, None).settings
+        return _Standing(Caller(None, session, bool(isolated), is_off(tx.home, cwd), file), cwd)
+    caller = in_project(tx, project, session, cwd)
+    if place and not caller.isolated and has_isolation(tx) and not aliases.is_known_at(tx, project, place):
+        # An open repository that was cloned or moved into an isolated one is no way out of it.
+        for around in _isolations_around(tx, cwd):
+            outer = in_project(tx, around, session, cwd)
+            return _Standing(replace(outer, off=outer.off or caller.off), settled=True)
+    return _Standing(caller, cwd)
+
+
+def has_isolation(tx: Transaction) -> bool:
+    return bool(tx.value("SELECT 1 FROM projects WHERE isolated LIMIT 1"))
+
+
+def _isolations_around(tx: Transaction, cwd: str | None) -> list[str]:
+    """The isolated projects whose folders hold `cwd`, nearest first."""
+    return [each for each in aliases.enclosing(tx, cwd) if is_isolated(tx, each)] if has_isolation(tx) else []
+
+
+def _isolations_of(tx: Transaction, standing: _Standing) -> set[str]:
+    project = standing.caller.project
+    cwd = standing.cwd or tx.value("SELECT folder FROM projects WHERE id = ?", project)
+    return {project or str(locate(cwd).root), *_isolations_around(tx, cwd)}
 
 
 def _of_session(tx: Transaction, asker: Located) -> str | None:
@@ -257,38 +300,12 @@ def _of_session(tx: Transaction, asker: Located) -> str | None:
     if asker.session is None or (asker.cwd and os.path.isdir(asker.cwd)):
         return None
     project = project_of_session(tx, asker.session)
-    if project and asker.cwd and _recognise(tx, locate(asker.cwd)):
+    if (
+        project
+        and asker.cwd
+        and (aliases.recognise(tx, locate(asker.cwd)) or _isolations_around(tx, asker.cwd))
+    ):
         return None
-    return project
-
-
-def _recognise(tx: Transaction, place: Place | None) -> str | None:
-    if place is None:
-        return _owner_of(tx, NO_DIRECTORY)
-    return (
-        _by_folder(tx, place)
-        or _owner_of(tx, place.inode_alias)
-        or _by_path(tx, place)
-        or _owner_of(tx, place.remote_alias)
-    )
-
-
-def _by_folder(tx: Transaction, place: Place) -> str | None:
-    return next(filter(None, (_owner_of(tx, folder_alias(folder)) for folder in place.folders)), None)
-
-
-def _by_path(tx: Transaction, place: Place) -> str | None:
-    """A clone of another remote, put where a known repository used to be, is not that project."""
-    project = _owner_of(tx, place.path_alias)
-    if project and place.remote_alias:
-        remotes = [alias for alias in aliases_of(tx, project) if alias.startswith("remote:")]
-        if remotes and place.remote_alias not in remotes:
-            return None
-    return project
-
-
-def _owner_of(tx: Transaction, alias: str | None) -> str | None:
-    project: str | None = alias and tx.value("SELECT project FROM project_aliases WHERE alias = ?", alias)
     return project
 
 

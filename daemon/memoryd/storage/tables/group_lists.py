@@ -36,7 +36,7 @@ def describe(tx: Transaction, caller: Caller, rows: list[GroupRow], counted: Cou
             tags=[] if is_across(tx, caller, row) else row.tags,
             priority=row.priority,
             auto_summary=bool(row.auto_summary),
-            scope=row.scope,
+            scope=row.scope_in(caller.project),
             built_in=row.n in (groups.KNOWLEDGE, groups.CONVERSATIONS),
             count=counted[row.n],
             bound=row.n == bound and caller.session is not None,

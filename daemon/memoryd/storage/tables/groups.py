@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from memoryd.storage.db.transaction import Transaction, unpacked
 from memoryd_protocol.errors import MemorydError, invalid
@@ -28,11 +28,18 @@ class GroupRow(NamedTuple):
     scope: Scope | None
     project: str | None
     tags: list[str]
+    scopes: dict[str, Scope | Literal["none"]]
+
+    def scope_in(self, project: str | None) -> Scope | None:
+        """The scope of a write that states none. No project's choice publishes another's words."""
+        if own := self.scopes.get(project or ""):
+            return None if own == "none" else own
+        return None if self.scope == "global" and self.project not in (None, project) else self.scope
 
 
 def select(tx: Transaction, condition: str = "1", *values: object) -> list[GroupRow]:
     sql = f"SELECT {', '.join(GroupRow._fields)} FROM groups WHERE {condition} ORDER BY priority DESC, n"
-    return [GroupRow._make((*row[:-1], unpacked(row[-1]))) for row in tx.rows(sql, *values)]
+    return [GroupRow._make((*row[:-2], *map(unpacked, row[-2:]))) for row in tx.rows(sql, *values)]
 
 
 def by_number(tx: Transaction, n: int) -> GroupRow:
@@ -72,6 +79,17 @@ def ensure(tx: Transaction, name: str, project: str | None) -> GroupRow:
     return by_number(
         tx, number(tx, name) or tx.insert("groups", {"name": clean_name(name), "project": project})
     )
+
+
+def set_scope(tx: Transaction, n: int, project: str, scope: str) -> None:
+    tx.run("UPDATE groups SET scopes = json_patch(scopes, ?) WHERE n = ?", {project: scope}, n)
+
+
+def follow_link(tx: Transaction, source: str, target: str) -> None:
+    for row in select(tx):
+        if scope := row.scopes.get(source):
+            kept = {project: each for project, each in row.scopes.items() if project != source}
+            tx.update("groups", "n", row.n, {"scopes": {target: scope} | kept})
 
 
 def clean_name(name: str, field: str = "group") -> str:

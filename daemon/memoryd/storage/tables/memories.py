@@ -53,7 +53,7 @@ def by_ids(tx: Transaction, ids: Iterable[str]) -> list[Memory]:
 
 
 def load(tx: Transaction, prefix: str, field: str = "id") -> Memory:
-    if (id := tx.with_prefix("memories", prefix)) is None:
+    if (id := tx.with_prefix("memories", prefix, field)) is None:
         hint = (
             "; it was deleted, and `memoryd restore` brings it back"
             if tx.with_prefix("snapshots", prefix)

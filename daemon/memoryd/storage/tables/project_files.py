@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import stat
 from functools import lru_cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from memoryd.storage.db.transaction import Transaction
 from memoryd_protocol.local import versions
 from memoryd_protocol.local.places import Place
 from memoryd_protocol.project_file import ProjectFile
@@ -14,7 +18,33 @@ _LARGEST_BYTES = 64 * 1024
 NO_FILE = ProjectFile()
 
 
-def load(place: Place) -> ProjectFile:
+def in_force(tx: Transaction, place: Place, project: str | None) -> ProjectFile:
+    """Whoever wrote the repository wrote the file, so until its content is trusted it can only narrow."""
+    file = _load(place)
+    widens = {
+        "scope": file.settings.scope == "global",
+        "weekly_template": bool(file.settings.weekly_template),
+    }
+    if not any(widens.values()) or (project and tx.meta(_trust_key(project, file.digest))):
+        return file
+    withheld = [name for name, does in widens.items() if does]
+    defaults = {name: getattr(NO_FILE.settings, name) for name in withheld}
+    return replace(file, settings=replace(file.settings, **defaults), untrusted=withheld)
+
+
+def trust(tx: Transaction, project: str, file: ProjectFile) -> None:
+    tx.set_meta(_trust_key(project, file.digest), 1)
+
+
+def distrust(tx: Transaction, project: str) -> None:
+    tx.run("DELETE FROM meta WHERE instr(key, ?) = 1", _trust_key(project, ""))
+
+
+def _trust_key(project: str, digest: str | None) -> str:
+    return f"trusted:{project}:{digest}"
+
+
+def _load(place: Place) -> ProjectFile:
     try:
         if (path := place.project_file) is None:
             return NO_FILE
@@ -32,7 +62,10 @@ def _read(path: Path, version: tuple[int, ...]) -> ProjectFile:
     from memoryd.rules.settings.project_settings import BrokenFileError, parse
 
     try:
-        return ProjectFile(path=str(path), settings=parse(path.read_text("utf-8-sig")))
+        text = path.read_text("utf-8-sig")
+        return ProjectFile(
+            path=str(path), settings=parse(text), digest=hashlib.sha256(text.encode()).hexdigest()
+        )
     except UnicodeDecodeError:
         return _broken(path, "is not UTF-8; save it as UTF-8")
     except OSError as error:

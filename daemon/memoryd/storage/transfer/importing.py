@@ -12,7 +12,7 @@ from memoryd.messages.capture import EVENT_STORED
 from memoryd.messages.refining import REVIEW, Ruling
 from memoryd.messages.runs import CloseRun, OpenRun
 from memoryd.rules.text.sameness import fingerprint
-from memoryd.storage.capture import events
+from memoryd.storage.capture import events, private
 from memoryd.storage.db.transaction import Transaction, new_id
 from memoryd.storage.tables import callers, erased_ids, groups, removed, runs
 from memoryd.storage.tables.callers import Caller
@@ -129,14 +129,17 @@ def _add_group(tx: Transaction, places: Places, record: GroupRecord) -> str:
     stated = {
         each: getattr(record, each) for each in ("description", "tags", "priority", "prioritised_by", "scope")
     }
+    scopes = {here: scope for id, scope in record.scopes.items() if (here := places.known_here(id))}
     if (n := groups.number(tx, record.built_in or name)) is None:
         placed = places.knows(record.project) or record.cwd
         project = places.project(record.project, record.cwd) if placed else None
         own = {"name": name, "auto_summary": record.auto_summary, "project": project, "run": tx.run_id}
-        tx.insert("groups", stated | own)
+        tx.insert("groups", stated | own | {"scopes": scopes})
         return "created"
     row = groups.by_number(tx, n)
     unset = {each: value for each, value in stated.items() if value and not getattr(row, each, row.priority)}
+    if scopes.keys() - row.scopes.keys():
+        unset["scopes"] = scopes | row.scopes
     if record.built_in and not tx.value("SELECT 1 FROM memories WHERE group_n = ?", n):
         renamed = {} if groups.number(tx, name) else {"name": name}
         unset |= renamed | (
@@ -151,6 +154,8 @@ def _add_group(tx: Transaction, places: Places, record: GroupRecord) -> str:
 def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     refuse_if_erased(tx, erased_ids.of_event(record.session, record.topic, record.seq))
     refuse_if_said_in_erased(tx, record.session, record.at)
+    if private.keeps_out(tx, record.session, record.messages):
+        raise SkipError("its conversation is not to be remembered")
     identity = {"session": record.session, "topic": record.topic, "seq": record.seq}
     if tx.value("SELECT 1 FROM events WHERE session = ? AND topic = ? AND seq = ?", *identity.values()):
         raise SkipError(ALREADY_HERE)
@@ -163,7 +168,10 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     # Later turns that are missing here were left out on purpose, or have been removed since.
     if not record.digest and tx.value(live, record.session, record.at):
         raise SkipError("its conversation was being recorded live by then")
-    project = places.project(record.project, record.cwd)
+    if record.project:
+        project = places.project(record.project, None)
+    else:
+        project = places.of_turn(record.session, record.cwd, record.at)
     digest = events.digest(
         [Message(role=each.role, text=each.text, name=each.name, ref=each.ref) for each in record.messages]
     )

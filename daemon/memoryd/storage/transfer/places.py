@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import projects
-from memoryd.storage.tables import callers
+from memoryd.storage.tables import aliases, callers
 from memoryd.storage.transfer.skipping import SkipError
 from memoryd_protocol.common import Params
 from memoryd_protocol.local.switch import is_off
@@ -25,6 +26,23 @@ class Places:
         if (found := self._found[id, cwd]) is None:
             raise SkipError("memory is switched off in its project")
         return found
+
+    def of_turn(self, session: str, cwd: str | None, at: datetime) -> str:
+        """For a transcript, whose conversation is under the same rules as if it were being recorded."""
+        caller = callers.enter(self._tx, Params(session=session, cwd=cwd), at)
+        if caller.off or caller.project is None:
+            raise SkipError("memory was paused then, or is switched off in its project")
+        if caller.isolated:
+            callers.note_session(self._tx, caller, None)
+        return caller.project
+
+    def known_here(self, id: str) -> str | None:
+        record = self._described.get(id)
+        return (
+            recognise(self._tx, record)
+            if record
+            else self._tx.value("SELECT id FROM projects WHERE id = ?", id)
+        )
 
     def knows(self, id: str | None) -> bool:
         return id in self._described
@@ -47,8 +65,7 @@ class Places:
 
 def describe(tx: Transaction, id: str) -> ProjectRecord:
     [(name, isolated, folder)] = tx.rows("SELECT name, isolated, folder FROM projects WHERE id = ?", id)
-    aliases = callers.aliases_of(tx, id)
-    return ProjectRecord(id=id, name=name, aliases=aliases, isolated=bool(isolated), folder=folder)
+    return ProjectRecord(id=id, name=name, aliases=aliases.of(tx, id), isolated=bool(isolated), folder=folder)
 
 
 def adopt(tx: Transaction, record: ProjectRecord) -> str:

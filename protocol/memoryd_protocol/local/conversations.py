@@ -1,0 +1,85 @@
+"""What a conversation has been under, in files, so that it holds with no daemon too. As light as `home`.
+
+Its trail names each directory that it has been in, as `<milliseconds> <directory>` and a NUL; a pause is an entry
+with no directory. The dsh plugin's `places.js` keeps the same files.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+
+from memoryd_protocol.local.home import create_folders, open_privately, write_atomically
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memoryd_protocol.local.home import StrPath
+
+_TRAILS = "trails"
+_PRIVATE = "private"
+_PAUSED = ""
+_KEPT_SECONDS = 365 * 86_400
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def follow(home: StrPath, session: str, cwd: str | None, *, paused: bool = False) -> list[str]:
+    """Adds to the trail, and returns its directories."""
+    known = _trail(home, session)
+    new = [
+        each for each in (cwd or None, _PAUSED if paused else None) if each is not None and each not in known
+    ]
+    if new:
+        # A home that cannot be written to takes no turn either, and that is reported.
+        with suppress(OSError):
+            create_folders(home, _TRAILS)
+            with open(_path(home, _TRAILS, session), "ab", opener=open_privately) as file:
+                file.write("".join(f"{now()} {each}\0" for each in new).encode(errors="replace"))
+    return [each for each in (*known, *new) if each]
+
+
+def directories(home: StrPath, session: str, until: float | None = None) -> list[str]:
+    """Oldest first. A time from before the trail began is by another clock, so it leaves nothing out."""
+    known = _trail(home, session)
+    latest = round(until * 1_000) if until is not None else 0
+    is_whole = latest < min(known.values(), default=0)
+    return [each for each, since in known.items() if each and (is_whole or since <= latest)]
+
+
+def was_paused(home: StrPath, session: str) -> bool:
+    return _PAUSED in _trail(home, session)
+
+
+def drop_old_trails(home: StrPath) -> None:
+    with suppress(OSError), os.scandir(os.path.join(home, _TRAILS)) as files:
+        for file in files:
+            if time.time() - file.stat().st_mtime > _KEPT_SECONDS:
+                os.unlink(file)
+
+
+def is_private(home: StrPath, session: str) -> bool:
+    """Whether its user asked for it not to be remembered."""
+    return os.path.exists(_path(home, _PRIVATE, session))
+
+
+def make_private(home: StrPath, session: str) -> None:
+    create_folders(home, _PRIVATE)
+    write_atomically(_path(home, _PRIVATE, session), b"")
+
+
+def _trail(home: StrPath, session: str) -> dict[str, int]:
+    try:
+        with open(_path(home, _TRAILS, session), "rb") as file:
+            entries = [each.partition(" ") for each in file.read().decode(errors="replace").split("\0")[:-1]]
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    return {directory: int(since) for since, _, directory in entries if since.isdecimal()}
+
+
+def _path(home: StrPath, folder: str, session: str) -> str:
+    name = session.encode(errors="replace")
+    # A file's name is short, and ids may differ at either end.
+    return os.path.join(home, folder, (name[:50] + name[50:][-50:]).hex())
