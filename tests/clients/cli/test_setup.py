@@ -153,7 +153,7 @@ def test_the_row_of_another_home_is_only_changed_with_consent(memoryd, patch, sc
     memoryd("setup", "dsh", MEMORYD_HOME=str(scratch / "other"))
     before = files_in(patch.parent)
     assert f"was not set up for {scratch / 'home'}" in memoryd("setup", "dsh", "--dry-run")
-    assert "--yes" in memoryd.fails("setup", "dsh")
+    assert "--yes" in memoryd.run("setup", "dsh", code=1).stderr
     assert "--yes" in memoryd.fails("setup", "dsh", "--remove")
     assert files_in(patch.parent) == before
     memoryd("setup", "dsh", "--yes")
