@@ -104,6 +104,27 @@ class Erased(Result, frozen=True, kw_only=True):
     traces: list[Trace] = field(default_factory=list)
 
 
+class Secret(Result, frozen=True, kw_only=True):
+    """Something that holds a secret which today's rules would have masked."""
+
+    # memory, history, deleted, message, draft, removed, group, run or decision.
+    kind: str
+    id: str
+    # Each secret, unmasked, with the words before it.
+    excerpts: list[str]
+
+
+class Secrets(Result, frozen=True, kw_only=True):
+    secrets: list[Secret]
+    # The paths of the copies, which masking leaves as they are.
+    backups: list[str]
+
+
+class MaskSecrets(Change, frozen=True):
+    # What to leave as it is, each as `kind:id`.
+    spare: Annotated[Sequence[Id], Meta(max_length=100_000)] = ()
+
+
 class EraseTraces(Change, frozen=True):
     """Traces as an erase returned them."""
 

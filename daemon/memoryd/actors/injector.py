@@ -8,12 +8,15 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import trio
+from msgspec.structs import replace
 
 from memoryd.bus.actor import Actor, Surroundings
 from memoryd.bus.port import Port
 from memoryd.messages import control, prompting
 from memoryd.messages.prompting import Marks
 from memoryd.rules.prompt import context, fitting, sections
+from memoryd.rules.secrets.masking import masked
+from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.text import entries
 from memoryd_protocol import methods
 from memoryd_protocol.clock import Clock
@@ -62,14 +65,16 @@ class Injector(Actor):
             )
             opened = await self.port.call(prompting.OPEN_SECTIONS, asking)
             if opened.sections:
-                return Receipt(stored=True, sections=opened.sections), {}, stamp
+                return Receipt(stored=True, sections=masked(opened.sections)), {}, stamp
             if opened.material is None:
                 break
             # A file saved a moment ago must not cost the session a rebuild at its second step.
             await self.port.call(control.REFRESH_CONFIG, Params())
             if self.config is config:
-                made = sections.render(opened.material, config, await self._clock())
-                return *fitting.fitted(*made, wanted.max_chars, wanted.max_bytes), stamp
+                receipt, marks = sections.render(opened.material, config, await self._clock())
+                # What was stored under older rules may hold a secret. Before fitting, since a mask can be longer.
+                receipt = replace(receipt, sections=masked(receipt.sections))
+                return *fitting.fitted(receipt, marks, wanted.max_chars, wanted.max_bytes), stamp
         return Receipt(sections=sections.in_order({})), {}, ""
 
     async def _context(self, params: GetContext) -> Context:
@@ -88,7 +93,7 @@ class Injector(Actor):
                 )
                 cursor = await self.port.call(prompting.DELIVER, delivery)
             wake = bool(news and news.checkpoint) and self.config.settings.summary.wake
-            return Context(text=text, cursor=cursor, wake=wake)
+            return Context(text=redact(text), cursor=cursor, wake=wake)
 
     async def _clock(self) -> Clock | None:
         return await self.port.call(methods.CLOCK_GET, Params()) if self.config.settings.prompt.date else None

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from functools import cache
 
+import trio
+
 from memoryd.bus.port import Port
 from memoryd.messages.control import Config
+from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.text.containers import escape
 from memoryd.tools import curate, drafts, groups, identity, recall, timeline, update, write
 from memoryd.tools.definition import Call, Definition, Refusal
@@ -33,6 +36,12 @@ def describe(tool_set: str, language: Language) -> list[Tool]:
 
 
 async def call(port: Port, config: Config, request: CallTool) -> ToolResult:
+    """Masked, since what was stored under older rules may hold a secret."""
+    result = await _result(port, config, request)
+    return ToolResult(text=await trio.to_thread.run_sync(redact, result.text), is_error=result.is_error)
+
+
+async def _result(port: Port, config: Config, request: CallTool) -> ToolResult:
     offered = {tool.name: tool for tool in _SETS[config.settings.tools.set]}
     try:
         if (tool := offered.get(request.name)) is None:

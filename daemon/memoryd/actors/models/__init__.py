@@ -19,6 +19,7 @@ from memoryd.messages import models as messages
 from memoryd.messages.models import Answer, Ask, Purpose, Reach, Reservation, Reserve, Settle
 from memoryd.rules.models import cost, peak_hours
 from memoryd.rules.models.failures import Reply
+from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.text import times
 from memoryd_protocol import methods, models, routing
 from memoryd_protocol.common import Params
@@ -66,6 +67,8 @@ class Models(Actor):
         if len(ask.system) + len(ask.prompt) > cost.MAX_PROMPT_CHARS:
             reason = f"the prompt is over {cost.MAX_PROMPT_CHARS:,} characters"
             return Answer(outcome="failed", reason=reason)
+        # What was stored under older rules may hold a secret.
+        ask = replace(ask, prompt=await trio.to_thread.run_sync(redact, ask.prompt))
         with trio.move_on_after(ask.timeout_seconds + _QUEUE_SECONDS):
             return await self._route(ask)
         return Answer(outcome="held", reason="the model is busy with other work")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memoryd.storage.backups import checking, rescuing
 from memoryd.storage.db import database
+from memoryd.storage.forgetting import secrets
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local.home import Home, open_privately
 
@@ -17,6 +18,12 @@ is_needed = rescuing.is_needed
 def examine(home: Home) -> None:
     """For `memoryd doctor`."""
     database.examine(home.database)
+
+
+def count_secrets(home: Home) -> int:
+    """For `memoryd doctor`."""
+    with database.looked_at(home.database) as db:
+        return secrets.count(db)
 
 
 def check(home: Home, source: Path) -> None:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.text import folding
 
 _MOST_PROBES = 24
 _MOST_PLACES = 50
 _WORD_CHARS = 20
+_MARGIN = 300
 
 
 def probes(weights: Mapping[str, float]) -> dict[str, float]:
@@ -34,6 +36,10 @@ def snippet(text: str, sought: Mapping[str, float], most: int) -> str:
         if (weight := sum(sought[each] for each in +inside)) > best:
             best, middle = weight, (places[behind][0] + place + len(probe)) // 2
     start = max(min(middle - most // 2, len(text) - most), 0)
+    # The cut could part a secret that was stored under older rules from the label that gives it away.
+    around = text[max(start - _MARGIN, 0) : start + most + _MARGIN]
+    if redact(around) != around and (safe := redact(text)) != text:
+        return snippet(safe, sought, most)
     part = text[start : start + most]
     if start:
         part = "…" + part[part.find(" ", 0, _WORD_CHARS) + 1 or 1 :]

@@ -16,6 +16,12 @@ _NAMES = frozenset(
     | {"keep", "retire", "digest", "aliases", "folder", "path", "sources", "about", "superseded_by"}
     | {"drop", "to_project", "to_session"}
 )
+# A mask can be longer than its secret, and must not take a field past the length that requests and imports allow.
+_MOST_CHARS = (
+    dict.fromkeys(("tags", "add_tags", "remove_tags"), 64)
+    | dict.fromkeys(("title", "cues", "key", "bucket", "group", "groups", "name", "bound", "tools"), 200)
+    | {"description": 500, "reason": 2_000}
+)
 
 
 def masked(value: T) -> T:
@@ -32,10 +38,24 @@ def masked(value: T) -> T:
 
 def _masked_fields(fields: dict[str, Any]) -> dict[str, Any]:
     stated = ((name, value) for name, value in fields.items() if value and name not in _NAMES)
-    changes = {name: safe for name, value in stated if (safe := masked(value)) != value}
+    changes = {
+        name: _fitted(safe, value, _MOST_CHARS.get(name))
+        for name, value in stated
+        if (safe := masked(value)) != value
+    }
     # A bare value is a secret if its key or title says so: key "db_password", text "hunter2".
     if isinstance(text := changes.get("text", fields.get("text")), str) and len(text.split(maxsplit=1)) == 1:
         for label in filter(None, map(fields.get, ("key", "title"))):
             if redact(f"{label}: {text.strip()}").endswith(f": {MASK}"):
                 changes["text"] = MASK
     return changes
+
+
+def _fitted(safe: Any, original: Any, most: int | None) -> Any:
+    if most and isinstance(safe, list | tuple):
+        return type(safe)(_fitted(*pair, most) for pair in zip(safe, original, strict=True))
+    if not most or not isinstance(safe, str) or len(safe) <= (most := max(most, len(original))):
+        return safe
+    # Half a mask would read as the user's own words.
+    halved = safe.find(MASK, most - len(MASK) + 1, most + len(MASK) - 1)
+    return safe[: most if halved < 0 else halved].rstrip()

@@ -8,6 +8,7 @@ from datetime import date, timedelta, tzinfo
 
 from memoryd.messages.models import Reach
 from memoryd.messages.summarising import Source, Task
+from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.summaries import digest, rollup
 from memoryd.rules.text import times
 from memoryd.rules.text.containers import escape, item, one_line, shorten, wrap
@@ -49,7 +50,11 @@ def has_route(reach: Reach, agents: Collection[str | None]) -> bool:
 
 def both_ends(text: str, most: int) -> str:
     """The question or the conclusion is usually at one end."""
-    return text if len(text) <= most else f"{text[: most // 2]} […] {text[-(most // 2) :]}"
+    if len(text) <= most:
+        return text
+    # The cut could part a secret that was stored under older rules from the label that gives it away.
+    head, tail = redact(text[:most]), redact(text[-most:])
+    return f"{head[: most // 2]} […] {tail[-(most // 2) :]}"
 
 
 def own_words(sources: Sequence[Source]) -> list[str]:

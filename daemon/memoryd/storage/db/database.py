@@ -125,14 +125,21 @@ def probe(path: Path, *, thoroughly: bool = False) -> None:
 
 
 def examine(path: Path) -> None:
-    """A thorough probe that leaves no trace. A plain reader would create or write the files beside it."""
+    """A thorough probe."""
+    with looked_at(path) as db:
+        check_integrity(db)
+
+
+@contextmanager
+def looked_at(path: Path) -> Iterator[Connection]:
+    """It leaves no trace. A plain reader would create or write the files beside it."""
     has_wal = Path(f"{path}-wal").exists() and Path(f"{path}-shm").exists()
     uri = f"{path.as_uri()}?{'readonly_shm' if has_wal else 'immutable'}=1"
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
     with explained(path), closing(apsw.Connection(uri, flags=flags)) as db:
         db.set_busy_timeout(_BUSY_MILLISECONDS)
         check_format(db, path, len(migrations()))
-        check_integrity(db)
+        yield db
 
 
 def _unusable(path: Path, problem: str, remedy: str = "Run") -> UnusableError:

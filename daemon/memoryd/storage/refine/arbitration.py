@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from memoryd.messages.refining import REVIEW, Outcome, Ruling, Task, Want
 from memoryd.rules.memory import merging
 from memoryd.rules.refine.prompts import MERGED_CHARS
+from memoryd.rules.secrets.redaction import MASK, redact
 from memoryd.rules.summaries import plan
 from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage.db.transaction import Transaction, new_id, unpacked
@@ -90,6 +91,9 @@ def _cluster(tx: Transaction, want: Want, subject: Memory) -> list[Memory]:
 def _neighbours(tx: Transaction, want: Want, subject: Memory) -> Iterator[Memory]:
     caller = Caller(subject.project, subject.session)
     for _, other in similarity.alike(tx, caller, subject, subject.scope):
+        if all(MASK in redact(each.text) for each in (subject, other)):
+            # They may differ in just what the model cannot see.
+            continue
         routed = plan.has_route(want.reach, [subject.origin.agent, other.origin.agent])
         if routed and len(other.text) <= MERGED_CHARS and not conflicts.are_distinct(tx, subject, other):
             yield other
