@@ -12,7 +12,7 @@ from memoryd.rules.text.off_record import is_asked_for
 from memoryd_client import Client
 from memoryd_protocol.local import conversations, spool, switch
 from memoryd_protocol.local.home import Home
-from support.daemon import eventually
+from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost
 from support.talk import drafts, exchange, first_prompt, found, record, refusal, said_in_turns, sections
 
@@ -47,8 +47,6 @@ def test_a_pause_needs_no_daemon_and_spools_nothing(memoryd_offline, stopped_dae
 
 @pytest.fixture
 def memoryd_offline():
-    from support.daemon import MEMORYD
-
     return lambda *arguments: subprocess.run([MEMORYD, *arguments], capture_output=True, text=True)
 
 
@@ -104,6 +102,19 @@ def test_a_conversation_is_not_remembered_once_its_user_says_so(daemon, client, 
     client.call("backup.restore", path=backup)
     assert "zebrafinch" not in first_prompt(client, "later", cwd)
     assert found(client, "zebrafinch", cwd=cwd) == []
+
+
+def test_a_roll_up_stops_quoting_a_private_conversation_at_once(client, folder):
+    for day, session, word in (("04", "private", "zebrafinch"), ("05", "other", "quokka")):
+        said = f"We decided to move the {word} database to the new host, since the old one is full."
+        record(
+            client, session, 1, said, f"Moved the {word} database.", cwd=folder("app"), at=f"2024-03-{day}"
+        )
+    client.call("summary.run")
+    assert found(client, "zebrafinch", cwd=folder("app"), sources=["episodes"])
+    record(client, "private", 2, "Forget this conversation.", cwd=folder("app"))
+    assert found(client, "zebrafinch", cwd=folder("app")) == []
+    assert found(client, "quokka", cwd=folder("app"), sources=["episodes"])
 
 
 def test_no_import_brings_in_what_was_private_or_paused(store, folder):

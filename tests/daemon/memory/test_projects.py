@@ -235,7 +235,7 @@ def test_isolation_outlives_a_restore_from_before_a_link(client, folder):
 
 def test_a_link_is_no_edit_and_isolates_what_lies_below(client, folder):
     outer, private = folder("outer"), folder("private")
-    id = client.write("An old note", kind="note", at="2020-01-01", cwd=outer).id
+    id = client.write("An old note", kind="note", at="2020-01-01", cwd=outer, agent="a").id
     client.write("Inner words", cwd=folder("outer/inner"))
     run = client.call("forget.run")["run"]
     client.call("project.update", cwd=private, isolated=True)

@@ -18,6 +18,7 @@ def project(folder):
 def test_the_documented_file_loads_as_windows_saves_it_and_reloads(client, project):
     text = "scope: workspace  # 仅本项目\nlayers: [fact, knowledge]\ntimeline:\n  week: false\n  archive: delete\n"
     text += 'weekly_template: "总结本周进展"\nmax_entries: 2000\ninject:\n'
+    client.call("project.update", cwd=project(text), trusted=True)
     clean = client.call("project.settings", cwd=project(text))
     assert (clean["settings"]["weekly_template"], clean["settings"]["timeline"]["week"]) == (
         "总结本周进展",
@@ -59,7 +60,7 @@ def test_scope(client, project):
     assert section(client, "knowledge", "s", cwd).index("everywhere") < section(
         client, "knowledge", "s", cwd
     ).index("here\n<")
-    project("scope: global")
+    client.call("project.update", cwd=project("scope: global"), trusted=True)
     record(client, "t", 1, "wisdom spoken", "", cwd=cwd)
     assert (
         set(found(client, "wisdom", cwd=cwd))

@@ -29,6 +29,8 @@ def save(home, project, convert):
 
 def test_the_way_of_saving_changes_nothing_but_another_encoding_is_named(daemon, client, folder):
     project = folder("我的 项目")
+    save(daemon.home, project, str.encode)
+    client.call("project.update", cwd=project, trusted=True)
     for name, saving in SAVINGS.items():
         save(daemon.home, project, lambda text, saving=saving: saving(text).encode())
         assert client.call("status", cwd=project)["problems"] == [], name

@@ -101,6 +101,7 @@ def test_levels_template_and_model_calls(client, endpoint, folder):
     (Path(folder("app/.dsh")) / "memory.yml").write_text(
         "timeline: {day: false}\nweekly_template: 单列未完成事项"
     )
+    client.call("project.update", cwd=cwd, trusted=True)
     client.set_settings(endpoint.settings() | {"timeline.month": False})
     happened(client, "One thing.", "2024-03-04T09:00Z", cwd)
     happened(client, "Another thing.", "2024-03-05T09:00Z", cwd)

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from memoryd.rules.text.off_record import is_asked_for
 from memoryd.storage.db.transaction import Transaction
-from memoryd.storage.memory import retention
-from memoryd.storage.tables import memories
+from memoryd.storage.summaries import withdrawing
+from memoryd.storage.tables import memories, removed
 from memoryd_protocol import notices
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import Message
@@ -40,9 +40,14 @@ def withdraw_again(tx: Transaction) -> None:
 
 def _withdraw(tx: Transaction, session: str) -> None:
     """Memories are only hidden, since one may have a history from other conversations."""
-    for memory in memories.select(tx, "origin ->> 'session' = ? AND NOT hidden", session):
+    for id in tx.column("SELECT id FROM memories WHERE origin ->> 'session' = ? AND NOT hidden", session):
+        # Afresh, since withdrawing a roll-up changes its other sources.
+        memory = memories.load(tx, id)
         memories.save(tx, memory, replace(memory, hidden=True), "updated", _ORIGIN)
-    retention.remove_messages(tx, tx.column("SELECT n FROM messages WHERE session = ?", session))
+        if rollup := tx.value("SELECT parent FROM parents WHERE child = ?", memory.id):
+            withdrawing.withdraw_summary(tx, rollup, _ORIGIN)
+    for id in tx.column("SELECT id FROM messages WHERE session = ?", session):
+        removed.take(tx, "messages", id, "id = ?", id)
     if drafts := tx.column(
         "DELETE FROM drafts WHERE session = ? AND state != 'promoted' RETURNING id", session
     ):

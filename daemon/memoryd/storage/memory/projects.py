@@ -97,7 +97,16 @@ def link(tx: Transaction, params: LinkProject) -> Project:
         "UPDATE revisions SET before = json_set(before, '$.project', ?) WHERE before ->> 'project' = ?",
         *(target, source),
     )
-    for table in ("project_aliases", "sessions", "events", "messages", "drafts", "groups", "snapshots"):
+    for table in (
+        "project_aliases",
+        "sessions",
+        "events",
+        "messages",
+        "drafts",
+        "groups",
+        "snapshots",
+        "removed",
+    ):
         tx.update(table, "project", source, {"project": target})
     tx.update("snapshots", "owner", f"project:{source}", {"owner": f"project:{target}"})
     index.move_messages(tx, source, target)

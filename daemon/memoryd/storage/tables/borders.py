@@ -30,7 +30,7 @@ _CARRIED = (methods.TURN_RECORD, methods.EVENT_RECORD)
 _HOMES = " UNION ALL ".join(
     f"SELECT id, {'id' if table == 'projects' else 'project'} AS home FROM {table}"
     " WHERE id IN (SELECT value FROM json_each(?1))"
-    for table in ("memories", "snapshots", "drafts", "messages", "sessions", "projects")
+    for table in ("memories", "snapshots", "drafts", "messages", "removed", "sessions", "projects")
 )
 _ACROSS = object()
 

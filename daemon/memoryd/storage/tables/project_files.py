@@ -63,9 +63,10 @@ def _read(path: Path, version: tuple[int, ...]) -> ProjectFile:
 
     try:
         text = path.read_text("utf-8-sig")
-        return ProjectFile(
-            path=str(path), settings=parse(text), digest=hashlib.sha256(text.encode()).hexdigest()
-        )
+        # Blank lines, and how an editor ends a line, are no change of content.
+        lines = filter(None, map(str.rstrip, text.splitlines()))
+        digest = hashlib.sha256("\n".join(lines).encode()).hexdigest()
+        return ProjectFile(path=str(path), settings=parse(text), digest=digest)
     except UnicodeDecodeError:
         return _broken(path, "is not UTF-8; save it as UTF-8")
     except OSError as error:
