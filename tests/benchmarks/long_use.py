@@ -37,7 +37,9 @@ class Routine:
         memories += [
             {"text": f"tmp{self.day}x{n} and", "kind": "note", "importance": 1} for n in range(PASSING)
         ]
-        await self.call("memory.write_many", memories=[each | {"cwd": self.cwd} for each in memories])
+        await self.call(
+            "memory.write_many", memories=[each | {"cwd": self.cwd, "by": "agent"} for each in memories]
+        )
         await self.wait(days=1)
 
     async def wait(self, days):
@@ -83,7 +85,15 @@ def database_bytes():
 async def simulate():
     clock = Clock()
     async with running_daemon(clock) as client:
-        await client.call("settings.set", values={"summary.mode": "off"})
+        await client.call(
+            "settings.set",
+            values={
+                "summary.mode": "off",
+                "capture.message_days": 180,
+                "forget.history_days": 180,
+                "forget.snapshot_days": 365,
+            },
+        )
         routine = Routine(client, clock, corpus.texts())
         header("Years", "File", "WAL", "Active memories", "Messages", "Pending drafts")
         for half in range(1, 2 * YEARS + 1):

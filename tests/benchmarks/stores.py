@@ -84,4 +84,4 @@ def _fill(client, count):
     )
     # Counted by the daemon, which merges the few texts that differ only in form.
     while missing := count - client.call("status")["counts"]["memories"]:
-        client.call("memory.write_many", memories=list(islice(memories, min(missing, MAX_BATCH))))
+        client.call("memory.write_many", memories=list(islice(memories, min(missing, MAX_BATCH))), by="agent")

@@ -38,7 +38,7 @@ async def test_a_year_ahead_and_back_expires_nothing_and_stalls_nothing(endpoint
             await until(reached)
 
         await client.set_settings(endpoint.settings() | {"backup.keep": 2, "model.retry_seconds": 60})
-        note = await client.write("The staging cache listens on 6380", kind="note")
+        note = await client.write("The staging cache listens on 6380", kind="note", by="agent")
         await say(client, "before", "We decided to use Postgres for the job queue.")
         await counted(client, drafts=1)
         await daily("2026-03-02")
@@ -67,8 +67,8 @@ async def test_a_year_ahead_and_back_expires_nothing_and_stalls_nothing(endpoint
 async def test_turns_that_arrive_while_it_is_a_year_behind_are_kept_their_full_time():
     clock = Clock()
     async with running_daemon(clock) as client:
-        await client.set_settings({"summary.mode": "off"})
-        note = await client.write("The staging cache listens on 6380", kind="note")
+        await client.set_settings({"summary.mode": "off", "capture.message_days": 180})
+        note = await client.write("The staging cache listens on 6380", kind="note", by="agent")
         await say(client, "before", "Which port is the cache on?")
         clock.jump(days=-365)
         await say(client, "behind", "We decided to use Postgres for the job queue.")

@@ -21,7 +21,9 @@ def region(page, name):
 
 def test_tidying_does_what_was_forecast_and_can_be_undone(visit, client, refiner):
     client.set_settings(only("cues"))
-    notes = [{"text": f"{SCRIPT} note {n}", "kind": "note", "at": "2020-01-01"} for n in range(17)]
+    notes = [
+        {"text": f"{SCRIPT} note {n}", "kind": "note", "at": "2020-01-01", "by": "agent"} for n in range(17)
+    ]
     ids = [each["id"] for each in client.call("memory.write_many", memories=notes)["results"]]
     page = visit("activity")
     runs, forecast = region(page, "Runs"), region(page, "Forgetting forecast")
@@ -112,7 +114,7 @@ def test_curation_previews_and_applies_only_what_is_ticked(visit, client, refine
 def test_trouble_is_explained_in_chinese(visit, client, endpoint):
     endpoint.default = status(401)
     client.set_settings(endpoint.settings() | only("cues") | {"language": "zh", "forget.enabled": False})
-    id = client.call("memory.write", text="旧的笔记", kind="note", at="2020-01-01")["id"]
+    id = client.call("memory.write", text="旧的笔记", kind="note", at="2020-01-01", by="agent")["id"]
     page = visit("activity")
     page.set_viewport_size({"width": 390, "height": 700})
     button(page, "立即整理").click()

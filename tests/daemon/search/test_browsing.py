@@ -193,7 +193,7 @@ def test_a_dismissed_pair_is_not_sent_to_be_merged(client, refiner):
 
 def test_the_heat_curve_crosses_its_thresholds_when_the_forecast_says(client):
     at = (datetime.now(UTC) - timedelta(days=3)).isoformat()
-    id = client.write("The sandbox is slow today", kind="note", pin="core", at=at).id
+    id = client.write("The sandbox is slow today", kind="note", pin="core", at=at, by="agent").id
     curve = client.call("memory.heat", id=id, days=200)
     assert curve["points"][0]["heat"] == pytest.approx(1)
     unpin, archive = client.call("forget.forecast", id=id, days=200)["steps"]

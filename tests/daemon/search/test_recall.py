@@ -102,7 +102,7 @@ def test_a_filter_reaches_past_many_better_matches(store):
 
 
 def test_only_a_search_warms(client):
-    id = client.write("An old note about tea", kind="note", at="2025-01-01").id
+    id = client.write("An old note about tea", kind="note", at="2025-01-01", by="agent").id
     client.recall()
     client.recall("  ")
     client.recall("tea", touch=False)

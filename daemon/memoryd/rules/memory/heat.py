@@ -35,10 +35,14 @@ class Used(Protocol):
 
 
 def forget_days(memory: Used, settings: ForgetSettings) -> float:
-    days = settings.days
     # What a person writes, promotes or asks to have remembered is confirmed.
     if memory.about_user or memory.confirmed or (memory.pin and memory.deliberate.get("pin") == "person"):
         return math.inf
+    return days_of_kind(memory.kind, settings)
+
+
+def days_of_kind(kind: Kind, settings: ForgetSettings) -> float:
+    days = settings.days
     return {
         "fact": math.inf,
         "env": days.env,
@@ -49,7 +53,7 @@ def forget_days(memory: Used, settings: ForgetSettings) -> float:
         "note": days.note,
         "task": days.note,
         "episode": days.episode,
-    }[memory.kind]
+    }[kind]
 
 
 def recent_recalls(memory: Used, now: datetime, settings: ForgetSettings) -> int:

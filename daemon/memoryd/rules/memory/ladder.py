@@ -60,7 +60,9 @@ class Rung(NamedTuple):
 def schedule(memory: Standing, now: datetime, settings: Settings) -> Iterator[Rung]:
     """The steps ahead if it is never used again. A pass takes one step, so each comes a day after the last."""
     forget = settings.forget
-    if memory.kept or memory.pin == "base" or math.isinf(forget_days(memory, forget)):
+    # An archived episode goes only by the user's own `timeline.archive`, whoever wrote it.
+    by_setting = memory.kind == "episode" and memory.state == "archived" and not memory.about_user
+    if memory.kept or memory.pin == "base" or (math.isinf(forget_days(memory, forget)) and not by_setting):
         return
     earliest, archived_at = max(now, memory.spared_until or now), memory.archived_at
     if memory.state == "active":

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from memoryd.messages.runs import CloseRun, OpenRun
 from memoryd.rules.memory import writing
-from memoryd.rules.memory.heat import forget_days
+from memoryd.rules.memory.heat import days_of_kind
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import deletion, edits, revisions
 from memoryd.storage.tables import groups, memories, removed, runs
@@ -40,8 +40,8 @@ def restore(tx: Transaction, params: RestoreMemory) -> Memory:
 
 
 def reprieve(tx: Transaction, memory: Memory, *, rolls_up: bool = False) -> None:
-    """Keep the ladder off a memory for as long as a use would, without changing its heat."""
-    if math.isfinite(days := forget_days(memory, tx.settings.forget)):
+    """Keep the ladder and roll-ups off a memory for as long as a use would, without changing its heat."""
+    if math.isfinite(days := days_of_kind(memory.kind, tx.settings.forget)):
         tx.run(
             "INSERT OR REPLACE INTO reprieves VALUES (?, ?, ?)",
             memory.id,
