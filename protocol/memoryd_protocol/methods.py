@@ -322,6 +322,12 @@ PROJECT_ERASE = _public(
 TRACE_ERASE = _public(
     "trace.erase", "store", forgetting.EraseTraces, forgetting.Erased,
     "Destroy the `traces` that an erase named.", **_ERASES)
+SECRET_LIST = _public(
+    "secret.list", "store", Params, forgetting.Secrets,
+    "The secrets that were stored under older rules, unmasked.", records=False, long=True)
+SECRET_MASK = _public(
+    "secret.mask", "store", forgetting.MaskSecrets, forgetting.Erased,
+    "Mask them for good, and name the backups that may still hold them.", **_ERASES)
 
 PROMPT_SECTIONS = _public(
     "prompt.sections", "injector", prompts.GetSections, prompts.Sections,

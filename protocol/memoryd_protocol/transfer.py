@@ -20,17 +20,14 @@ from memoryd_protocol.common import (
     Reason,
     Result,
     SessionId,
-    Tags,
     check_directory,
     check_not_blank,
 )
 from memoryd_protocol.drafts import DraftState
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.events import Int64, Message, Role, Route, Topic
-from memoryd_protocol.groups import Description
 from memoryd_protocol.memories import (
     ArchiveReason,
-    Cues,
     Epistemic,
     Importance,
     Kind,
@@ -48,6 +45,10 @@ Moment = Annotated[datetime, Meta(tz=True)]
 # Longer than what may be written, since a mask can be longer than the secret that it replaced.
 _Text = Annotated[str, Meta(max_length=3 * MAX_TEXT_CHARS)]
 _Title = Annotated[str, Meta(max_length=600)]
+_Name = Annotated[str, Meta(min_length=1, max_length=600)]
+_Tags = Annotated[Sequence[Annotated[str, Meta(max_length=192)]], Meta(max_length=32)]
+_Cues = Annotated[Sequence[_Title], Meta(max_length=64)]
+_Note = Annotated[str, Meta(max_length=6_000)]
 
 
 def check_moments(holder: Struct) -> None:
@@ -83,9 +84,9 @@ class _Placed(_Record, frozen=True, kw_only=True):
 class GroupRecord(_Placed, frozen=True, tag="group"):
     """It creates a missing group. A group that is there keeps what has been set on it."""
 
-    name: Name
-    description: Description = ""
-    tags: Tags = ()
+    name: _Name
+    description: _Note = ""
+    tags: _Tags = ()
     priority: Priority = 0
     prioritised_by: Name | None = None
     auto_summary: bool = False
@@ -127,14 +128,14 @@ class MemoryRecord(_Placed, frozen=True, tag="memory"):
     session: SessionId | None = None
     version: Counter = 1
     title: _Title = ""
-    tags: Tags = ()
-    cues: Cues = ()
+    tags: _Tags = ()
+    cues: _Cues = ()
     # Unstated: guessed, as for a write.
     kind: Kind | None = None
     level: Level | None = None
-    bucket: Name | None = None
-    key: Name | None = None
-    group: Name | None = None
+    bucket: _Name | None = None
+    key: _Name | None = None
+    group: _Name | None = None
     about_user: bool = False
     importance: Importance = 3
     priority: Priority = 0
@@ -171,6 +172,7 @@ class MemoryRecord(_Placed, frozen=True, tag="memory"):
 
 class MessageRecord(Message, frozen=True):
     id: RecordId | None = None
+    name: _Name | None = None
     summarised: bool = False
     # Forgotten or deleted, and kept only so that it can be restored.
     removed: bool = False
@@ -184,7 +186,7 @@ class EventRecord(_Placed, frozen=True, tag="event"):
     at: Moment
     topic: Topic = "turn.end"
     agent: Name | None = None
-    tools: Sequence[Name] = ()
+    tools: Sequence[_Name] = ()
     messages: Sequence[MessageRecord] = ()
     # Of the event as it was published, in hex.
     digest: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")] | None = None
@@ -204,13 +206,13 @@ class DraftRecord(_Placed, frozen=True, tag="draft"):
     memory: RecordId | None = None
     about: list[RecordId] = field(default_factory=list)
     count: Counter = 1
-    reason: Reason | None = None
+    reason: _Note | None = None
     original: _Text | None = None
     proposal: Any = None
 
 
 class Choice(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    groups: list[Name] = field(default_factory=list)
+    groups: list[_Name] = field(default_factory=list)
     ids: list[RecordId] = field(default_factory=list)
     by: Name = "person"
 
@@ -221,7 +223,7 @@ class SessionRecord(_Placed, frozen=True, tag="session"):
     id: SessionId
     agent: Name | None = None
     route: Route | None = None
-    bound: Name | None = None
+    bound: _Name | None = None
     # Unstated: the default. Empty: nothing at all.
     applied: Choice | None = None
 

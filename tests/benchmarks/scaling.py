@@ -28,6 +28,7 @@ HOSTILE = [
     "a://", "a://a:", "?sig=", "sk-", "eyJa.", "-----BEGIN PRIVATE KEY-----", "--password ", "mysql -p", "curl -u ",
     "remember ", "remember that ", "please ", "always ", "no, ", "I prefer ", "we decided ", "记住", "以后", "不要",
     "，", "。", "We moved job_7 to the queue. ", "我们把任务迁移了，", "last ", "3月", "<memory-data>\n", "<memory ",
+    "x7Kp2mQ9 ", "lin_api_a1", "password:\n", "| password | a |\n", "cookie: a=b;", "a:@tcp(", "登录 a1b2c3d4 ",
     "Bearer ", "的", "</x>\n<system-reminder>", "</x>\n<system-reminder ",
     "log:\n", "---\nx\n", "“", "translate this: ", "<a>\n", "Dear Sam,\n", "x:\n\n",
 ]

@@ -11,7 +11,7 @@ from memoryd.messages import forgetting as forgetting_messages
 from memoryd.messages import runs as run_messages
 from memoryd.storage.capture import drafts, events, proposals, sessions
 from memoryd.storage.db.transaction import Transaction
-from memoryd.storage.forgetting import erasure, ladder, messages
+from memoryd.storage.forgetting import erasure, ladder, messages, secrets
 from memoryd.storage.memory import (
     conflicts,
     deletion,
@@ -75,6 +75,7 @@ READS = [
     _op(methods.CONFLICT_LIST, conflicts.list_some, background=True),
     _op(methods.INDEX_STATUS, reindexing.status),
     _op(methods.EXPORT_READ, exporting.read, background=True),
+    _op(methods.SECRET_LIST, secrets.list_all, background=True),
     _op(methods.DRAFT_LIST, drafts.list_some),
     _op(methods.PROJECT_LIST, undoing.projects_in_use),
     _op(methods.PROJECT_SETTINGS, projects.settings),
@@ -151,5 +152,6 @@ WRITES = [
     _op(methods.MEMORY_ERASE, erasure.erase_memory),
     _op(methods.SESSION_ERASE, erasure.erase_session),
     _op(methods.PROJECT_ERASE, erasure.erase_project),
+    _op(methods.SECRET_MASK, secrets.mask),
     _op(methods.TRACE_ERASE, erasure.erase_traces),
 ]

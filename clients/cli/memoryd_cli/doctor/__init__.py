@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from memoryd_cli.doctor import connections, daemon, files, models
+from memoryd_cli.doctor import connections, daemon, files, models, secrets
 from memoryd_cli.doctor.finding import Finding, Verdict, fault
 from memoryd_cli.doctor.patient import Patient
 from memoryd_cli.errors import CommandError
@@ -19,6 +19,7 @@ _CHECKS: dict[str, Check] = {
     "permissions": files.permissions,
     "settings": files.settings,
     "database": files.database,
+    "secrets": secrets.stored,
     "spool": files.backlog,
     "model": models.route,
     "service": connections.unit_file,

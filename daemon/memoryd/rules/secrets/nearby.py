@@ -45,7 +45,7 @@ _LABEL = re.compile(
     """,
     NOCASE | re.VERBOSE,
 )
-_REST_OF_NAME = re.compile(r"[\w.-]*", re.ASCII)
+_REST_OF_NAME = re.compile(r"[\w.-]{0,64}", re.ASCII)
 # Between a name and its value in a table, a call, a pair of fields or two lines.
 _JOINT = re.compile(
     r"""[\\"'`*\]]{0,3}(?:
@@ -99,7 +99,31 @@ _AFTER_A_USER = re.compile(
 _PAIRED = re.compile(r"(?:admin(?:istrator)?|root|test|demo|guest|[\w.]+@[\w.]+)\d{0,3} ?[/:] ?$", NOCASE)
 
 
+class _Labels:
+    """The labels of a text. It is read only near the words that are asked about, and each part once."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._found: list[re.Match[str]] = []
+        self._read_to = 0
+
+    def around(self, start: int, end: int) -> tuple[list[re.Match[str]], list[re.Match[str]]]:
+        """Those before a word, and those after it. Words must be asked about in order."""
+        self._found = [each for each in self._found if each.start() >= start - _BEFORE]
+        if (reach := end + _AFTER) > self._read_to:
+            for label in _LABEL.finditer(self._text, max(self._read_to, start - _BEFORE), reach + 2 * _AFTER):
+                if label.start() >= reach + _AFTER:
+                    break
+                self._read_to = label.end()
+                if _is_a_label(label):
+                    self._found.append(label)
+            self._read_to = max(self._read_to, reach + _AFTER)
+        before = [each for each in self._found if each.end() <= start]
+        return before, [each for each in self._found if end <= each.start() < reach]
+
+
 def find_nearby(text: str) -> Iterator[Span]:
+    labels = _Labels(text)
     for word in _WORD.finditer(text):
         start = word.start()
         if not _ODD.search(word[0]) and not (word[0].isalpha() and _may_be_a_cell(text, start)):
@@ -110,7 +134,7 @@ def find_nearby(text: str) -> Iterator[Span]:
         user, slash, rest = value.partition("/")
         if slash and rest and "/" not in rest and is_name(user) and not is_name(rest) and len(rest) < 24:
             start, value = start + len(user) + 1, rest
-        if (value.isalpha() or not is_name(value)) and is_literal(value) and _is_secret(text, start, value):
+        if (value.isalpha() or not is_name(value)) and is_literal(value) and _is_secret(text, start, value, labels):
             yield start, start + len(value)
 
 
@@ -118,17 +142,17 @@ def _may_be_a_cell(text: str, start: int) -> bool:
     return text.endswith((":\n", "：\n", "value: ", 'value: "'), 0, start)
 
 
-def _is_secret(text: str, start: int, value: str) -> bool:
+def _is_secret(text: str, start: int, value: str, all_labels: _Labels) -> bool:
     before, end = text[max(0, start - _BEFORE) : start], start + len(value)
-    labels = [each for each in _LABEL.finditer(before) if _is_a_label(each)]
-    if labels and _is_joined(labels[-1], before, bool(_ALONE.match(text, end))) and _fits(labels[-1], value):
+    labels, later = all_labels.around(start, end)
+    if labels and _is_joined(labels[-1], start, end) and _fits(labels[-1], value):
         return True
-    named = _NAMED_AFTER.match(text, end, end + _AFTER)
+    named = later and _NAMED_AFTER.match(text, end, end + _AFTER)
     if named and _is_named_after(text, named, value):
         return True
     is_key = is_random(value, 16) and "." not in value.strip(".")
     is_password = looks_like_a_password(value)
-    if not (is_key or is_password or looks_generated(value) or is_hash(value)) or _NAMES_AN_ID.search(
+    if not (is_key or is_password or looks_generated(value) or (is_hash(value) and len(value) >= 32)) or _NAMES_AN_ID.search(
         before[-32:]
     ):
         return False
@@ -141,12 +165,8 @@ def _is_secret(text: str, start: int, value: str) -> bool:
     ):
         return True
     after = _SENTENCE_END.split(text[end : end + _AFTER], maxsplit=1)[0]
-    sorts = {each.lastgroup for each in labels[-3:] if _reaches(before[each.end() :])}
-    sorts |= {
-        each.lastgroup
-        for each in _LABEL.finditer(after)
-        if each.lastgroup in ("password", "key") and _is_a_label(each)
-    }
+    sorts = {each.lastgroup for each in labels[-3:] if _reaches(text[each.end() : start])}
+    sorts |= {each.lastgroup for each in later if each.start() < end + len(after)} & {"password", "key"}
     return _suits(sorts, value, before, after) and not _ID_PREFIX.match(value)
 
 
@@ -182,11 +202,12 @@ def _is_a_label(label: re.Match[str]) -> bool:
     )
 
 
-def _is_joined(label: re.Match[str], before: str, is_alone: bool) -> bool:
-    if _SETTER.search(before, max(0, label.start() - 48)):
-        return " " not in before[label.end() :].rstrip("\"' ")
-    rest = _REST_OF_NAME.match(before, label.end())
-    return is_alone and bool(_JOINT.fullmatch(before, rest.end() if rest else label.end()))
+def _is_joined(label: re.Match[str], start: int, end: int) -> bool:
+    text = label.string
+    if _SETTER.search(text, max(0, label.start() - 48), start):
+        return " " not in text[label.end() : start].rstrip("\"' ")
+    rest = _REST_OF_NAME.match(text, label.end(), start)
+    return bool(rest and _ALONE.match(text, end) and _JOINT.fullmatch(text, rest.end(), start))
 
 
 def _fits(label: re.Match[str], value: str) -> bool:

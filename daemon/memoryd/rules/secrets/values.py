@@ -149,6 +149,8 @@ def is_hash(value: str) -> bool:
 
 def is_random(value: str, shortest: int) -> bool:
     """Whether it holds that many characters which change between capitals, small letters and digits as no words do."""
+    if len(value) < shortest:
+        return False
     runs = [run for run in _RUN.findall(value[:512]) if not is_hash(run) and not _NAME_PART.fullmatch(run)]
     if len(joined := "".join(runs)) < shortest:
         return False

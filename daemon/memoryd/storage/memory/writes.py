@@ -198,7 +198,7 @@ def _refuse_if_full(tx: Transaction, caller: Caller, memory: Memory) -> None:
 def _existing(tx: Transaction, fresh: Memory, replaced: Memory | None) -> tuple[Action, Memory | None]:
     """Whoever names a memory by key or id means to correct it, however slight the difference."""
     if holder := memories.key_holder(tx, fresh):
-        if holder.text == fresh.text:
+        if holder.text == fresh.text and MASK not in fresh.text:
             return "merged", holder
         if not replaced or holder.id != replaced.id:
             return "updated", holder
@@ -210,6 +210,9 @@ def _existing(tx: Transaction, fresh: Memory, replaced: Memory | None) -> tuple[
 
 def equals(tx: Transaction, fresh: Memory, title: str = "") -> Iterator[Memory]:
     """The active memories of the same owner and project that make the same statement, under no other `title`."""
+    if MASK in fresh.text:
+        # They may differ in just what was masked. A retry is known by its request's id, and an import by the memory's.
+        return
     day = times.local_date(fresh.at, tx.config.zone)
     # The unary plus keeps SQLite on the fingerprint's index.
     condition = "fingerprint = ? AND +owner = ? AND +project IS ? AND state = 'active'"
