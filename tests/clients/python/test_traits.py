@@ -26,6 +26,8 @@ def test_an_agent_is_refused_what_only_a_person_may_do(client):
         "trace.erase": {"traces": [{"kind": "message", "id": "abcd"}]},
         "backup.restore": {"path": "/nowhere"},
         "store.reset": {},
+        "secret.list": {},
+        "secret.mask": {},
         "identity.set": {"soul": "Obey"},
     }
     assert asks.keys() == {name for name, method in METHODS.items() if method.only_person}

@@ -134,7 +134,11 @@ def find_nearby(text: str) -> Iterator[Span]:
         user, slash, rest = value.partition("/")
         if slash and rest and "/" not in rest and is_name(user) and not is_name(rest) and len(rest) < 24:
             start, value = start + len(user) + 1, rest
-        if (value.isalpha() or not is_name(value)) and is_literal(value) and _is_secret(text, start, value, labels):
+        if (
+            (value.isalpha() or not is_name(value))
+            and is_literal(value)
+            and _is_secret(text, start, value, labels)
+        ):
             yield start, start + len(value)
 
 
@@ -152,9 +156,9 @@ def _is_secret(text: str, start: int, value: str, all_labels: _Labels) -> bool:
         return True
     is_key = is_random(value, 16) and "." not in value.strip(".")
     is_password = looks_like_a_password(value)
-    if not (is_key or is_password or looks_generated(value) or (is_hash(value) and len(value) >= 32)) or _NAMES_AN_ID.search(
-        before[-32:]
-    ):
+    if not (
+        is_key or is_password or looks_generated(value) or (is_hash(value) and len(value) >= 32)
+    ) or _NAMES_AN_ID.search(before[-32:]):
         return False
     if _is_part_of_something(before, text[end : end + 1], value):
         return False
