@@ -58,6 +58,7 @@ def test_a_daemon_running_frozen_killed_and_stopped(memoryd, daemon, write, endp
             "versions",
             "sockets",
             "permissions",
+            "secrets",
             "settings",
             "database",
             "spool",

@@ -33,7 +33,8 @@ def test_an_agent_is_refused_what_only_a_person_may_do(client):
     assert asks.keys() == {name for name, method in METHODS.items() if method.only_person}
     for name, params in asks.items():
         assert refusal(client, name, agent="codex", **params)[0] == "refused"
-        assert refusal(client, name, by="agent", **params)[0] == "refused"
+        if "by" in METHODS[name].params.__struct_fields__:
+            assert refusal(client, name, by="agent", **params)[0] == "refused"
 
 
 def test_a_process_that_is_off_stores_no_words_by_any_method(daemon, monkeypatch):

@@ -330,8 +330,8 @@ def test_what_was_erased_there_but_is_kept_here_stays_also_through_a_restore(cli
 
 def test_a_dry_run_counts_alike_and_bad_records_are_skipped_by_name(daemon, client):
     records = [
-        memory(1, "The password is hunter22", scope="global", group="New"),
-        memory(2, "The password is hunter22.", scope="global"),
+        memory(1, "The password is long", scope="global", group="New", title="pwd=hunter22"),
+        memory(2, "The password is long.", scope="global"),
         memory(3, " "),
         memory(4, "Bad history", history=[{"at": OLD, "before": {"kind": 5}}]),
         memory(5, "No such project", project="0" * 16),
