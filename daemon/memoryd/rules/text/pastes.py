@@ -109,7 +109,10 @@ def undelimited(text: str, delimited: Sequence[tuple[int, int]]) -> Iterator[tup
     if first := _pointed_back_at(lines, marked):
         yield 0, first.start
         return
+    done = 0
     for position, line in enumerate(lines):
+        if line.end <= done:
+            continue
         if _LETTER_OPENING.match(line.text) or _OTHER_OPENING.match(line.text):
             start, body = line.start, lines[position:]
         elif (lead := _lead_in(text, line, marked)) is None:
@@ -122,7 +125,7 @@ def undelimited(text: str, delimited: Sequence[tuple[int, int]]) -> Iterator[tup
                 yield start, line.end
                 continue
             if reach == "output":
-                yield start, _end_of_paragraph(lines, position, line.end)
+                yield start, (done := _end_of_paragraph(lines, position, line.end))
                 continue
             body += lines[position + 1 :]
         if body:
@@ -179,7 +182,7 @@ def _lead_in(text: str, line: _Line, marked: set[int]) -> tuple[int, str] | None
 
 
 def _end_of_paragraph(lines: list[_Line], lead: int, end: int) -> int:
-    for position in range(lead + 1, min(lead + 200, len(lines))):
+    for position in range(lead + 1, len(lines)):
         line = lines[position]
         if position > lead + 1 and (line.opens_paragraph or _ASIDE.match(line.text)):
             break
