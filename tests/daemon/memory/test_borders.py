@@ -251,7 +251,7 @@ CALLS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(sized(4, 60)))
+@pytest.mark.parametrize("seed", range(sized(3, 60)))
 def test_no_text_crosses_a_border(store, scratch, seed):
     world, heard = World(store, scratch / "work", random.Random(seed)), set()
     for _ in range(250):

@@ -273,7 +273,8 @@ def test_what_is_said_of_a_group_stays_on_its_side_of_an_isolation(client, folde
     client.call("group.create", group="Deploy", description="zebrafinch", tags=["zebrafinch"], cwd=private)
     for cwd in (private, public):
         client.write("We deploy on Thursdays", group="Deploy", cwd=cwd)
-    client.write("Lunch is at noon", group="Public", cwd=public)
+    client.call("group.create", group="Public", description="quokka", cwd=public)
+    assert "quokka" not in str(client.call("group.bind", group="Public", session="inside", cwd=private))
     assert "zebrafinch" in sections(client, "inside", private)
     assert "zebrafinch" not in sections(client, "outside", public)
     for cwd, group in ((private, "Public"), (private, "Knowledge"), (public, "Deploy")):

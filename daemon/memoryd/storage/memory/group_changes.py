@@ -117,7 +117,7 @@ def _set_scope(tx: Transaction, caller: Caller, group: GroupRow, params: CreateG
 
 
 def _refuse_if_crossing(tx: Transaction, caller: Caller, group: GroupRow) -> None:
-    if group_lists.is_across(tx, caller, group) or (caller.isolated and group.project != caller.project):
+    if group_lists.is_across(tx, caller, group):
         raise MemorydError("refused", f"{group.name} was made on the other side of an isolation", "group")
 
 

@@ -23,8 +23,9 @@ def counts(
 
 
 def is_across(tx: Transaction, caller: Caller, row: GroupRow) -> bool:
-    """Names are shared, but what an isolated project says of a group that it made stays with it."""
-    return row.project != caller.project and callers.is_isolated(tx, row.project)
+    """Names are shared, but what is said of a group stays on the side of an isolation where it was made."""
+    is_own = row.project is not None and row.project == caller.project
+    return not is_own and (caller.isolated or callers.is_isolated(tx, row.project))
 
 
 def describe(tx: Transaction, caller: Caller, rows: list[GroupRow], counted: Counter[int]) -> list[Group]:
