@@ -236,6 +236,10 @@ class World:
             reply = self.store.call(name, cwd=cwd, session=session, agent="a", **params)
         except MemorydError as error:
             return strict, name, error.message
+        if name == "recall":
+            # What a conversation kept to itself before it entered an isolation is still its own.
+            own = self.store.db.execute("SELECT id FROM memories WHERE session = ?", (session,)).fetchall()
+            reply["hits"] = [hit for hit in reply["hits"] if (hit["id"],) not in own]
         if name == "memory.write":
             self.ids.append(reply["id"])
         return strict, name, json.dumps(reply)
