@@ -66,7 +66,8 @@ def test_what_was_said_before_a_conversation_met_a_rule_is_kept(store, folder, m
 def test_an_open_repository_cloned_into_an_isolated_one_is_no_way_out(store, folder):
     store.write("Open words", cwd=(library := repository(folder("lib"), TEMPLATE)))
     store.call("project.update", cwd=repository(folder("private")), isolated=True)
-    store.write("zebrafinch", cwd=repository(folder("private/lib"), TEMPLATE))
+    store.call("project.update", project=(inner := repository(folder("private/lib"), TEMPLATE)))
+    store.write("zebrafinch", cwd=inner)
     assert found(store, cwd=library, scope="all") == ["Open words"]
 
 

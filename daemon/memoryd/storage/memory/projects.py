@@ -143,10 +143,13 @@ def _chosen(tx: Transaction, params: Change, reference: str | None, field: str =
     if reference and not os.path.isdir(reference if os.path.isabs(reference) else ""):
         return callers.named(tx, reference, field)
     asker = Change(cwd=reference) if reference else params
-    # The directory's own project, whatever a conversation or a folder around it is under.
-    known = aliases.recognise(tx, locate(asker.cwd)) if asker.cwd else callers.find(tx, asker).project
+    # The directory's project, whatever the conversation has been under.
+    known = callers.find(tx, Change(cwd=asker.cwd) if asker.cwd else asker).project
     if known:
         tx.check_reach("projects", known, field)
+    if known and asker.cwd and aliases.recognise(tx, locate(asker.cwd)) != known:
+        # An open repository inside this isolated one. Registered, it would be a way out.
+        return known
     return (
         callers.register(tx, locate(asker.cwd), known)
         if asker.cwd
