@@ -1,3 +1,11 @@
+-- Project to the default scope there, or to 'none'. It comes before `scope`, which was set in no project.
+ALTER TABLE groups ADD COLUMN scopes TEXT NOT NULL DEFAULT '{}';
+
+-- What was put away on purpose, and must not be quoted from elsewhere.
+CREATE INDEX memories_withdrawn ON memories (owner, updated_at) WHERE (hidden OR archive_reason = 'forgotten');
+CREATE INDEX snapshots_by_owner ON snapshots (owner, at);
+ALTER TABLE drafts ADD COLUMN discarded_at REAL;
+
 -- Rows of other tables that were taken out and can be brought back. No search, summary or prompt reads here.
 CREATE TABLE removed (
     n INTEGER PRIMARY KEY,
