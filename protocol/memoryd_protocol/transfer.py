@@ -39,7 +39,7 @@ from memoryd_protocol.memories import (
     State,
 )
 
-FORMAT, FORMAT_VERSION = "memoryd", 1
+FORMAT, FORMAT_VERSION = "memoryd", 2
 RecordId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
 Moment = Annotated[datetime, Meta(tz=True)]
 # Longer than what may be written, since a mask can be longer than the secret that it replaced.

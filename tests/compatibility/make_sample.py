@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.stores import scratch_home
+from generators import surface
 from memoryd.storage.db.database import migrations
 from memoryd_protocol.local import spool
 from support.daemon import MEMORYD, Daemon, eventually
@@ -52,6 +53,12 @@ def fill(client):
     client.call(
         "event.record", topic="compaction.end", event={"seq": 3, "text": "The build was fixed.", **TALK}
     )
+    record(client, seq=4, user="My locker word is quokka.", at="2026-03-02T09:10Z", **TALK)
+    [message] = [
+        hit for hit in client.recall("quokka", sources=["messages"], **SHOP).hits if "quokka" in hit.text
+    ]
+    client.call("memory.forget", id=message.id)
+    client.call("group.update", group="Release", scope="global", **SHOP)
     client.call("knowledge.apply", groups=["Release"], **TALK)
     sections(client, "talk", SHOP["cwd"])
     eventually(lambda: client.status().counts.drafts)
@@ -61,7 +68,12 @@ def fill(client):
 
 
 def main():
-    (sample := Path(__file__).with_name(f"format-{len(migrations())}")).mkdir()
+    number = str(len(migrations()))
+    if any(fact[:2] == ("migrations", number) for fact in surface.read(surface.SNAPSHOT.read_text())):
+        raise SystemExit(f"Format {number} is released, so its sample never changes.")
+    sample = Path(__file__).with_name(f"format-{number}")
+    shutil.rmtree(sample, ignore_errors=True)
+    sample.mkdir()
     with scratch_home() as root, closing(Daemon(root)) as daemon:
         fill(client := daemon.start().client)
         subprocess.run([MEMORYD, "export", sample / "export.jsonl"], check=True)

@@ -1,10 +1,12 @@
-"""Each folder here was written by a released version, with `make_sample.py`, and never changes."""
+"""Each folder here was written by `make_sample.py`, and never changes once its format is released."""
 
 import gzip
 import json
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
+import apsw
 import pytest
 
 from memoryd.storage.db.database import migrations
@@ -28,6 +30,14 @@ def holds(new, old):
     return new == old
 
 
+def contents(database):
+    with closing(apsw.Connection(str(database))) as db:
+        tables = db.execute("SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table'")
+        rows = {name: db.execute(f"SELECT * FROM {name}").fetchall() for (name,) in tables.fetchall()}
+        # Only a backup has `home_files`, and `sqlite_schema` says where the tables lie in the file.
+        return db.pragma("user_version"), rows | {"home_files": None, "sqlite_schema": None}
+
+
 def check_whole(sample, client, scratch):
     memoryd("export", scratch / "now.jsonl")
     now, then = (
@@ -39,6 +49,7 @@ def check_whole(sample, client, scratch):
     asked = {"project": "shop", "sources": ["memories"], "touch": False}
     assert found(client, "清理缓存", **asked) == ["发版前先跑 ruff，再清理缓存。"]
     assert found(client, "staging port", **asked) == ["Staging listens on port 6381."]
+    assert found(client, "quokka", scope="all", touch=False) == []
     assert client.call("identity.get")["soul"] == "Answer briefly.\n"
 
 
@@ -51,10 +62,15 @@ def test_its_home_opens_whole(sample, stopped_daemon, scratch):
     home = stopped_daemon.home
     home.create()
     home.database.write_bytes(gzip.decompress((sample / "memory.db.gz").read_bytes()))
+    version, rows = contents(home.database)
     for name in ("config.toml", "soul.md", "user.md"):
         (home.root / name).write_bytes((sample / name).read_bytes())
     client = stopped_daemon.start().client
     assert client.status().problems == []
+    saved = [
+        each["path"] for each in client.call("backup.list")["backups"] if each["occasion"] == "migration"
+    ]
+    assert [contents(path) for path in saved] == ([(version, rows)] if version < len(migrations()) else [])
     check_whole(sample, client, scratch)
 
     client.set_settings({"enabled": True})

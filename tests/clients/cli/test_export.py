@@ -50,7 +50,7 @@ def test_a_cut_newer_or_foreign_file_is_refused_by_name_and_changes_nothing(clie
     for content, problem in [
         (whole[:-10].encode(), "cut short"),
         ("".join(whole.splitlines(keepends=True)[:-1]).encode(), "cut short"),
-        (whole.replace('"version":1', '"version":2', 1).encode(), "has format 2"),
+        (whole.replace('"version":2', '"version":3', 1).encode(), "has format 3"),
         (whole.encode("gbk"), "not UTF-8"),
         (whole.encode("utf-16"), "not UTF-8"),
         (json.dumps({"some": "thing"}).encode(), "nothing that memoryd can import"),
