@@ -10,6 +10,9 @@ from msgspec import Meta
 from memoryd_protocol.common import Change, Id, Limit, Params, Result
 from memoryd_protocol.memories import Memory
 
+# Why a statement no longer holds. `chosen`: a person said so.
+Ground = Literal["left_behind", "new_value", "rival", "lifted", "retracted", "chosen"]
+
 
 class ListConflicts(Params, frozen=True):
     scope: Literal["all"] | None = None

@@ -23,6 +23,7 @@ from memoryd_protocol.common import (
     check_directory,
     check_not_blank,
 )
+from memoryd_protocol.conflicts import Ground
 from memoryd_protocol.drafts import DraftState
 from memoryd_protocol.errors import invalid
 from memoryd_protocol.events import Int64, Message, Role, Route, Topic
@@ -228,11 +229,36 @@ class SessionRecord(_Placed, frozen=True, tag="session"):
     applied: Choice | None = None
 
 
+class VerdictRecord(_Record, frozen=True, tag="verdict"):
+    """It must come after the two memories or drafts that it names."""
+
+    older: RecordId
+    newer: RecordId
+    ground: Ground
+    at: Moment
+    # Where it holds. With neither, everywhere.
+    project: RecordId | None = None
+    session: SessionId | None = None
+    reversed: bool = False
+
+    def __post_init__(self) -> None:
+        check_moments(self)
+
+
 class ErasedRecord(_Record, frozen=True, tag="erased"):
     id: Annotated[str, Meta(max_length=600)]
 
 
-Record = ProjectRecord | GroupRecord | MemoryRecord | EventRecord | DraftRecord | SessionRecord | ErasedRecord
+Record = (
+    ProjectRecord
+    | GroupRecord
+    | MemoryRecord
+    | EventRecord
+    | DraftRecord
+    | SessionRecord
+    | VerdictRecord
+    | ErasedRecord
+)
 
 
 class ReadExport(Params, frozen=True):

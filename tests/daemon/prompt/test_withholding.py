@@ -69,3 +69,24 @@ def test_an_old_instruction_is_not_crowded_out_and_the_rest_are_counted(client, 
     assert "release branch" in prompt
     left_out = newer - prompt.partition("<memory-context>")[2].count("Always use helper")
     assert (f"{left_out} more instructions exist" in prompt) == (left_out > 0) == (newer > 20)
+
+
+def test_a_narrower_memory_overrides_only_where_it_is_seen(client):
+    wide = client.write("The cache listens on port 6380", cwd="/p", pin="core").id
+    narrow = client.write("The cache listens on port 6390", cwd="/p", session="a", scope="session").id
+    client.call("conflict.settle", keep=narrow, drop=wide, cwd="/p", session="a")
+    here, elsewhere = (first_prompt(client, session, "/p") for session in "ab")
+    assert ("6390" in here, "6380" in here) == (True, False)
+    assert ("6390" in elsewhere, "6380" in elsewhere) == (False, True)
+    client.forget(narrow)
+    assert "6380" in first_prompt(client, "a", "/p")
+
+
+def test_what_the_user_asked_an_agent_to_save_counts_as_theirs(client):
+    asked, own = (
+        client.write(text, cwd="/p", session="a", agent="codex").id
+        for text in ("The on-call number is 555-0100", "The build takes four minutes")
+    )
+    record(client, "a", 1, "Remember that the on-call number is 555-0100", cwd="/p", tools=["memory_write"])
+    assert drafts(client, "/p") == []
+    assert (client.get(asked).confirmed, client.get(own).confirmed) == (True, False)

@@ -27,13 +27,21 @@ def unsaved(proposals: Sequence[Proposal], saved: Sequence[str], tools: Iterable
     """
     if not saved and not wrote(tools):
         return list(proposals)
-    left = {position: terms(each.text) for position, each in enumerate(proposals) if each.signal == STANDING}
-    accounted = set()
-    for memory in map(terms, saved):
-        restated = {position: _restated(instruction, memory) for position, instruction in left.items()}
+    done = accounted(proposals, saved)
+    return [
+        each for position, each in enumerate(proposals) if each.signal == STANDING and position not in done
+    ]
+
+
+def accounted(proposals: Sequence[Proposal], saved: Sequence[str]) -> dict[int, int]:
+    """The positions of the user's instructions that were saved, each with that of its memory."""
+    asked = {position: terms(each.text) for position, each in enumerate(proposals) if each.signal == STANDING}
+    pairs = {}
+    for place, memory in enumerate(map(terms, saved)):
+        restated = {position: _restated(instruction, memory) for position, instruction in asked.items()}
         if restated and max(restated.values()) >= 0.5:
-            accounted.add(max(restated, key=restated.__getitem__))
-    return [proposals[position] for position in left if position not in accounted]
+            pairs[max(restated, key=restated.__getitem__)] = place
+    return pairs
 
 
 def wrote(tools: Iterable[str]) -> bool:

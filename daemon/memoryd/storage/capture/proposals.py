@@ -5,16 +5,19 @@ from __future__ import annotations
 from datetime import timedelta
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from memoryd.messages.capture import ArrivedTurn, Backlog, Proposal, Proposals
 from memoryd.rules.capture import drafts as capturing
 from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage.capture import drafts
 from memoryd.storage.db.transaction import Transaction, new_id, unpacked
 from memoryd.storage.search import similarity
-from memoryd.storage.tables import callers, memories
+from memoryd.storage.tables import callers, memories, removed
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import notices
 from memoryd_protocol.common import Params
+from memoryd_protocol.memories import Memory, Origin
 
 _CURSOR = "cursor.draft-capture"
 _TURNS_AT_ONCE, _CHARS_AT_ONCE = 32, 200_000
@@ -62,8 +65,16 @@ def _draft_from_turn(tx: Transaction, arrival: int, proposals: list[Proposal]) -
         if not caller.file.auto_sink:
             return
         saved = _saved_during(tx, session, seq, anonymously=capturing.wrote(unpacked(tools)))
-        for proposal in capturing.unsaved(proposals, saved, unpacked(tools)):
-            if not _is_known(tx, caller, proposal):
+        texts = [" ".join([memory.title, memory.text, *memory.cues]) for memory in saved]
+        for asked_for in (
+            saved[n] for n in capturing.accounted(proposals, texts).values() if not saved[n].confirmed
+        ):
+            origin = Origin(by="person", session=session, turn=seq, reason="the user asked for it")
+            memories.save(tx, asked_for, replace(asked_for, confirmed=True), "updated", origin)
+        # A message may have been removed since it was read.
+        unwanted = {row["role"] for row in removed.chosen_in_turn(tx, session, seq)}
+        for proposal in capturing.unsaved(proposals, texts, unpacked(tools)):
+            if proposal.role not in unwanted and not _is_known(tx, caller, proposal):
                 draft = {
                     "id": new_id(),
                     "text": proposal.text,
@@ -77,7 +88,7 @@ def _draft_from_turn(tx: Transaction, arrival: int, proposals: list[Proposal]) -
                 tx.notices[notices.DRAFT_CHANGED].append(draft["id"])
 
 
-def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool) -> list[str]:
+def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool) -> list[Memory]:
     began = tx.value(
         "SELECT min(at, arrived_at) FROM events WHERE session = ? AND topic = 'turn.end' AND seq < ?"
         " ORDER BY seq DESC LIMIT 1",
@@ -90,10 +101,9 @@ def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool)
         # A write through MCP names no session.
         latest = "SELECT memory, session, at FROM revisions ORDER BY n DESC LIMIT 20"
         ids = tx.column(f"SELECT memory FROM ({latest}) WHERE session IS NULL AND at >= ?", began or 0)
-    saved = [
+    return [
         memory for memory in memories.by_ids(tx, ids) if memory.state == "active" and memory.kind != "episode"
     ]
-    return [" ".join([memory.title, memory.text, *memory.cues]) for memory in saved]
 
 
 def _is_known(tx: Transaction, caller: Caller, proposal: Proposal) -> bool:

@@ -12,7 +12,7 @@ from memoryd.rules.text.sameness import canonical
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import edits
 from memoryd.storage.search import similarity
-from memoryd.storage.tables import callers, memories
+from memoryd.storage.tables import callers, memories, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.memories import LISTED, LIVE
 from memoryd_protocol import notices
@@ -36,6 +36,7 @@ def dismiss(tx: Transaction, params: DismissConflict) -> Done:
     if one == other:
         raise invalid("ids", "must be those of two different memories")
     tx.run("INSERT OR IGNORE INTO distinct_pairs VALUES (?, ?)", one, other)
+    verdicts.reverse(tx, one, other)
     tx.notices[notices.MEMORY_CHANGED] += [one, other]
     return Done()
 
@@ -59,6 +60,8 @@ def settle(tx: Transaction, params: SettleConflict) -> Memory:
     else:
         # Those who do not see the survivor would be left with neither.
         dismiss(tx, DismissConflict(ids=(keep.id, drop.id)))
+        tx.run("DELETE FROM verdicts WHERE older = ? AND newer = ?", drop.id, keep.id)
+        verdicts.add(tx, drop.id, keep.id, "chosen", tx.now, keep.project, keep.session)
     memories.save(tx, keep, heir, "updated", origin)
     return drop
 

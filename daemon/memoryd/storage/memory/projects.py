@@ -106,6 +106,7 @@ def link(tx: Transaction, params: LinkProject) -> Project:
         "groups",
         "snapshots",
         "removed",
+        "verdicts",
     ):
         tx.update(table, "project", source, {"project": target})
     tx.update("snapshots", "owner", f"project:{source}", {"owner": f"project:{target}"})

@@ -11,7 +11,7 @@ from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import pinned
 from memoryd.storage.prompt import material, reminders, sections, withheld
 from memoryd.storage.summaries import episodes
-from memoryd.storage.tables import callers, groups, memories
+from memoryd.storage.tables import callers, groups, memories, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import machine_text
 from memoryd_protocol.drafts import Draft
@@ -35,7 +35,8 @@ def news(tx: Transaction, params: GetContext) -> News | None:
     arrived = shown.get("project") not in (None, "", caller.project)
     ids = [*sections.ids_in(shown, "memory"), *sections.ids_in(shown, "title")]
     changed = memories.select(tx, "id IN (SELECT value FROM json_each(?)) AND +revision > ?", ids, since)
-    visible = [memory for memory in changed if _is_visible(caller, grounds, memory)]
+    outdated = verdicts.against(tx, caller, [*ids, *sections.ids_in(shown, "draft")])
+    visible = [each for each in changed if _is_visible(caller, grounds, each) and each.id not in outdated]
     injecting = caller.file.inject.enabled
     kept_back = withheld.load(tx, caller)
     instructions, other_drafts, pending = _drafts(tx, caller)
@@ -44,8 +45,10 @@ def news(tx: Transaction, params: GetContext) -> News | None:
         grounds=grounds,
         shown=shown,
         changed=visible,
-        gone=[*_gone(tx, shown, ids), *(memory.id for memory in changed if memory not in visible)],
-        added=_added(tx, caller, grounds, 0 if arrived else since) if injecting else Pool(),
+        gone=[*_gone(tx, shown, ids), *outdated, *(memory.id for memory in changed if memory not in visible)],
+        added=material.holding(tx, caller, _added(tx, caller, grounds, 0 if arrived else since))
+        if injecting
+        else Pool(),
         relevant=list(filter(None, map(kept_back.cleared, _relevant(tx, caller, grounds, params))))
         if injecting
         else [],
@@ -110,7 +113,7 @@ def _relevant(tx: Transaction, caller: Caller, grounds: Grounds, params: GetCont
         own = memory.kind == "episode" and caller.session and memory.origin.session == caller.session
         return bool(own) and (episodes.CHECKPOINT_TAG in memory.tags or not epoch)
 
-    return [memory for memory in found if not is_in_conversation(memory)]
+    return [memory for memory in verdicts.holding(tx, caller, found) if not is_in_conversation(memory)]
 
 
 def _checkpoint(tx: Transaction, params: GetContext, cursor: int) -> str | None:

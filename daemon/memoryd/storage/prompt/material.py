@@ -8,7 +8,7 @@ from memoryd.storage.db.transaction import Transaction, marks
 from memoryd.storage.memory import pinned
 from memoryd.storage.memory.pinned import BY_PRIORITY, LEAST_CANDIDATES, NOT_LOADED
 from memoryd.storage.prompt import last_time, withheld
-from memoryd.storage.tables import group_lists, groups, knowledge, memories
+from memoryd.storage.tables import group_lists, groups, knowledge, memories, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.memories import LIVE
 from memoryd_protocol.memories import Memory
@@ -43,10 +43,14 @@ def material(tx: Transaction, caller: Caller, agent: str | None) -> Material:
     kept_back = withheld.load(tx, caller)
     return Material(
         grounds=basis,
-        pools=pools,
+        pools={name: holding(tx, caller, pool) for name, pool in pools.items()},
         listings=_listings(tx, caller, basis) if settings.index else [],
         last_time=last_time.find(tx, caller, kept_back) if settings.last_time else None,
     )
+
+
+def holding(tx: Transaction, caller: Caller, pool: Pool) -> Pool:
+    return Pool(memories=verdicts.holding(tx, caller, pool.memories), more=pool.more)
 
 
 def picked(tx: Transaction, basis: Grounds) -> list[Memory]:
@@ -84,5 +88,5 @@ def _listings(tx: Transaction, caller: Caller, basis: Grounds) -> list[Listing]:
                 loaded_files.tag(basis.agent),
                 most,
             )
-        listings.append(Listing(group=group, top=top))
+        listings.append(Listing(group=group, top=verdicts.holding(tx, caller, top)))
     return listings

@@ -31,6 +31,7 @@ from memoryd_protocol.transfer import (
     ReadExport,
     Record,
     SessionRecord,
+    VerdictRecord,
 )
 
 _ROWS_IN_A_PAGE = 200
@@ -140,6 +141,12 @@ def _draft(tx: Transaction, n: int) -> Record:
     return DraftRecord(**fields, everywhere=not draft.project, original=original, proposal=proposal)
 
 
+def _verdict(tx: Transaction, n: int) -> Record:
+    columns = VerdictRecord.__struct_fields__
+    [row] = tx.rows(f"SELECT {', '.join(columns)} FROM verdicts WHERE n = ?", n)
+    return msgspec.convert(dict(zip(columns, row, strict=True), type="verdict"), VerdictRecord, strict=False)
+
+
 def _session(tx: Transaction, id: str) -> Record:
     [(project, agent, route, bound, chose)] = tx.rows(
         "SELECT project, agent, route, (SELECT name FROM groups WHERE n = group_n), chose FROM sessions WHERE id = ?",
@@ -175,5 +182,6 @@ _PARTS: dict[str, tuple[str, str, str, Callable[[Transaction, Any], Record]]] = 
     "snapshots": ("snapshots", "id", "project = ?2", _snapshot),
     "events": ("events", "n", "project = ?2", _event),
     "drafts": ("drafts", "n", "+project = ?2", _draft),
+    "verdicts": ("verdicts", "n", "project = ?2", _verdict),
     "sessions": ("sessions", "id", "project = ?2", _session),
 }

@@ -14,7 +14,7 @@ from memoryd.messages.runs import CloseRun, OpenRun
 from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage.capture import events, private
 from memoryd.storage.db.transaction import Transaction, new_id
-from memoryd.storage.tables import callers, erased_ids, groups, removed, runs
+from memoryd.storage.tables import callers, erased_ids, groups, removed, runs, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.erased_ids import PROJECT, SESSION
 from memoryd.storage.transfer import memory_records
@@ -42,6 +42,7 @@ from memoryd_protocol.transfer import (
     ProjectRecord,
     Record,
     SessionRecord,
+    VerdictRecord,
 )
 
 KIND = "import"
@@ -112,6 +113,8 @@ def _add(tx: Transaction, places: Places, record: Record) -> str:
             return _add_event(tx, places, record)
         case DraftRecord():
             return _add_draft(tx, places, record)
+        case VerdictRecord():
+            return _add_verdict(tx, places, record)
         case SessionRecord():
             return _add_session(tx, places, record)
         case ErasedRecord():
@@ -234,6 +237,17 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
         about = "SELECT 'lessons', n, ? FROM memories WHERE id = ?"
         tx.run(f"INSERT OR IGNORE INTO refine_queue (stage, memory, at) {about}", record.at, record.about[0])
     tx.notices[notices.DRAFT_CHANGED].append(record.id)
+    return "created"
+
+
+def _add_verdict(tx: Transaction, places: Places, record: VerdictRecord) -> str:
+    refuse_if_erased(tx, record.older, record.newer)
+    project = record.project and places.project(record.project, None)
+    is_new = verdicts.add(tx, record.older, record.newer, record.ground, record.at, project, record.session)
+    if record.reversed:
+        tx.run("UPDATE verdicts SET reversed = 1 WHERE older = ? AND newer = ?", record.older, record.newer)
+    if not is_new:
+        raise SkipError(ALREADY_HERE)
     return "created"
 
 

@@ -28,3 +28,20 @@ CREATE TABLE removed (
 CREATE INDEX removed_by_cause ON removed (cause, source);
 CREATE INDEX removed_by_id ON removed (id);
 CREATE INDEX removed_by_turn ON removed (session, seq);
+
+-- A memory or a draft that a later one has outdated, for those who see `owner`. A reversed verdict stays, so that
+-- it is not reached again.
+CREATE TABLE verdicts (
+    n INTEGER PRIMARY KEY,
+    older TEXT NOT NULL,
+    newer TEXT NOT NULL,
+    ground TEXT NOT NULL,
+    project TEXT REFERENCES projects ON DELETE CASCADE,
+    session TEXT,
+    owner TEXT NOT NULL AS (coalesce('session:' || session, 'project:' || project, 'global')),
+    at REAL NOT NULL,
+    reversed INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (older, newer)
+) STRICT;
+CREATE INDEX verdicts_by_newer ON verdicts (newer);
+CREATE INDEX verdicts_by_owner ON verdicts (owner, at);
