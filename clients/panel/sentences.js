@@ -11,7 +11,7 @@ const CHINESE = {
   "{}, is cold, and has importance {} and quality {}": "{}，已冷却，重要度为 {}，质量为 {}",
   "it was archived for {} days": "已归档 {} 天",
   "undo of run {}": "撤销运行 {}",
-  "its conversation's import was undone": "其对话的导入已被撤销",
+  "it was made from an import that was undone": "它所依据的导入已被撤销",
   "said by the {}": "出自{}",
   "the original was {}": "原内容{}",
   "compared with {}": "已与 {} 条比较",
@@ -67,8 +67,10 @@ const CHINESE = {
   "the setting `{}` is false": "设置 `{}` 已关闭",
   "the setting `summary.mode` is off": "总结已关闭",
   "memory is switched off": "记忆已关闭",
-  "memory is switched off in this project, so nothing was stored; see `memoryd project on`":
-    "此项目的记忆已关闭，没有保存任何内容；可用 `memoryd project on` 开启",
+  "memory is switched off in this project or conversation, or paused, so nothing was stored; see `memoryd project on` and `memoryd resume`":
+    "此项目或对话的记忆已关闭或已暂停，没有保存任何内容；可用 `memoryd project on` 或 `memoryd resume` 开启",
+  "memory is paused, so nothing was stored; see `memoryd resume`":
+    "记忆已暂停，没有保存任何内容；可用 `memoryd resume` 恢复",
   "the memories that this draft is about have changed; discard it": "这条草稿涉及的记忆已有改动，请丢弃它",
   "draft {} has already become memory {}": "草稿 {} 已成为记忆 {}",
   "memory {} is archived already": "记忆 {} 已归档",
