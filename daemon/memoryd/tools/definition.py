@@ -48,6 +48,9 @@ class Call:
         if issubclass(method.params, Change):
             caller |= {"by": "agent", "request_id": request.request_id}
             arguments = {"reason": request.reason} | arguments
+        else:
+            # A read has no `by`, and one that names no agent would be a person's.
+            caller["agent"] = request.agent or "tool"
         params = codec.convert(arguments | caller, method.params)
         method.check_asker(cast(Params, params))
         return await self.port.call(method, params)

@@ -77,7 +77,7 @@ def find(tx: Transaction, prefix: str, asker: Params) -> Memory | None:
     message = _load(tx, id)
     caller = callers.find(tx, asker)
     apart = caller.isolated or callers.is_isolated(tx, message.project)
-    if asker.agent and apart and caller.project != message.project:
+    if asker.writer == "agent" and apart and caller.project != message.project:
         raise MemorydError("refused", "that message is on the other side of an isolation", "id")
     return message
 
