@@ -48,5 +48,5 @@ class ProjectFile(Result, frozen=True, kw_only=True):
     digest: str | None = None
     # The keys that would widen something, and are at their defaults until the file is trusted.
     untrusted: list[str] = field(default_factory=list)
-    # If the file is broken: where and how. The defaults then apply.
+    # If the file is broken: where and how. The settings are then at their narrowest.
     problem: str | None = None

@@ -41,13 +41,15 @@ def test_the_documented_file_loads_as_windows_saves_it_and_reloads(client, proje
         ("# 中文".encode("gbk"), "not UTF-8"),
     ],
 )
-def test_a_broken_file_is_reported_with_its_line_and_defaults_apply(client, project, content, named):
+def test_a_broken_file_is_reported_with_its_line_and_widens_nothing(client, project, content, named):
     cwd = project(content)
-    client.write("still works", cwd=cwd)
+    client.write("still works", pin="core")
+    client.call("project.update", cwd=cwd)
     [problem] = client.status().problems
     assert named in problem
-    assert "still works" in first_prompt(client, "s", cwd)
+    assert "still works" not in first_prompt(client, "s", cwd)
     project("")
+    assert "still works" in first_prompt(client, "t", cwd)
     assert client.status().problems == []
 
 

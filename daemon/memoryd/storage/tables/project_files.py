@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import stat
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from memoryd.storage.db.transaction import Transaction
 from memoryd_protocol.local import versions
 from memoryd_protocol.local.places import Place
-from memoryd_protocol.project_file import ProjectFile
+from memoryd_protocol.project_file import Inject, ProjectFile, ProjectSettings, Timeline
 
 _LARGEST_BYTES = 64 * 1024
 NO_FILE = ProjectFile()
@@ -72,8 +73,21 @@ def _read(path: Path, version: tuple[int, ...]) -> ProjectFile:
     except OSError as error:
         return _broken(path, f"cannot be read: {error.strerror}")
     except BrokenFileError as error:
-        return _broken(path, str(error))
+        return _broken(path, str(error), text)
 
 
-def _broken(path: Path, problem: str) -> ProjectFile:
-    return ProjectFile(path=str(path), problem=f"{path} {problem}. The defaults apply there.")
+def _broken(path: Path, problem: str, text: str | None = None) -> ProjectFile:
+    """What it meant is unknown, so it widens nothing. Deliberate writes stop only if it may have limited them."""
+
+    def may_state(key: str) -> bool:
+        return text is None or "\0" in text or bool(re.search(rf"(?m)(?:^|[{{,] *)[\"']?{key}", text))
+
+    settings = ProjectSettings(
+        auto_sink=False,
+        inject=Inject(enabled=False),
+        timeline=Timeline(day=False, week=False, month=False, year=False),
+        layers=() if may_state("layers") else NO_FILE.settings.layers,
+        max_entries=0 if may_state("max_entries") else None,
+    )
+    problem = f"{path} {problem}. Until it is mended, nothing is injected or drafted there."
+    return ProjectFile(path=str(path), settings=settings, problem=problem)
