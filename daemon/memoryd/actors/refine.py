@@ -135,7 +135,7 @@ class Refine(Actor):
     async def _work(self, stages: list[Stage], progress: Progress) -> None:
         calls: Counter[str] = Counter()
         skip: list[int] = []
-        failure, in_a_row = None, 0
+        failure, held, in_a_row = None, None, 0
         while in_a_row < _MOST_SETBACKS_IN_A_ROW:
             stages = [stage for stage in stages if not progress.scheduled or calls[stage] < _SCHEDULED_CALLS]
             work = await self._next(stages, skip, scheduled=progress.scheduled)
@@ -146,6 +146,13 @@ class Refine(Actor):
             try:
                 skip += await self._commit(task, await self._findings(task, progress), progress)
                 in_a_row = 0
+            except HeldError as error:
+                # Scheduled work goes on for the routes that are not held.
+                if not (progress.scheduled and task.target.tickets):
+                    raise
+                held = error
+                skip += task.target.tickets.values()
+                calls[task.target.job] -= 1
             except (UnusableError, _FailedError) as error:
                 unusable = isinstance(error, UnusableError)
                 setback = refining.Setback(
@@ -156,6 +163,8 @@ class Refine(Actor):
                 failure, in_a_row = f"{task.target.job}: {error}", in_a_row + 1
         if failure:
             raise MemorydError("unavailable", failure)
+        if held:
+            raise held
 
     async def _note_unrouted(self, work: Work, progress: Progress, *, idle: bool) -> None:
         if work.unrouted:
