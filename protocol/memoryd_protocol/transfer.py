@@ -179,6 +179,13 @@ class MessageRecord(Message, frozen=True):
     removed: bool = False
 
 
+class HistoryRecord(_Record, frozen=True, tag="history"):
+    """The rest of a history that is too large for one request. It is older than all that came before it."""
+
+    memory: RecordId
+    history: list[PastChange]
+
+
 class EventRecord(_Placed, frozen=True, tag="event"):
     """A turn, usually. Topic, session and seq identify it, as they do a published event."""
 
@@ -253,6 +260,7 @@ Record = (
     ProjectRecord
     | GroupRecord
     | MemoryRecord
+    | HistoryRecord
     | EventRecord
     | DraftRecord
     | SessionRecord

@@ -82,14 +82,17 @@ def test_stored_text_cannot_forge_the_structure_of_markdown(client, memoryd, wri
         assert ["# Forged\n<script>" in token.content for token in tokens if token.type == "fence"] == [True]
 
 
-def test_a_history_too_large_to_send_loses_only_its_oldest_versions(client, memoryd, scratch):
+def test_a_history_too_large_for_one_request_arrives_whole_and_in_order(client, memoryd, scratch):
     history = [{"at": "2020-01-01T00:00:00Z", "before": {"text": f"{n} " + "." * 19_000}} for n in range(400)]
     record = {"type": "memory", "id": "a" * 16, "text": "The newest", "scope": "global", "history": history}
     lines = [{"type": "header", "format": "memoryd", "version": 1}, record, {"type": "end", "records": 1}]
     (file := scratch / "export.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    [left_out] = memoryd.json("import", str(file))["sources"][0]["reasons"].values()
-    assert 0 < left_out < 100
-    assert client.history("a" * 16).revisions[0].before.text.startswith(f"{left_out} ")
+    assert memoryd.json("import", str(file))["sources"][0]["reasons"] == {}
+    memoryd("import", str(file))
+    memoryd("export", str(again := scratch / "again.jsonl"))
+    [kept] = [each for each in map(json.loads, again.read_text().splitlines()) if each["type"] == "memory"]
+    assert [each["before"] for each in kept["history"][:400]] == [each["before"] for each in history]
+    assert len(kept["history"]) <= 401
 
 
 def test_a_process_that_is_off_imports_nothing(memoryd, daemon, scratch):

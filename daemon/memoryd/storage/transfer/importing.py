@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -36,9 +37,11 @@ from memoryd_protocol.transfer import (
     ErasedRecord,
     EventRecord,
     GroupRecord,
+    HistoryRecord,
     Imported,
     ImportRecords,
     MemoryRecord,
+    MessageRecord,
     ProjectRecord,
     Record,
     SessionRecord,
@@ -101,6 +104,8 @@ def _add(tx: Transaction, places: Places, record: Record) -> str:
     match record:
         case MemoryRecord():
             return memory_records.add(tx, places, record)
+        case HistoryRecord():
+            return memory_records.add_older_history(tx, record)
         case ProjectRecord():
             known = recognise(tx, record)
             Places(tx, [record]).project(record.id, None)
@@ -160,8 +165,18 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     if private.keeps_out(tx, record.session, record.messages):
         raise SkipError("its conversation is not to be remembered")
     identity = {"session": record.session, "topic": record.topic, "seq": record.seq}
-    if tx.value("SELECT 1 FROM events WHERE session = ? AND topic = ? AND seq = ?", *identity.values()):
-        raise SkipError(ALREADY_HERE)
+    said = [Message(role=each.role, text=each.text, name=each.name, ref=each.ref) for each in record.messages]
+    digest = bytes.fromhex(record.digest or "") or events.digest(said)
+    stored = tx.rows(
+        "SELECT n, digest, project, run FROM events WHERE session = ? AND topic = ? AND seq = ?",
+        *identity.values(),
+    )
+    known = 0
+    for _, stored_digest, _, run in stored:
+        # A turn that was imported while it ran has only its first messages.
+        lengths = range(1, len(said)) if run and stored_digest != digest else ()
+        if not (known := next((n for n in lengths if events.digest(said[:n]) == stored_digest), 0)):
+            raise SkipError(ALREADY_HERE)
     # A transcript need not number its turns as the harness did when it published them.
     # Where `seq` is a time in milliseconds, it is when the turn began.
     began = "min(at, iif(seq > 1e12, seq / 1e3, at))"
@@ -175,18 +190,15 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
         project = places.project(record.project, None)
     else:
         project = places.of_turn(record.session, record.cwd, record.at)
-    digest = events.digest(
-        [Message(role=each.role, text=each.text, name=each.name, ref=each.ref) for each in record.messages]
-    )
     row = identity | {"project": project, "at": record.at, "agent": record.agent, "arrived_at": tx.now}
-    arrival = tx.insert(
-        "events",
-        row
-        | {"digest": bytes.fromhex(record.digest or "") or digest, "tools": record.tools, "run": tx.run_id},
-    )
+    if known:
+        [(arrival, _, row["project"], _)] = stored
+        tx.update("events", "n", arrival, {"digest": digest, "tools": record.tools, "at": record.at})
+        _add_messages(tx, arrival, row, record.messages[known:], [])
+        return "merged"
+    arrival = tx.insert("events", row | {"digest": digest, "tools": record.tools, "run": tx.run_id})
     if not callers.project_of_session(tx, record.session):
         callers.note_session(tx, Caller(project, record.session), record.agent)
-    taken = "SELECT 1 FROM messages WHERE id = ?1 UNION ALL SELECT 1 FROM erased WHERE id = ?1"
     # An earlier import of the turn was undone. This one takes its place, and what was removed of it stays so.
     turn = record.session, record.seq
     chosen = removed.chosen_in_turn(tx, *turn) if record.messages else []
@@ -199,7 +211,21 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
             project,
             each["id"],
         )
-    for message in record.messages:
+    _add_messages(tx, arrival, row, record.messages, chosen)
+    return "created"
+
+
+def _add_messages(
+    tx: Transaction,
+    arrival: int,
+    row: dict[str, Any],
+    messages: Sequence[MessageRecord],
+    chosen: list[dict[str, Any]],
+) -> None:
+    """`chosen` are those of the turn that a person has removed."""
+    taken = "SELECT 1 FROM messages WHERE id = ?1 UNION ALL SELECT 1 FROM erased WHERE id = ?1"
+    turn = row["session"], row["seq"]
+    for message in messages:
         is_removed = any((each["role"], each["text"]) == (message.role, message.text) for each in chosen)
         if not (is_removed or tx.value(taken, message.id or erased_ids.of_message(*turn, message.role))):
             id = message.id or new_id()
@@ -207,7 +233,6 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
             if message.removed:
                 removed.take(tx, "messages", id, "id = ?", id)
     tx.notices[EVENT_STORED].append(str(arrival))
-    return "created"
 
 
 def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:

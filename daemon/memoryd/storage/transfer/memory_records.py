@@ -24,7 +24,7 @@ from memoryd.storage.transfer.skipping import (
 from memoryd_protocol import codec
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory, Origin
-from memoryd_protocol.transfer import MemoryRecord, PastChange, check_moments
+from memoryd_protocol.transfer import HistoryRecord, MemoryRecord, PastChange, check_moments
 
 _BY_IMPORT = Origin(by="import")
 
@@ -60,6 +60,30 @@ def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
     _add_history(tx, incoming, record.history)
     _link(tx, memories.arrive(tx, incoming, _BY_IMPORT), record)
     return "created"
+
+
+def add_older_history(tx: Transaction, record: HistoryRecord) -> str:
+    id = record.memory
+    arrived = tx.value(
+        "SELECT 1 FROM revisions WHERE memory = ?1 AND run = ?2 AND action = ?3"
+        " UNION ALL SELECT 1 FROM snapshots WHERE id = ?1 AND run = ?2",
+        *(id, tx.run_id, memories.IMPORTED),
+    )
+    found = memories.by_ids(tx, [id]) or [each.memory for each in deletion.snapshots(tx, "id = ?", id)]
+    if not (arrived and found):
+        raise SkipError("its memory did not arrive with this import")
+    _check_history(found[0], record.history)
+    # A history is read in the order of its rows, so the newer ones move behind these.
+    newer = tx.column("SELECT n FROM revisions WHERE memory = ? ORDER BY n", id)
+    _add_history(tx, found[0], record.history)
+    columns = "memory, action, at, session, origin, run, before"
+    for n in newer:
+        moved = tx.value(
+            f"INSERT INTO revisions ({columns}) SELECT {columns} FROM revisions WHERE n = ? RETURNING n", n
+        )
+        tx.run("DELETE FROM revisions WHERE n = ?", n)
+        tx.run("UPDATE memories SET revision = ? WHERE id = ? AND revision = ?", moved, id, n)
+    return "merged"
 
 
 def _as_memory(tx: Transaction, places: Places, record: MemoryRecord) -> Memory:
