@@ -38,7 +38,7 @@ def erase_memory(tx: Transaction, params: ChangeMemory) -> Erased:
     counts = _destroy_memories(tx, [memory])
     counts["spool_files"] = _sweep_spool(tx, lambda text, _: any(scent.is_in(text) for scent in smelt))
     quoting = traces.quoting(tx, smelt, {memory.origin.session})
-    return _finish(
+    return finish(
         tx, counts, chain(quoting, traces.linked(tx, [memory], []), traces.equal(tx, memory)), smelt
     )
 
@@ -57,7 +57,7 @@ def _erase_message(tx: Transaction, message: Memory) -> Erased:
     drafts = tx.column("SELECT id FROM removed WHERE cause = ? AND source = 'drafts'", message.id)
     counts += _destroy_drafts(tx, f"id {_AMONG}", drafts) + _destroy_messages(tx, "id = ?", message.id)
     counts["spool_files"] = _sweep_spool(tx, lambda text, _: any(scent.is_in(text) for scent in smelt))
-    return _finish(
+    return finish(
         tx, counts, chain(traces.quoting(tx, smelt, set()), traces.linked(tx, [], [message.id])), smelt
     )
 
@@ -126,7 +126,7 @@ def erase_traces(tx: Transaction, params: EraseTraces) -> Erased:
         if id in ids("backup"):
             path.unlink()
             counts["backups"] += 1
-    return _finish(
+    return finish(
         tx, counts, chain(traces.quoting(tx, smelt, set()), traces.linked(tx, doomed, ids("message"))), smelt
     )
 
@@ -158,7 +158,7 @@ def erase_again(tx: Transaction, erased: list[str]) -> None:
     for project in tx.column(f"SELECT id FROM projects WHERE id {_AMONG}", erased_ids.projects_among(ids)):
         _destroy_project(tx, project)
     erased_ids.add(tx, ids)
-    _finish(tx, Counter(), ())
+    finish(tx, Counter(), ())
 
 
 def scrub(db: Connection) -> None:
@@ -208,7 +208,7 @@ def _erase_sessions(
     tx.run(f"DELETE FROM removed WHERE {condition}", value)
     counts["sessions"] = _destroy_sessions(tx, sessions)
     found = chain(traces.quoting(tx, smelt, set()), traces.linked(tx, own, said), traces.named(tx, edited))
-    return _finish(tx, counts, found, smelt)
+    return finish(tx, counts, found, smelt)
 
 
 def _destroy_project(tx: Transaction, project: str) -> None:
@@ -320,7 +320,7 @@ def _put_away(tx: Transaction, trace: Trace, smelt: Sequence[Scent]) -> None:
                 memories.save(tx, memory, replace(memory, hidden=True), "updated", origin)
 
 
-def _finish(
+def finish(
     tx: Transaction, counts: Counter[str], found: Iterable[Trace], smelt: Sequence[Scent] = ()
 ) -> Erased:
     unique = {trace.id: trace for trace in found}

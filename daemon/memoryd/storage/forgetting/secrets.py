@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -29,6 +29,24 @@ class _Holder(NamedTuple):
     json: tuple[str, ...] = ()
 
 
+# The migration that brought today's rules noted each table's last row. Later rows were masked as they came in.
+_LAST = "coalesce((SELECT value FROM meta WHERE key = 'unmasked.{}'), 9e18)".format
+_OLD_MEMORIES = (
+    f"(SELECT id FROM memories WHERE n <= {_LAST('memories')}"
+    f" UNION SELECT memory FROM revisions WHERE n <= {_LAST('revisions')})"
+)
+# An edit, a deletion or a removal copies old words into a new row.
+_MAY_BE_OLD = {
+    "memories": f"id IN {_OLD_MEMORIES}",
+    "revisions": f"memory IN {_OLD_MEMORIES}",
+    "snapshots": f"{_LAST('revisions')} > 0",
+    "messages": f"event <= {_LAST('events')}",
+    "drafts": f"rowid <= {_LAST('drafts')} OR about ->> 0 IN {_OLD_MEMORIES}",
+    "removed": f"coalesce(event, 1) <= {_LAST('events')}",
+    "runs": f"n <= {_LAST('runs')}",
+    "decisions": f"n <= {_LAST('decisions')}",
+}
+
 # By what a person calls a row.
 _HOLDERS = {
     "memory": _Holder("memories", "id", ("text", "title", "key", "bucket"), ("tags", "cues", "origin")),
@@ -44,7 +62,8 @@ _HOLDERS = {
 
 
 def count(db: Connection) -> int:
-    return sum(1 for _ in _found(db))
+    """Reads only what may have been stored under older rules, since `doctor` asks every time."""
+    return sum(1 for _ in _found(db, _MAY_BE_OLD))
 
 
 def list_all(tx: Transaction, _: Params) -> Secrets:
@@ -62,6 +81,8 @@ def mask(tx: Transaction, params: MaskSecrets) -> Erased:
     found = [each for each in _found(tx.db) if f"{each[0]}:{each[1]}" not in spared]
     for kind, id, row, safe in found:
         _rewrite(tx, kind, id, {name: value for name, value in safe.items() if value != row[name]})
+    if not spared:
+        tx.run("UPDATE meta SET value = 0 WHERE key GLOB 'unmasked.*'")
     if found:
         # Copies that are made again when they are needed.
         tx.run("UPDATE sessions SET sections = NULL")
@@ -71,15 +92,19 @@ def mask(tx: Transaction, params: MaskSecrets) -> Erased:
                 codec.dumps(masked(unpacked(result))).decode(),
                 id,
             )
-    return erasure._finish(tx, Counter(masked=len(found)), ())
+    return erasure.finish(tx, Counter(masked=len(found)), ())
 
 
-def _found(db: Connection) -> Iterator[tuple[str, Any, dict[str, Any], dict[str, Any]]]:
+def _found(
+    db: Connection, among: Mapping[str, str] = {}
+) -> Iterator[tuple[str, Any, dict[str, Any], dict[str, Any]]]:
     for kind, (table, key, plain, json) in _HOLDERS.items():
         # `doctor` may look at a database that no daemon has migrated yet.
         if not db.table_exists(None, table):
             continue
-        for id, *values in db.execute(f"SELECT {', '.join((key, *plain, *json))} FROM {table}"):
+        for id, *values in db.execute(
+            f"SELECT {', '.join((key, *plain, *json))} FROM {table} WHERE {among.get(table, 1)}"
+        ):
             row = dict(zip((*plain, *json), values, strict=True))
             row |= {name: unpacked(row[name]) for name in json}
             if (safe := masked(row)) != row:

@@ -45,3 +45,11 @@ CREATE TABLE verdicts (
 ) STRICT;
 CREATE INDEX verdicts_by_newer ON verdicts (newer);
 CREATE INDEX verdicts_by_owner ON verdicts (owner, at);
+-- The last rows that were stored under the older rules for secrets. `doctor` reads no further.
+INSERT INTO meta VALUES
+    ('unmasked.memories', (SELECT coalesce(max(rowid), 0) FROM memories)),
+    ('unmasked.revisions', (SELECT coalesce(max(rowid), 0) FROM revisions)),
+    ('unmasked.events', (SELECT coalesce(max(rowid), 0) FROM events)),
+    ('unmasked.drafts', (SELECT coalesce(max(rowid), 0) FROM drafts)),
+    ('unmasked.runs', (SELECT coalesce(max(rowid), 0) FROM runs)),
+    ('unmasked.decisions', (SELECT coalesce(max(rowid), 0) FROM decisions));
