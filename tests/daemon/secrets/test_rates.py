@@ -1,6 +1,7 @@
 """Masking, measured both ways on model-written sets. The later ones were written after the rules.
 
 In a line, ⏎ is a line break, and «…» a value that is generated here, so that no scanner finds a key in the repository.
+«=…» is a password as it stands.
 """
 
 import random
@@ -15,6 +16,13 @@ from memoryd.rules.secrets.redaction import redact
 
 SETS = Path(__file__).parent / "sets"
 ALPHANUMERIC, HEX = string.ascii_letters + string.digits, "0123456789abcdef"
+ALPHABETS = {
+    "": ALPHANUMERIC,
+    "h": HEX,
+    "H": HEX.upper(),
+    "l": string.ascii_lowercase,
+    "U": string.ascii_uppercase,
+}
 WORDS = ["maple", "tiger", "harbor", "winter", "falcon", "copper", "lotus", "panda", "orbit", "velvet"]
 SEEDS = range(5)
 
@@ -24,9 +32,11 @@ def generated(kind, rng):
         return "".join(rng.choices(alphabet, k=length))
 
     word, other, number = *rng.sample(WORDS, 2), rng.randrange(100, 9999)
-    if shape := re.fullmatch(r"(?:(.*)\+|(?=[hH]\d))([hH]?)(\d+)", kind):
-        prefix, digits, length = shape.groups()
-        return (prefix or "") + run({"": ALPHANUMERIC, "h": HEX, "H": HEX.upper()}[digits], int(length))
+    if kind.startswith("="):
+        return kind[1:]
+    if shape := re.fullmatch(r"(?:(.*)\+|(?=[hHlU]\d))([hHlU]?)(\d+)", kind):
+        prefix, alphabet, length = shape.groups()
+        return (prefix or "") + run(ALPHABETS[alphabet], int(length))
     passwords = [
         f"{word.title()}{number}!",
         f"{word.title()}@{number}",
@@ -65,7 +75,7 @@ def leaks(text, values):
     )
 
 
-@pytest.mark.parametrize("name", ["secrets_first", "secrets_second", "secrets_third"])
+@pytest.mark.parametrize("name", ["secrets_first", "secrets_second", "secrets_third", "secrets_fourth"])
 def test_at_least_95_percent_of_secrets_are_caught(name):
     every = list(cases(name))
     missed = [text for text, values in every if leaks(text, values)]
@@ -73,7 +83,7 @@ def test_at_least_95_percent_of_secrets_are_caught(name):
     assert len(missed) <= 0.05 * len(every), missed
 
 
-@pytest.mark.parametrize("name", ["ordinary_first", "ordinary_second", "ordinary_third"])
+@pytest.mark.parametrize("name", ["ordinary_first", "ordinary_second", "ordinary_third", "ordinary_fourth"])
 def test_at_most_1_percent_of_ordinary_text_is_changed(name):
     every = [text for text, _ in cases(name)]
     changed = [text for text in every if redact(text) != text]

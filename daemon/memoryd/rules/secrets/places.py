@@ -150,6 +150,8 @@ IDIOMS = {
     "auth": r"""(?:auth ?= ?|(?:basic|digest)_?auth)\(["'][^"'\n]{1,80}["'], ?["']([^"'\n]{1,200})["']""",
     "login(": r"""login\(["'][^"'\n]{1,80}["'], ?["']([^"'\n]{1,200})["']""",
     "connect": r"""connect(?:ion)?\((?:["']?[^"'\n,]{1,200}["']?, ?)["']\w{1,40}["'], ?["']([^"'\n]{1,200})["']""",
+    "otp ": r"otp (?:secret|seed|key)(?: is|:)? ((?-i:[A-Z2-7]{16,64}))\b",
+    " pass ": r"\buser(?:name)?:? [\w.@-]{1,64}+,? pass ((?=[a-z]{0,32}\d)[a-z][!-+/-~]{5,64})",
     "wandb login": r"wandb login (?:--relogin )?([0-9a-f]{40})",
     "enable secret": r"(?m:^)enable secret (?:\d )?(\S{1,200})",
     **{
