@@ -3,7 +3,7 @@
 import os
 import random
 import typing
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 
 import msgspec
@@ -30,6 +30,7 @@ SEED = int(os.environ.get("SOAK_SEED", 0))
 SETTINGS = {each.key: each for each in keys.describe(Settings())}
 DEFAULTS = {key: each.default for key, each in SETTINGS.items()}
 LEARNT = {"id", "run", "project", "group", "cursor", "bucket", "key", "path", "job"}
+SESSIONS = ("s1", "会话\0")
 TOOL_SETS = ("memoryd", "agent-memory", "dsh-memory", "vault")
 # Slow, or they leave the other methods nothing to work on.
 SWEEPING = {"store.reset", "backup.restore", "backup.create", "project.erase", "session.erase", "trace.erase"}
@@ -74,11 +75,12 @@ class Prober:
         self.environment = environment
         self.values = Arbitrary(SEED)
         self.outcomes, self.accepted, self.faults = Counter(), set(), []
+        self.refusals = defaultdict(Counter)
         self.wire = Wire(daemon.home.rpc_socket)
         places = [f"{root}/work/{name}" for name in ("app", "app/sub", "项目 b", "x" * 300)]
         os.makedirs(places[1])
         self.values.known["cwd"] += places
-        self.values.known["session"] += ["s1", "s2", "会话\0"]
+        self.values.known["session"] += SESSIONS
         self.values.known["path"] += [f"{root}/work", f"{root}/copy.db", places[3], f"{root}/no/such"]
 
     def send(self, method, params, label=None):
@@ -107,6 +109,10 @@ class Prober:
         if outcome == "ok":
             self.accepted.add(label or method)
             self._learn(result)
+        else:
+            self.refusals[label or method][
+                (result["text"] if result else reply["error"]["message"])[:60]
+            ] += 1
         return result
 
     def call_tool(self, tool_set, tool, arguments):
@@ -125,7 +131,9 @@ class Prober:
 
     def stock(self, number):
         """Real things for the next round to name."""
-        here = {"cwd": f"{self.root}/work/app", "session": "s1"}
+        # A new conversation, since an old one keeps the strictest rule that it has been under.
+        here = {"cwd": f"{self.root}/work/app", "session": f"s{self.outcomes.total()}"}
+        self.values.known["session"] = [*SESSIONS, here["session"], here["session"]]
         self.send("settings.set", {"values": DEFAULTS})
         self.send("project.update", here | {"off": False, "isolated": False})
         said = exchange(f"Remember that queue {number} is drained on Fridays.")
@@ -301,7 +309,7 @@ def test_no_json_is_an_internal_error(prober):
         print(f"\n{prober.outcomes.total():,} requests to {len(METHODS)} methods and {len(tools)} tools")
         print(f"outcomes: {dict(prober.outcomes.most_common())}")
     assert {actor["restarts"] for actor in prober.send("status", {})["actors"].values()} == {0}
-    assert never == []
+    assert not never, "\n".join(f"{each}: {prober.refusals[each].most_common(8)}" for each in never)
     prober.check_store()
 
 
