@@ -139,7 +139,9 @@ async def test_each_actor_crashes_amid_work_which_then_resumes(planted, endpoint
         await until(extracted)
         [statement] = (await client.recall(cwd="/p", sources=["memories"])).hits
         assert statement.text == "The team settled turn-0-1 for good."
-        await client.publish_turn(session="t", seq=1, messages=exchange("记住以后都用 pnpm"), cwd="/p")
+        await client.publish_turn(
+            session="t", seq=1, messages=exchange("Remember to always use pnpm."), cwd="/p"
+        )
 
         async def all_done():
             counts = (await client.status()).counts

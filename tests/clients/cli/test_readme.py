@@ -61,6 +61,9 @@ def test_the_manuals_examples_print_what_they_show(page, daemon, folder):
     """Apart from dates and ids. A line of `…` stands for any lines."""
     env = {name: value for name, value in os.environ.items() if name != "COLUMNS"}
     cwd, real_ids = folder("shop"), {}
+    if page.stem == "forgetting":
+        # Only what an agent wrote cools, so no command of the reader's could set this up.
+        daemon.client.write("Run ruff before a release", kind="lesson", by="agent", cwd=cwd)
     examples = "".join(re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL))
     for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", examples):
         program, *arguments = shlex.split(re.sub(ID, lambda id: real_ids[id[0]], command))

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from deepseek_harness.errors import HarnessError
 
-from memoryd_protocol.local import spool
+from memoryd_protocol.local import open_turns
 from support.daemon import MEMORYD, eventually
 from support.dsh import as_text, call, harness
 from support.talk import found, turns
@@ -62,7 +62,7 @@ def test_a_turn_that_dsh_is_killed_in_keeps_the_humans_words(daemon, model, fold
 
 
 def test_a_turn_so_long_that_its_beginning_was_taken_is_stored_once(daemon, model, folder):
-    model.script.append(lambda _: spool.release_older_than(daemon.home, 0) or "done at last")
+    model.script.append(lambda _: open_turns.close_older_than(daemon.home, 0) or "done at last")
     with harness(model, folder("app")) as dsh:
         dsh.run("a long task", session_id="s")
     assert messages(daemon.client, folder("app")) == ["a long task", "done at last"]

@@ -145,4 +145,6 @@ def test_every_documented_setting_at_its_default_is_translated():
         config = dict(pair.split("=") for pair in text.split())
         settings, untranslated = translate(config)
         assert (len(settings), untranslated) == (len(config), [])
-        assert settings == {key: attrgetter(key)(Settings()) for key in settings}
+        # The vault's limit on messages is not memoryd's default, and holds where its user wrote it down.
+        stated = {"capture.keep_messages": 400} if text is vault else {}
+        assert settings == {key: attrgetter(key)(Settings()) for key in settings} | stated
