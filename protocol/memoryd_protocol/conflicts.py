@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from memoryd_protocol.common import Change, Id, Limit, Params, Result
 from memoryd_protocol.memories import Memory
@@ -26,8 +27,24 @@ class Conflict(Result, frozen=True, kw_only=True):
     score: float
 
 
+class Statement(Result, frozen=True, kw_only=True):
+    """A memory or a draft."""
+
+    id: str
+    text: str
+    at: datetime
+
+
+class Outdated(Result, frozen=True, kw_only=True):
+    older: Statement
+    newer: Statement
+    ground: Ground
+
+
 class Conflicts(Result, frozen=True, kw_only=True):
     conflicts: list[Conflict]
+    # What is withheld from prompts since something later replaced it, the latest first.
+    outdated: list[Outdated] = field(default_factory=list)
 
 
 class DismissConflict(Change, frozen=True):

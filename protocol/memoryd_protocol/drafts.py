@@ -1,4 +1,4 @@
-"""Drafts: things that may be worth keeping, waiting for an agent or a person to decide."""
+"""Drafts: dated quotations from conversations. They count at once, and promoting one makes it a memory."""
 
 from __future__ import annotations
 
@@ -29,8 +29,8 @@ DraftState = Literal["pending", "awaiting", "promoted", "discarded", "expired"]
 class Draft(Result, frozen=True, kw_only=True):
     id: str
     text: str
-    # Why it was captured. "remember" is the user's own instruction, which never expires; "lesson" follows a
-    # correction; "review" is a merge or correction that waits for a person.
+    # Its sort. "remember", "rule" and "for_now" are told to every conversation; "lesson" follows a corrected memory;
+    # "review" is a merge or correction that waits for a person.
     signal: str
     state: DraftState
     at: datetime
@@ -44,9 +44,15 @@ class Draft(Result, frozen=True, kw_only=True):
     memory: str | None = None
     # The memories that a lesson or a review is about. The first is the one that stays.
     about: list[str] = field(default_factory=list)
-    # How many corrections a lesson stands for.
+    # In how many conversations it was said, or how many corrections a lesson stands for.
     count: int = 1
     reason: str | None = None
+    files: list[str] = field(default_factory=list)
+    branch: str | None = None
+    # It is told in every project that is not isolated.
+    about_user: bool = False
+    # In a listing: the draft or memory that has outdated it.
+    outdated_by: str | None = None
 
 
 class ListDrafts(Params, frozen=True):

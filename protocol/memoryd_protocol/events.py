@@ -38,6 +38,19 @@ class Message(_Lenient, frozen=True):
     ref: Annotated[str, Meta(max_length=500)] | Int64 | None = None
 
 
+class Step(_Lenient, frozen=True):
+    """One call of a tool. Never a file's contents or a command's whole output."""
+
+    tool: Name
+    # What the agent said just before it.
+    said: str = ""
+    command: str = ""
+    file: str = ""
+    failed: bool = False
+    # The telling lines of its error.
+    error: str = ""
+
+
 class Route(_Lenient, frozen=True):
     provider: Name
     model: Name
@@ -60,6 +73,11 @@ class Turn(Event, frozen=True, kw_only=True):
     # The names of the tools that ran without an error.
     tools: Sequence[Name] = ()
     route: Route | None = None
+    steps: Sequence[Step] = ()
+    # Of git.
+    branch: Annotated[str, Meta(max_length=500)] | None = None
+    # The `seq` of a turn that was published as ended, and then went on.
+    continues: Int64 | None = None
 
 
 class Compaction(Event, frozen=True, kw_only=True):

@@ -167,10 +167,10 @@ DRAFT_DISCARD = _public(
 
 CONFLICT_LIST = _public(
     "conflict.list", "store", conflicts.ListConflicts, conflicts.Conflicts,
-    "Pairs of similar but unequal memories, one of which is among the 100 newest.", **_WORDLESS)
+    "Pairs of similar memories, one among the 100 newest; and what later statements have outdated.", **_WORDLESS)
 CONFLICT_DISMISS = _public(
     "conflict.dismiss", "store", conflicts.DismissConflict, Done,
-    "Keep both of a pair, which is then neither listed nor merged.", **_WORDLESS)
+    "Keep both of a pair, which is then neither listed, merged nor taken as outdated.", **_WORDLESS)
 CONFLICT_SETTLE = _public(
     "conflict.settle", "store", conflicts.SettleConflict, memories.Memory,
     "Archive `drop` as superseded by `keep`, and return the former.", **_WORDLESS)

@@ -106,6 +106,9 @@ class Hit(Result, frozen=True, kw_only=True):
     confirmed: bool = False
     version: int | None = None
     updated_at: datetime | None = None
+    # The message or memory that has outdated it, or something that it says; and when.
+    outdated_by: str | None = None
+    outdated_at: datetime | None = None
 
 
 class Hits(Result, frozen=True, kw_only=True):

@@ -21,7 +21,11 @@ Why = Literal[
     "added",
     "corrected",
     "relevant",
+    "rule",
+    "changed",
+    "open_work",
     # Left out.
+    "outdated",
     "no_room",
     "too_many",
     "host_limit",
@@ -37,6 +41,8 @@ Why = Literal[
 class Explain(Params, frozen=True):
     # Of the explanations and notes. Unstated: the `language` setting, which the sections always follow.
     language: Language | None = None
+    # A user's first message, to explain its context too. Only with no `session`.
+    text: str | None = None
 
 
 class Line(Result, frozen=True, kw_only=True):
@@ -64,6 +70,8 @@ class Receipt(Result, frozen=True, kw_only=True):
     # True if these are the sections that the session holds; otherwise they are what it would be given.
     stored: bool = False
     sections: list[Section] = field(default_factory=list)
+    # With no `session`: what the first step would be told.
+    context: str = ""
     lines: list[Line] = field(default_factory=list)
     budgets: list[BudgetUse] = field(default_factory=list)
     applied: Applied = field(default_factory=Applied)

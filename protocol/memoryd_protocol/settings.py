@@ -180,9 +180,9 @@ class CaptureSettings(_Table, frozen=True):
         common=True,
     )] = True
     draft_days: Annotated[Days, _doc(
-        "Draft lifetime", "Days until a draft expires. The user's own instructions never do.",
-        "草稿有效期", "草稿多少天后过期。用户本人的指示永不过期。",
-    )] = 14
+        "Draft lifetime", "Days until a draft expires; the default is no limit. The user's rules never do.",
+        "草稿有效期", "草稿多少天后过期，默认值表示不限。用户定的规则永不过期。",
+    )] = ALL_DAYS
     keep_messages: Annotated[int, Meta(ge=0, le=ALL_MESSAGES), _doc(
         "Messages kept", "Summarised messages kept for each session. With 0, none are; with the default, all.",
         "保留消息条数", "每个会话保留多少条已总结的消息。为 0 则不保留，默认值表示全部保留。",
@@ -219,12 +219,12 @@ class RecallSettings(_Table, frozen=True):
         common=True,
     )] = True
     auto_hits: Annotated[int, Meta(ge=0, le=20), _doc(
-        "Automatic hits", "Most memories that are added unasked for one message.",
-        "自动召回条数", "每条消息最多自动附上多少条记忆。",
+        "Automatic hits", "Most memories added unasked for one message, and half the most quotations.",
+        "自动召回条数", "每条消息最多自动附上多少条记忆，引文最多为其两倍。",
     )] = 3
     auto_chars: Annotated[Chars, _doc(
-        "Automatic recall budget", "Characters for memories that are added unasked.",
-        "自动召回预算", "自动附上的记忆可用的字符数。",
+        "Automatic recall budget", "Characters for memories that are added unasked, and again for quotations.",
+        "自动召回预算", "自动附上的记忆可用的字符数，引文另有同样多。",
     )] = 1_200
 
 

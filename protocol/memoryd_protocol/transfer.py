@@ -26,7 +26,7 @@ from memoryd_protocol.common import (
 from memoryd_protocol.conflicts import Ground
 from memoryd_protocol.drafts import DraftState
 from memoryd_protocol.errors import invalid
-from memoryd_protocol.events import Int64, Message, Role, Route, Topic
+from memoryd_protocol.events import Int64, Message, Role, Route, Step, Topic
 from memoryd_protocol.memories import (
     ArchiveReason,
     Epistemic,
@@ -172,6 +172,8 @@ class MemoryRecord(_Placed, frozen=True, tag="memory"):
 
 
 class MessageRecord(Message, frozen=True):
+    # A turn's steps are stored as one more message.
+    role: Role | Literal["steps"]  # type: ignore[assignment]
     id: RecordId | None = None
     name: _Name | None = None
     summarised: bool = False
@@ -196,6 +198,9 @@ class EventRecord(_Placed, frozen=True, tag="event"):
     agent: Name | None = None
     tools: Sequence[_Name] = ()
     messages: Sequence[MessageRecord] = ()
+    steps: Sequence[Step] = ()
+    branch: Annotated[str, Meta(max_length=500)] | None = None
+    continues: Int64 | None = None
     # Of the event as it was published, in hex.
     digest: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")] | None = None
 
@@ -215,6 +220,9 @@ class DraftRecord(_Placed, frozen=True, tag="draft"):
     about: list[RecordId] = field(default_factory=list)
     count: Counter = 1
     reason: _Note | None = None
+    files: list[Directory] = field(default_factory=list)
+    branch: Directory | None = None
+    about_user: bool = False
     original: _Text | None = None
     proposal: Any = None
 

@@ -1,4 +1,4 @@
-"""Draft capture: reads finished turns and proposes drafts by rule."""
+"""Draft capture: reads finished turns, proposes drafts by rule, and has the store judge what they outdate."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from memoryd.bus.port import Port
 from memoryd.messages import capture, control
 from memoryd.messages.capture import EVENT_STORED
 from memoryd.rules.capture.signals import find_signals
-from memoryd_protocol import methods
+from memoryd_protocol import methods, notices
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
 
@@ -41,7 +41,7 @@ class DraftCapture(Actor):
         yield
 
     def on_notice(self, topic: str, body: Any) -> None:
-        if topic in (EVENT_STORED, control.RESTARTED):
+        if topic in (EVENT_STORED, notices.MEMORY_CHANGED, notices.DRAFT_CHANGED, control.RESTARTED):
             self._turn_arrived.set()
 
     def on_reconfigured(self) -> None:
@@ -58,12 +58,12 @@ class DraftCapture(Actor):
 
     async def _capture(self) -> bool:
         backlog = await self.port.call(capture.NEXT_TURNS, Params())
-        if not backlog.turns:
+        if not (backlog.turns or backlog.unjudged):
             return False
-        with logged("pass", actor=self.name, turns=len(backlog.turns)) as line:
+        with logged("pass", actor=self.name, turns=len(backlog.turns), quiet=not backlog.turns) as line:
             turns = backlog.turns if self.config.settings.capture.drafts else []
             found = await trio.to_thread.run_sync(_proposals, turns)
-            through = backlog.turns[-1].arrival
+            through = backlog.turns[-1].arrival if backlog.turns else 0
             proposals = capture.Proposals(generation=backlog.generation, through=through, proposals=found)
             line["drafts"] = await self.port.call(capture.PROPOSE, proposals)
         return True
@@ -80,7 +80,7 @@ class DraftCapture(Actor):
 
 def _proposals(turns: list[capture.ArrivedTurn]) -> list[capture.Proposal]:
     return [
-        capture.Proposal(arrival=turn.arrival, signal=finding.signal, role=finding.role, text=finding.text)
+        capture.Proposal(arrival=turn.arrival, **finding._asdict())
         for turn in turns
-        for finding in find_signals(turn.messages)
+        for finding in find_signals(turn.messages, turn.earlier)
     ]

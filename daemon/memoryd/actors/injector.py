@@ -50,7 +50,11 @@ class Injector(Actor):
         return Sections(sections=receipt.sections)
 
     async def _explain(self, params: Explain) -> Receipt:
-        receipt, _, _ = await self._open(params, GetSections())
+        receipt, marks, _ = await self._open(params, GetSections())
+        asking = GetContext(**_asker(params), text=params.text)
+        if marks and not params.session and (news := await self.port.call(prompting.GET_NEWS, asking)):
+            text, lines = context.explained(replace(news, shown=marks), self.config, await self._clock())
+            receipt = replace(receipt, context=redact(text), lines=[*receipt.lines, *masked(lines)])
         return await self.port.call(
             prompting.COMPLETE_RECEIPT,
             prompting.CompleteReceipt(**_asker(params), language=params.language, receipt=receipt),

@@ -11,12 +11,16 @@ from memoryd_protocol.methods import Method
 
 class ArrivedTurn(Struct, frozen=True, kw_only=True):
     arrival: int
-    messages: list[tuple[Role, str]]
+    # Roles and texts, its steps among them.
+    messages: list[tuple[str, str]]
+    earlier: list[tuple[str, str]]
 
 
 class Backlog(Struct, frozen=True, kw_only=True):
     generation: str
     turns: list[ArrivedTurn]
+    # Whether drafts or memories wait to be judged.
+    unjudged: bool
 
 
 class Proposal(Struct, frozen=True, kw_only=True):
@@ -24,6 +28,8 @@ class Proposal(Struct, frozen=True, kw_only=True):
     signal: str
     role: Role
     text: str
+    files: tuple[str, ...] = ()
+    about_user: bool = False
 
 
 class Proposals(Struct, frozen=True, kw_only=True):

@@ -3,8 +3,8 @@
 What a session has been shown is a map of marks. An empty mark means that the item was retracted.
 
     memory:<id>, title:<id>   a digest of the memory's words, shown in full or in the index
-    why:<id>                  why context showed that memory
-    draft:<id>                a draft
+    why:<id>                  why context showed any of these
+    draft:<id>, said:<id>     a draft; a sentence of a message or a summary
     checkpoint:<id>           the note that a compaction's checkpoint was saved
     session:<id>              a session whose messages "last time" quotes
     revision, project, date   the newest change, the project and the date that it has been told of
@@ -13,11 +13,11 @@ What a session has been shown is a map of marks. An empty mark means that the it
 from __future__ import annotations
 
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct, field
 
 from memoryd_protocol.common import Params
-from memoryd_protocol.drafts import Draft
 from memoryd_protocol.groups import Group
 from memoryd_protocol.knowledge import Applied
 from memoryd_protocol.memories import Memory
@@ -62,6 +62,8 @@ class LastTime(Struct, frozen=True, kw_only=True):
     session: str | None = None
     asked: str = ""
     ended: str = ""
+    files: list[str] = field(default_factory=list)
+    branch: str | None = None
 
 
 class Material(Struct, frozen=True, kw_only=True):
@@ -91,6 +93,32 @@ class FreezeSections(OpenSections, frozen=True, kw_only=True):
     marks: Marks
 
 
+class Quote(Struct, frozen=True, kw_only=True):
+    """A draft, or a sentence of a message or a summary."""
+
+    sort: Literal["draft", "said"]
+    id: str
+    text: str
+    at: datetime
+    speaker: str
+    # In how many conversations it was said.
+    count: int = 1
+    # It holds only for now.
+    passing: bool = False
+
+
+class Learned(Struct, frozen=True, kw_only=True):
+    """What earlier conversations have for this one."""
+
+    rules: list[Quote] = field(default_factory=list)
+    changes: list[Quote] = field(default_factory=list)
+    open_work: list[Quote] = field(default_factory=list)
+    # On the user's message, best first.
+    bearing: list[Quote] = field(default_factory=list)
+    # These would bear on it too.
+    outdated: list[Quote] = field(default_factory=list)
+
+
 class News(Struct, frozen=True, kw_only=True):
     """What may have changed for a session since it was last told."""
 
@@ -107,9 +135,7 @@ class News(Struct, frozen=True, kw_only=True):
     relevant: list[Memory]
     # The episode of a compaction that it has not been told of.
     checkpoint: str | None
-    instructions: list[Draft]
-    other_drafts: list[Draft]
-    pending_drafts: int
+    learned: Learned
 
 
 class Deliver(Params, frozen=True, kw_only=True):

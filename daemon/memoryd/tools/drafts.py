@@ -37,7 +37,8 @@ async def _list(call: Call) -> str:
         return call.say(_NONE)
     items = [
         item(
-            f"{draft.id}, {draft.signal}, {times.local_date(draft.at, call.config.zone)}, by {draft.role}",
+            f"{draft.id}, {draft.signal}, {times.local_date(draft.at, call.config.zone)}, by {draft.role}"
+            + ", outdated" * bool(draft.outdated_by),
             draft.text,
         )
         for draft in listed.drafts
@@ -48,9 +49,9 @@ async def _list(call: Call) -> str:
 DRAFTS = Definition(
     "memory_drafts",
     Phrase(
-        "Drafts are quotes from past turns that may be worth keeping. List them, promote one to a memory "
+        "Drafts are quotes from past turns, which count as they are. List them, promote one to a memory "
         "(rewrite text to stand alone; takes memory_write's fields), or discard one.",
-        "草稿是过往对话中可能值得保留的原话。可列出、转为记忆（promote，text 应改写为独立完整的陈述，"
+        "草稿是过往对话中的原话，无需处理即可生效。可列出、转为记忆（promote，text 应改写为独立完整的陈述，"
         "可带 memory_write 的字段）或丢弃。",
     ),
     _drafts,

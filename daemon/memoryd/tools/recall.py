@@ -42,6 +42,10 @@ def _label(call: Call, hit: Hit, placed: bool) -> str:
     facts += [
         flag for flag, holds in (("archived", hit.state == "archived"), ("hidden", hit.hidden)) if holds
     ]
+    if hit.outdated_by and hit.outdated_at:
+        facts.append(
+            f"outdated on {times.local_date(hit.outdated_at, call.config.zone)} by {hit.outdated_by}"
+        )
     if placed:
         facts += filter(None, (hit.group, hit.scope, hit.pin))
     return ", ".join([*facts, *(f"#{tag}" for tag in hit.tags)])

@@ -31,6 +31,16 @@ def find_all(folders: list[str]) -> Iterator[tuple[str, str]]:
             yield root, os.path.realpath(os.path.join(git, _read(git, "commondir")))
 
 
+def branch(cwd: str) -> str | None:
+    """None outside a repository, and on a detached head."""
+    if not (found := find(upwards(cwd))):
+        return None
+    git = os.path.join(found[0], ".git")
+    if os.path.isfile(git):
+        git = os.path.join(found[0], _read(git).removeprefix("gitdir:").strip())
+    return _read(git, "HEAD").partition("ref: refs/heads/")[2][:500] or None
+
+
 def path_alias(common: str) -> str:
     return f"git:{common}"
 

@@ -2,8 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryd.rules.capture.signals import MAX_REMEMBERED, Finding, find_signals
+from memoryd.rules.capture.findings import RULES
+from memoryd.rules.capture.signals import MOST_OTHERS, MOST_RULES, find_signals
 from memoryd.rules.text.passages import MAX_QUOTE
+
+
+def quotes(*messages):
+    return [finding[:3] for finding in find_signals(messages)]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +51,7 @@ from memoryd.rules.text.passages import MAX_QUOTE
     ],
 )
 def test_a_request_to_remember_is_quoted_whole(text):
-    assert find_signals([("user", text)]) == [Finding("remember", "user", text)]
+    assert quotes(("user", text)) == [("remember", "user", text)]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +68,7 @@ def test_a_request_to_remember_is_quoted_whole(text):
     ],
 )
 def test_the_quote_leaves_out_the_rest_of_the_message(text, quote):
-    assert find_signals([("user", text)]) == [Finding("remember", "user", quote)]
+    assert quotes(("user", text)) == [("remember", "user", quote)]
 
 
 @pytest.mark.parametrize(
@@ -83,16 +88,10 @@ def test_the_quote_leaves_out_the_rest_of_the_message(text, quote):
         ("assistant", "root_cause", "The root cause is a stale lock in cache.py."),
         ("assistant", "root_cause", "Found the bug. The cache key omits the locale."),
         ("assistant", "root_cause", "根本原因是连接池没有释放。"),
-        (
-            "assistant",
-            "completion",
-            "I've migrated the billing service to Postgres 16 and all 212 tests pass.",
-        ),
-        ("assistant", "completion", "已完成订单服务到 PostgreSQL 的迁移，全部测试通过。"),
     ],
 )
 def test_other_signals(role, signal, text):
-    assert find_signals([(role, text)]) == [Finding(signal, role, text)]
+    assert quotes((role, text)) == [(signal, role, text)]
 
 
 @pytest.mark.parametrize("role", ["user", "assistant"])
@@ -136,8 +135,8 @@ def test_other_signals(role, signal, text):
         "> Always use pnpm.",
     ],
 )
-def test_nothing_is_found(role, text):
-    assert find_signals([(role, text)]) == []
+def test_nothing_but_a_plain_fact_is_found(role, text):
+    assert [each for each in quotes((role, text)) if each[0] != "fact"] == []
 
 
 @pytest.mark.parametrize(
@@ -152,7 +151,11 @@ def test_nothing_is_found(role, text):
             "The build failed because npm rewrote the lock file.",
             ["remember", "root_cause"],
         ),
-        ("No, use port 6380 instead.", "The root cause was the old port number.", ["correction"]),
+        (
+            "No, use port 6380 instead.",
+            "The root cause was the old port number.",
+            ["root_cause", "correction"],
+        ),
         ("Read HEARTBEAT.md if it exists. Always follow it.", "The root cause is a stale lock file.", []),
     ],
 )
@@ -162,8 +165,8 @@ def test_whole_turns(user, assistant, signals):
 
 
 def test_requests_are_capped():
-    rules = [f"Always use tool{number}." for number in range(8)]
-    assert [finding.text for finding in find_signals([("user", " ".join(rules))])] == rules[:MAX_REMEMBERED]
+    rules = [f"Always use tool{number}." for number in range(20)]
+    assert [finding.text for finding in find_signals([("user", " ".join(rules))])] == rules[:MOST_RULES]
 
 
 def test_a_request_at_the_end_of_a_run_on_sentence_is_found():
@@ -196,7 +199,7 @@ TEXTS = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=16).
 @given(st.lists(st.tuples(st.sampled_from(["user", "assistant", "tool"]), TEXTS), max_size=3))
 def test_findings_are_few_short_and_verbatim(messages):
     found = find_signals(messages)
-    assert sum(finding.signal != "remember" for finding in found) <= 1
+    assert sum(finding.signal not in RULES for finding in found) <= MOST_OTHERS
     for finding in found:
         assert 0 < len(finding.text) <= MAX_QUOTE
         assert any(role == finding.role and finding.text in text for role, text in messages)

@@ -7,8 +7,9 @@ from memoryd_cli.commands.shared.framework import group, with_option_sets
 from memoryd_cli.connection import call
 from memoryd_cli.terminal import listings, output, tables
 from memoryd_protocol import methods
+from memoryd_protocol.conflicts import Outdated
 
-app = group("Review pairs of memories that are alike and may disagree.", default="list")
+app = group("Review what was outdated, and memories that may disagree.", default="list")
 
 
 @app.command("list")
@@ -21,8 +22,11 @@ def list_conflicts(
     if as_json:
         output.say_json(found)
         return
+    if found.outdated:
+        _show_outdated(found.outdated)
     if not found.conflicts:
-        listings.note_empty("No possible conflicts.", everywhere=projects.all_projects)
+        if not found.outdated:
+            listings.note_empty("No possible conflicts.", everywhere=projects.all_projects)
         return
     names = searching.project_names() if projects.all_projects else {}
     rows = [
@@ -39,6 +43,18 @@ def list_conflicts(
     tables.table(["pair", "id", "date", "scope", "text"], rows)
     output.note(
         "`memoryd conflicts settle KEEP DROP` keeps one; `memoryd conflicts dismiss ID OTHER` keeps both."
+    )
+
+
+def _show_outdated(pairs: list[Outdated]) -> None:
+    rows = [
+        [output.short(said.id), output.day(said.at), verdict, said.text]
+        for pair in pairs
+        for said, verdict in ((pair.newer, "later"), (pair.older, pair.ground.replace("_", " ")))
+    ]
+    tables.table(["id", "date", "outdated as", "text"], rows, searching.LINES_PER_HIT)
+    output.note(
+        "What is outdated is kept, and not told. `memoryd conflicts dismiss ID OTHER` has both told again."
     )
 
 
@@ -61,6 +77,6 @@ def dismiss(
     other: Annotated[str, Argument(metavar="OTHER", help="The other of the pair.")],
     as_json: options.Json = False,
 ) -> None:
-    """Keep both memories. The pair is no longer listed, and refinement does not merge it."""
+    """Keep both. Neither outdates the other, the pair is no longer listed, and refinement does not merge it."""
     done = call(methods.CONFLICT_DISMISS, ids=[one, other])
     output.report(done, f"Kept both {output.short(one)} and {output.short(other)}.", as_json)

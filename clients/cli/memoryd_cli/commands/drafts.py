@@ -9,7 +9,7 @@ from memoryd_cli.terminal import asking, listings, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.drafts import Draft, DraftState
 
-app = group("Review what conversations suggested keeping.", default="list")
+app = group("See what was learned from conversations.", default="list")
 
 
 @app.command("list")
@@ -30,26 +30,36 @@ def list_drafts(
     if not found.drafts:
         listings.note_empty(f"No {state} drafts.", everywhere=projects.all_projects, offset=offset)
         return
+    show(found.drafts)
+    listings.note_total(len(found.drafts), offset, found.total)
+
+
+def show(drafts: list[Draft]) -> None:
     names = searching.project_names()
     rows = [
         [
             output.short(draft.id),
             output.day(draft.at),
             draft.signal,
-            names.get(draft.project or "", ""),
+            "all" if draft.about_user else names.get(draft.project or "", ""),
             _described(draft),
         ]
-        for draft in found.drafts
+        for draft in drafts
     ]
-    tables.table(["id", "date", "signal", "project", "text"], rows)
-    listings.note_total(len(rows), offset, found.total)
+    tables.table(["id", "date", "signal", "project", "text"], rows, searching.LINES_PER_HIT)
 
 
 def _described(draft: Draft) -> str:
     if draft.signal == "review":
         kept, *retired = map(output.short, draft.about)
         return f"Keep {kept} and retire {', '.join(retired)} ({draft.reason}): {draft.text}"
-    return running.with_why(draft.text, f"corrected {draft.count} times" if draft.count > 1 else None)
+    again = (
+        f"{'corrected' if draft.signal == 'lesson' else 'said'} {draft.count} times"
+        if draft.count > 1
+        else None
+    )
+    outdated = f"[outdated by {output.short(draft.outdated_by)}] " if draft.outdated_by else ""
+    return outdated + running.with_why(draft.text, again)
 
 
 @app.command()

@@ -28,10 +28,10 @@ def prompt(
     That is the sections of its system prompt, then the context for its first step.
     With --session, the sections that this conversation has. Nothing changes for it.
     """
-    if words and (session is not None or explain):
-        raise typer.BadParameter("a message cannot be combined with --session or --explain")
+    if words and session is not None:
+        raise typer.BadParameter("a message cannot be combined with --session")
     if explain:
-        _explain(session, as_json)
+        _explain(session, asking.text_from(words or []) or None, as_json)
         return
     if session is None:
         sections = call(methods.PROMPT_SECTIONS).sections
@@ -49,8 +49,8 @@ def prompt(
         output.note(f"An agent would be given nothing here. {_why_nothing()}".rstrip())
 
 
-def _explain(session: str | None, as_json: bool) -> None:
-    found = _receipt(session)
+def _explain(session: str | None, text: str | None, as_json: bool) -> None:
+    found = _receipt(session, text)
     if as_json:
         output.say_json(found)
         return
@@ -59,8 +59,8 @@ def _explain(session: str | None, as_json: bool) -> None:
         output.note(f"An agent would be given nothing here. {why}")
 
 
-def _receipt(session: str | None) -> Receipt:
-    found = call(methods.PROMPT_EXPLAIN, session=session)
+def _receipt(session: str | None, text: str | None = None) -> Receipt:
+    found = call(methods.PROMPT_EXPLAIN, session=session, text=text)
     if session and not found.stored:
         output.note(f"{session} holds no sections, so this is what it would be given now.")
     return found

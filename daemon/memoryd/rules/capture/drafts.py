@@ -10,7 +10,7 @@ from memoryd.rules.text import tool_names
 from memoryd.rules.text.analysis import is_unspaced, terms
 from memoryd.rules.text.sameness import coverage
 
-# The signal of the user's own instructions, which are quoted to later conversations and never expire.
+# The signal of a request to remember in so many words.
 STANDING = "remember"
 _WRITERS = sorted({names.write.split()[0] for names in tool_names.SETS.values()})
 # MCP hosts put a prefix on the name. Before a single word, one underscore is not enough: `search_memory` reads.
@@ -19,23 +19,12 @@ _WRITER = re.compile(
 )
 
 
-def unsaved(proposals: Sequence[Proposal], saved: Sequence[str], tools: Iterable[str]) -> list[Proposal]:
-    """Without what the agent saved in that turn.
-
-    An agent that saved anything has judged the turn, except that the user's instructions go only on
-    evidence: a saved memory accounts for the one that it restates best, so that another is not lost with it.
-    """
-    if not saved and not wrote(tools):
-        return list(proposals)
-    done = accounted(proposals, saved)
-    return [
-        each for position, each in enumerate(proposals) if each.signal == STANDING and position not in done
-    ]
-
-
 def accounted(proposals: Sequence[Proposal], saved: Sequence[str]) -> dict[int, int]:
-    """The positions of the user's instructions that were saved, each with that of its memory."""
-    asked = {position: terms(each.text) for position, each in enumerate(proposals) if each.signal == STANDING}
+    """The positions of those that the agent saved in that turn, each with that of its memory.
+
+    A memory accounts only for the one that it restates best, so that another is not lost with it.
+    """
+    asked = {position: terms(each.text) for position, each in enumerate(proposals)}
     pairs = {}
     for place, memory in enumerate(map(terms, saved)):
         restated = {position: _restated(instruction, memory) for position, instruction in asked.items()}
@@ -52,6 +41,8 @@ def wrote(tools: Iterable[str]) -> bool:
 def _restated(instruction: list[str], memory: list[str]) -> float:
     # A translation of "以后都用 pnpm" shares nothing with it but the name.
     names = [term for term in instruction if not is_unspaced(term)]
+    if len(names) < len(instruction) and names and set(names).isdisjoint(memory):
+        return 0.0
     translated = coverage(names, memory) / 2 if len(names) < len(instruction) else 0.0
     return max(coverage(instruction, memory), coverage(memory, instruction), translated)
 

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from memoryd.messages.control import Config
-from memoryd.messages.prompting import Marks, News
+from memoryd.messages.prompting import Marks, News, Quote
 from memoryd.rules.prompt import date_section, selection, standing
 from memoryd.rules.text import entries, times, tool_names
 from memoryd.rules.text.containers import item, one_line, shorten, wrap
 from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol.clock import Clock
-from memoryd_protocol.drafts import Draft
 from memoryd_protocol.memories import Memory
-from memoryd_protocol.receipts import Why
+from memoryd_protocol.receipts import Line, Why
 
 _LONGEST_CORRECTION = 1_200
-_DRAFT_PREVIEW_CHARS = 160
+_NEWS_BYTES = 800
 _SHORTEST_HIT_CHARS = 40
 
 _CHECKPOINT = Phrase(
@@ -29,33 +28,17 @@ _CORRECTED = Phrase("Corrected memories; these words replace the earlier ones:",
 _ADDED = Phrase("New memories (already saved):", "新的记忆（已保存）：")
 _MORE_ADDED = Phrase("More was saved than fits here; use {recall}.", "还有新记忆未列出，可用 {recall} 查找。")
 _RELEVANT = Phrase("Memories that may bear on this message:", "可能与这条消息有关的记忆：")
-_INSTRUCTIONS = Phrase(
-    "The user asked for these to be remembered, oldest first. They hold, but are only drafts: "
-    "save each with {promote} (promote), or discard it if it was for one occasion.",
-    "用户曾要求记住以下内容（由旧到新）。它们依然有效，但还只是草稿："
-    "请用 {promote} 的 promote 保存，若只是一时之需则 discard。",
+_RULES = Phrase(
+    "The user's standing rules, in their own words from earlier conversations, oldest first. They hold:",
+    "用户在以往对话中定下的规则（原话，由旧到新），现在依然有效：",
 )
-_DRAFTS = Phrase(
-    "Pending drafts: {count}. When there is a pause, promote or discard them with {promote}. The newest:",
-    "有 {count} 条待处理的草稿。空闲时请用 {promote} 保存（promote）或丢弃（discard）。最新的：",
+_CHANGES = Phrase("What changed lately, newest first:", "最近的变动（由新到旧）：")
+_OPEN_WORK = Phrase("Work that was left open:", "尚未做完的事：")
+_BEARING = Phrase(
+    "Said earlier, and may bear on this message. Newest first; where two differ, the newer holds:",
+    "以前说过、可能与这条消息有关的话（由新到旧，有出入时以较新的为准）：",
 )
-# For a set of tools that lists drafts and cannot promote one.
-_INSTRUCTIONS_TO_WRITE = Phrase(
-    "The user asked for these to be remembered, oldest first. They hold, but are only drafts: "
-    "save each with {write} unless it was for one occasion, then drop the draft with {forget}.",
-    "用户曾要求记住以下内容（由旧到新）。它们依然有效，但还只是草稿："
-    "若非一时之需，请用 {write} 保存，然后用 {forget} 丢弃草稿。",
-)
-_DRAFTS_TO_WRITE = Phrase(
-    "Pending drafts: {count}. When there is a pause, save what lasts with {write}, "
-    "and drop each draft with {forget}. The newest:",
-    "有 {count} 条待处理的草稿。空闲时请用 {write} 保存值得保留的，再用 {forget} 丢弃草稿。最新的：",
-)
-# For a set with no tool for drafts, which leaves them to the user.
-_INSTRUCTIONS_TO_FOLLOW = Phrase(
-    "The user asked for these to be remembered, oldest first. They hold:",
-    "用户曾要求记住以下内容（由旧到新），它们依然有效：",
-)
+_FOR_NOW = Phrase("for now", "暂时")
 _MORE_INSTRUCTIONS = Phrase(
     "{count} more instructions exist; {recall} finds them by their subject.",
     "另有 {count} 条要求未列出，可用 {recall} 按主题查找。",
@@ -68,6 +51,8 @@ class _Report:
         self.config = config
         self.lines: list[str] = []
         self.marks: Marks = {}
+        # And what was not, for a receipt.
+        self.told: list[tuple[Quote, Why]] = []
 
     def say(self, phrase: Phrase, **values: object) -> None:
         self.lines.append(tool_names.say(phrase, self.config, **values))
@@ -76,6 +61,9 @@ class _Report:
         if items:
             self.say(heading, **values)
             self.lines.append(wrap("memory-data", "\n".join(items)))
+
+    def text(self) -> str:
+        return wrap("memory-context", "\n".join(self.lines)) if self.lines else ""
 
     def mark_of(self, item: str) -> str | None:
         return self.marks.get(item, self.news.shown.get(item))
@@ -90,6 +78,30 @@ class _Report:
 
 def render(news: News, config: Config, clock: Clock | None) -> tuple[str, Marks]:
     """The text, often empty, and the marks to record if it is delivered."""
+    report = _report(news, config, clock)
+    return report.text(), report.marks
+
+
+def explained(news: News, config: Config, clock: Clock | None) -> tuple[str, list[Line]]:
+    report = _report(news, config, clock)
+    lines = [
+        Line(
+            id=quote.id,
+            place="context",
+            included=why not in ("no_room", "outdated"),
+            why=why,
+            excerpt=quote.text,
+        )
+        for quote, why in report.told
+    ]
+    relevant = (each.id for each in news.relevant if report.marks.get(f"why:{each.id}") == "relevant")
+    return report.text(), [
+        *(Line(id=id, place="context", included=True, why="relevant") for id in relevant),
+        *lines,
+    ]
+
+
+def _report(news: News, config: Config, clock: Clock | None) -> _Report:
     report = _Report(news, config)
     if clock and news.shown.get("date", today := date_section.mark(clock, config)) != today:
         report.lines.append(date_section.render(clock, config))
@@ -101,8 +113,8 @@ def render(news: News, config: Config, clock: Clock | None) -> tuple[str, Marks]
     _corrections(report)
     _additions(report)
     _relevant(report)
-    _drafts(report)
-    return wrap("memory-context", "\n".join(report.lines)) if report.lines else "", report.marks
+    _learned(report)
+    return report
 
 
 def _is_retracted(memory: Memory) -> bool:
@@ -178,28 +190,40 @@ def _relevant(report: _Report) -> None:
     report.show(hits, "relevant")
 
 
-def _drafts(report: _Report) -> None:
-    news = report.news
+def _learned(report: _Report) -> None:
+    learned, settings = report.news.learned, report.config.settings.recall
 
-    def unseen(drafts: list[Draft]) -> list[Draft]:
-        fresh = [draft for draft in reversed(drafts) if not news.shown.get(f"draft:{draft.id}")]
-        report.marks |= {f"draft:{draft.id}": "shown" for draft in fresh}
-        return fresh
+    def unseen(quotes: list[Quote]) -> list[Quote]:
+        return [each for each in quotes if not report.mark_of(f"{each.sort}:{each.id}")]
 
-    def quoted(draft: Draft, text: str) -> str:
-        return item(f"{entries.short(draft.id)}, {times.local_date(draft.at, report.config.zone)}", text)
+    def tell(heading: Phrase, quotes: list[Quote], why: Why) -> None:
+        report.quote(heading, [_quoted(each, report.config) for each in quotes])
+        for each in quotes:
+            report.marks |= {f"{each.sort}:{each.id}": "shown", f"why:{each.id}": why}
+            report.told.append((each, why))
 
-    names, instructions = (
-        tool_names.in_force(report.config),
-        unseen(standing.by_worth(news.instructions)[::-1]),
-    )
-    quotes = [quoted(draft, draft.text) for draft in instructions]
-    heading = _INSTRUCTIONS if names.promote else _INSTRUCTIONS_TO_WRITE
-    report.quote(heading if names.list_drafts else _INSTRUCTIONS_TO_FOLLOW, quotes)
-    if instructions and (more := sum(not report.mark_of(f"draft:{each.id}") for each in news.instructions)):
-        report.say(_MORE_INSTRUCTIONS, count=more)
-    if not names.list_drafts:
-        return
-    others = unseen(news.other_drafts)
-    previews = [quoted(draft, one_line(draft.text, _DRAFT_PREVIEW_CHARS)) for draft in others]
-    report.quote(_DRAFTS if names.promote else _DRAFTS_TO_WRITE, previews, count=news.pending_drafts)
+    tell(_RULES, rules := unseen(standing.by_worth(learned.rules)), "rule")
+    if rules and (left_out := unseen(learned.rules)):
+        report.say(_MORE_INSTRUCTIONS, count=len(left_out))
+    tell(_CHANGES, _within(unseen(learned.changes), _NEWS_BYTES), "changed")
+    tell(_OPEN_WORK, _within(unseen(learned.open_work), _NEWS_BYTES), "open_work")
+    bearing = _within(unseen(learned.bearing), 2 * settings.auto_chars, settings.auto_chars)[
+        : 2 * settings.auto_hits
+    ]
+    tell(_BEARING, sorted(bearing, key=lambda each: each.at, reverse=True), "relevant")
+    report.told += [(each, "no_room") for each in unseen([*learned.rules, *learned.bearing])]
+    report.told += [(each, "outdated") for each in learned.outdated]
+
+
+def _within(quotes: list[Quote], room_bytes: int, room_chars: int = _NEWS_BYTES) -> list[Quote]:
+    kept = []
+    for quote in quotes:
+        if len(quote.text) <= room_chars and len(quote.text.encode()) <= room_bytes:
+            kept.append(quote)
+            room_chars, room_bytes = room_chars - len(quote.text), room_bytes - len(quote.text.encode())
+    return kept
+
+
+def _quoted(quote: Quote, config: Config) -> str:
+    facts = [entries.short(quote.id), times.local_date(quote.at, config.zone), one_line(quote.speaker, 40)]
+    return item(", ".join([*facts, *[_FOR_NOW(config.language)] * quote.passing]), quote.text)

@@ -24,6 +24,13 @@ _WHY: dict[Why, Phrase] = {
     "added": Phrase("It was saved during the session.", "它是会话期间保存的。"),
     "corrected": Phrase("It was corrected during the session.", "它在会话期间被更正。"),
     "relevant": Phrase("It matched a message of the user's.", "它与用户的某条消息相关。"),
+    "rule": Phrase("The user said it as a rule.", "用户把它当作规则说过。"),
+    "changed": Phrase("It replaced something lately.", "它最近取代了先前的说法。"),
+    "open_work": Phrase("It was left open on this branch.", "它是这个分支上没做完的事。"),
+    "outdated": Phrase(
+        "Something later replaced it; see `memoryd conflicts`.",
+        "它已被后来的说法取代，见 `memoryd conflicts`。",
+    ),
     "no_room": Phrase("It is longer than the room that was left.", "剩余的预算容不下它。"),
     "too_many": Phrase("The most entries allowed were already chosen.", "条数已达上限。"),
     "host_limit": Phrase("The agent's host had no room for its section.", "智能体的宿主容不下它所在的段落。"),
@@ -53,7 +60,7 @@ def explained(
 ) -> Receipt:
     excerpts = {id: one_line(entries.words(memory), _EXCERPT_CHARS) for id, memory in memories.items()}
     lines = [
-        replace(line, explanation=_WHY[line.why](language), excerpt=excerpts.get(line.id, ""))
+        replace(line, explanation=_WHY[line.why](language), excerpt=line.excerpt or excerpts.get(line.id, ""))
         for line in receipt.lines
     ]
     notes = [(_NOT_INJECTING, not injecting), (_UNAPPLIED, unapplied), (_HIDDEN, hidden)]

@@ -13,18 +13,19 @@ _LEAST_QUOTE_CHARS = 20
 _HEADING = Phrase("Last time in this project ({when}):", "本项目上一次对话（{when}）：")
 _ASKED = Phrase("Asked: ", "提问：")
 _ENDED = Phrase("Ended: ", "结果：")
+_FILES = Phrase("Files: ", "文件：")
 
 
 def render(last: LastTime, config: Config) -> str:
     language = config.language
     when = f"{last.at.astimezone(config.zone):%Y-%m-%d %H:%M}"
-    heading = _HEADING(language, when=f"{when}, {escape(one_line(last.agent, 30))}" if last.agent else when)
+    where = [escape(one_line(each, 30)) for each in (last.agent, last.branch) if each]
+    heading = _HEADING(language, when=", ".join([when, *where]))
     if last.episode:
         quotes = [(f"[{entries.short(last.episode.id)}] ", entries.words(last.episode))]
     else:
-        quotes = [
-            (label(language), text) for label, text in ((_ASKED, last.asked), (_ENDED, last.ended)) if text
-        ]
+        parts = (_ASKED, last.asked), (_ENDED, last.ended), (_FILES, ", ".join(last.files))
+        quotes = [(label(language), text) for label, text in parts if text]
     frame = f"{heading}\n{wrap('memory-data', '')}"
     room = config.settings.prompt.last_time_chars - len(frame) - sum(len(label) + 1 for label, _ in quotes)
     if not quotes or room < _LEAST_QUOTE_CHARS * len(quotes):

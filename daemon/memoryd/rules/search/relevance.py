@@ -20,7 +20,7 @@ from memoryd_protocol.memories import Memory
 # Only this much of each end of a message is read: the request comes before a paste or after it.
 _END_CHARS = 240
 # In a small store a word is rare or common by accident, so every store is taken to hold this many more.
-_IMAGINED_DOCUMENTS = 100
+IMAGINED_DOCUMENTS = 100
 # The usual way over the bar: this many shared words, with this share of the message's weight.
 _LEAST_WORDS = 2.0
 _LEAST_SHARE = 0.33
@@ -103,7 +103,7 @@ class Bar:
     """`holders` says how many of the store's `documents` have each of the message's terms."""
 
     def __init__(self, message: Message, holders: Mapping[str, int], documents: int) -> None:
-        documents += _IMAGINED_DOCUMENTS
+        documents += IMAGINED_DOCUMENTS
         unique = ranking.idf(1, documents)
         self._rare = ranking.idf(round(_RARE * documents), documents) / unique
 
@@ -123,7 +123,7 @@ class Bar:
             return False
         evidence = sum(word.size * rarity[word] for word in shared)
         share = evidence / sum(word.size * each for word, each in rarity.items())
-        workaday = all(not _WORKADAY.isdisjoint(word.terms) for word in subjects)
+        workaday = all(map(is_workaday, subjects))
         least_share = _WHOLE_SHARE if workaday else _LEAST_SHARE
         if _size(shared) >= _LEAST_WORDS and (share >= least_share or evidence >= _AMPLE_EVIDENCE):
             return True
@@ -136,6 +136,10 @@ class Bar:
         if named >= _WHOLE_SHARE:
             return not workaday or _is_about(terms, rare)
         return named >= _SHORT_SHARE and not workaday and _is_about(terms, rare)
+
+
+def is_workaday(word: Word) -> bool:
+    return not _WORKADAY.isdisjoint(word.terms)
 
 
 def newer_first(ranked: Sequence[Memory], message: Message, most: int) -> list[Memory]:

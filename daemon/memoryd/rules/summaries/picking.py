@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from memoryd.rules.capture.signals import QUESTION, Signal, requests_in, statements_in
+from memoryd.rules.capture.marked import Mark, statements_in
+from memoryd.rules.capture.requests import requests_in
 from memoryd.rules.summaries.lines import MAX_SPEAKER, Act, Line
 from memoryd.rules.summaries.worth import substance, worth
 from memoryd.rules.text import authorship
 from memoryd.rules.text.containers import one_line, strip_injected
 from memoryd.rules.text.passages import passages_of
-from memoryd.rules.text.patterns import compiled
+from memoryd.rules.text.patterns import compiled, cue
 from memoryd_protocol.events import Role
 
 Message = tuple[str, str | None, str]
@@ -22,13 +23,14 @@ _LEAST_WORTH = 3.5
 _ANSWER_SENTENCES = 4
 _CHATTER_WORTH = 5
 
-_ACTS: dict[Signal, Act] = {
+_ACTS: dict[Mark, Act] = {
     "correction": "corrected",
     "emphasis": "stressed",
     "root_cause": "found",
     "decision": "decided",
     "completion": "reported",
 }
+_QUESTION = cue("question")
 _LOG = re.compile(
     r"\s*(?:\[?\d{4}-\d\d-\d\d[T ]\d\d:|\[?\d\d:\d\d:\d\d|\[?(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL"
     r"|FAILED|PASSED)\b(?! ?[\u4e00-\u9fff])|Traceback \(|File \"|at \S+ ?\("
@@ -117,7 +119,7 @@ def _of_user(speaker: str, rest: list[str], among_people: bool) -> list[Line]:
     context: list[str] = []
     for index, sentence in enumerate(rest):
         # Between people, a question mostly just keeps the talk going; its answer is what tells.
-        if any(cue.search(sentence) for cue in ((_FAVOUR,) if among_people else (_REQUEST, QUESTION))):
+        if any(each.search(sentence) for each in ((_FAVOUR,) if among_people else (_REQUEST, _QUESTION))):
             more = [each for each in rest[index + 1 : index + 3] if substance(each) >= _LEAST_SUBSTANCE]
             request = _joined([*context, sentence, *more], sentence)
             if substance(request) >= 2:
@@ -130,7 +132,7 @@ def _of_user(speaker: str, rest: list[str], among_people: bool) -> list[Line]:
 def _of_assistant(speaker: str, rest: list[str]) -> list[Line]:
     if speaker != "assistant":
         return _telling(speaker, rest, _LEAST_WORTH)
-    told = [each for each in rest if not QUESTION.search(each) and substance(each) >= 1]
+    told = [each for each in rest if not _QUESTION.search(each) and substance(each) >= 1]
     whole = [each for each in told if not each.endswith((":", "："))]
     if not whole:
         return []
@@ -155,7 +157,7 @@ def _telling(speaker: str, rest: list[str], least: float) -> list[Line]:
 
 def _is_statement(sentence: str, least: float) -> bool:
     return (
-        not sentence.endswith((":", "：")) and not QUESTION.search(sentence) and substance(sentence) >= least
+        not sentence.endswith((":", "：")) and not _QUESTION.search(sentence) and substance(sentence) >= least
     )
 
 

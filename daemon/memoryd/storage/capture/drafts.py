@@ -8,39 +8,54 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from memoryd.messages.refining import LESSON, REVIEW
-from memoryd.rules.capture.drafts import STANDING
+from memoryd.rules.capture.findings import RULES
 from memoryd.storage.db.transaction import Transaction, unpacked
 from memoryd.storage.memory import writes
 from memoryd.storage.refine import arbitration
-from memoryd.storage.tables import callers, memories
+from memoryd.storage.tables import callers, memories, verdicts
 from memoryd_protocol import notices
 from memoryd_protocol.drafts import DiscardDraft, Draft, Drafts, DraftState, ListDrafts, PromoteDraft
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import WriteMemory, WriteResult
 
-_COLUMNS = Draft.__struct_fields__
+_COLUMNS = [name for name in Draft.__struct_fields__ if name != "outdated_by"]
+
+
+# What is said of the person in an isolated project stays there.
+ABOUT_USER = "(about_user AND state = 'pending' AND project NOT IN (SELECT id FROM projects WHERE isolated))"
 
 
 def select(tx: Transaction, condition: str, *values: Any) -> list[Draft]:
     rows = tx.rows(f"SELECT {', '.join(_COLUMNS)} FROM drafts WHERE {condition}", *values)
     fields = (dict(zip(_COLUMNS, row, strict=True)) for row in rows)
     return [
-        msgspec.convert(each | {"about": unpacked(each["about"])}, Draft, strict=False) for each in fields
+        msgspec.convert(
+            each | {name: unpacked(each[name]) for name in ("about", "files")}, Draft, strict=False
+        )
+        for each in fields
     ]
 
 
 def list_some(tx: Transaction, params: ListDrafts) -> Drafts:
     caller = callers.find(tx, params)
-    visible, values = ("(project = ? OR (project IS NULL AND NOT ?))", [caller.project, caller.isolated])
+    visible, values = (
+        f"(project = ? OR (NOT ? AND (project IS NULL OR {ABOUT_USER})))",
+        [caller.project, caller.isolated],
+    )
     if params.scope == "all" and not caller.isolated:
         visible, values = caller.sees("all")
     # A review is for a person.
     condition = f"state = ? AND signal IS NOT ? AND {visible}"
     values = [params.state, REVIEW if params.agent else None, *values]
+    page = select(tx, f"{condition} ORDER BY n DESC LIMIT ? OFFSET ?", *values, params.limit, params.offset)
+    outdated = verdicts.against(
+        tx, caller, (each.id for each in page), "all" if params.scope == "all" else None
+    )
     return Drafts(
-        drafts=select(
-            tx, f"{condition} ORDER BY n DESC LIMIT ? OFFSET ?", *values, params.limit, params.offset
-        ),
+        drafts=[
+            replace(each, outdated_by=outdated[each.id].newer) if each.id in outdated else each
+            for each in page
+        ],
         total=tx.value(f"SELECT count(*) FROM drafts WHERE {condition}", *values),
     )
 
@@ -65,7 +80,9 @@ def promote(tx: Transaction, params: PromoteDraft) -> WriteResult:
     del fields["id"]
     if draft.signal == LESSON:
         fields["kind"] = params.kind or "lesson"
-    if draft.signal == STANDING and not params.replaces:
+    if draft.about_user and params.about_user is None and not caller.isolated:
+        fields["about_user"] = True
+    if draft.signal in RULES and not params.replaces:
         # It was quoted to every conversation, and promoting it must not end that.
         fields |= {"kind": params.kind or "preference", "pin": params.pin or "core"}
     origin = replace(memories.origin_of(params, turn=draft.turn), session=draft.session)

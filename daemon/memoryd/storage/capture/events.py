@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from memoryd.messages.capture import EVENT_STORED
+from memoryd.rules.capture import steps
 from memoryd.rules.secrets.admission import Events
 from memoryd.rules.text import times
 from memoryd.storage.capture import private
@@ -22,11 +23,13 @@ from memoryd_protocol.events import (
     Event,
     Message,
     Recorded,
+    Step,
     Topic,
     Turn,
 )
 from memoryd_protocol.local import conversations
 from memoryd_protocol.memories import Origin
+from memoryd_protocol.transfer import MessageRecord
 
 
 def record(tx: Transaction, params: Events) -> Recorded:
@@ -70,7 +73,7 @@ def _record(
         "arrived_at": tx.now,
     }
     if isinstance(event, Turn):
-        row["tools"] = event.tools
+        row |= {"tools": event.tools, "branch": event.branch, "continues": event.continues}
     arrival = tx.insert("events", row)
     callers.note_session(tx, caller, agent)
     if isinstance(event, Compaction):
@@ -79,10 +82,16 @@ def _record(
     if isinstance(event, Turn):
         if event.route:
             tx.update("sessions", "id", event.session, {"route": event.route})
-        for message in event.messages:
+        for message in with_steps(event.messages, event.steps):
             add_message(tx, arrival, row, message)
     tx.notices[EVENT_STORED].append(str(arrival))
     return "stored"
+
+
+def with_steps(said: Sequence[Message], taken: Sequence[Step]) -> list[Any]:
+    """The steps come before the answer that they led to."""
+    place = len(said) - bool(said and said[-1].role == "assistant")
+    return [*said[:place], MessageRecord(role="steps", text=steps.as_text(taken)), *said[place:]]
 
 
 def add_message(
@@ -97,6 +106,8 @@ def add_message(
     """`event` is the event's row."""
     if message.text:
         shared = {name: event[name] for name in ("project", "session", "seq", "at")}
+        if event.get("continues") is not None:
+            shared["seq"] = event["continues"]
         own = {name: getattr(message, name) for name in Message.__struct_fields__}
         n = tx.insert(
             "messages", shared | own | {"id": id or new_id(), "event": arrival, "summarised": summarised}

@@ -5,42 +5,48 @@ from __future__ import annotations
 from datetime import timedelta
 from itertools import groupby
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from memoryd.messages.capture import ArrivedTurn, Backlog, Proposal, Proposals
 from memoryd.rules.capture import drafts as capturing
+from memoryd.rules.secrets.values import MASK
 from memoryd.rules.text.sameness import fingerprint
-from memoryd.storage.capture import drafts
+from memoryd.storage.capture import draft_index, drafts, judging
 from memoryd.storage.db.transaction import Transaction, new_id, unpacked
 from memoryd.storage.search import similarity
-from memoryd.storage.tables import callers, memories, removed
+from memoryd.storage.tables import callers, memories, removed, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import notices
 from memoryd_protocol.common import Params
+from memoryd_protocol.cutting import MAX_MESSAGE_CHARS
 from memoryd_protocol.memories import Memory, Origin
 
 _CURSOR = "cursor.draft-capture"
-_TURNS_AT_ONCE, _CHARS_AT_ONCE = 32, 200_000
+_TURNS_AT_ONCE, _CHARS_AT_ONCE = 16, 200_000
+_EARLIER_CHARS = 20_000
+_ASKED_FOR = "the user asked for it"
+_NO_CREDIT = f"origin ->> 'reason' IS NOT '{_ASKED_FOR}'"
 
 
 def next_turns(tx: Transaction, _: Params) -> Backlog:
-    arrivals = tx.column(
-        "SELECT n FROM events WHERE n > ? ORDER BY n LIMIT ?", tx.meta(_CURSOR) or 0, _TURNS_AT_ONCE
+    arrivals = tx.rows(
+        "SELECT n, topic, session, coalesce(continues, seq) FROM events WHERE n > ? ORDER BY n LIMIT ?",
+        *(tx.meta(_CURSOR) or 0, _TURNS_AT_ONCE),
     )
-    # An instruction in an imported conversation may be years out of date.
-    live = "(SELECT run FROM events WHERE events.n = event) IS NULL"
-    said = f"SELECT role, text FROM messages WHERE event = ? AND {live} ORDER BY n"
     turns, chars = list[ArrivedTurn](), 0
-    for n in arrivals:
-        turns.append(ArrivedTurn(arrival=n, messages=(messages := tx.rows(said, n))))
-        if (chars := chars + sum(len(text) for _, text in messages)) >= _CHARS_AT_ONCE:
+    for n, topic, session, seq in arrivals:
+        said = draft_index.turn(tx, session, seq, MAX_MESSAGE_CHARS) if topic == "turn.end" else []
+        earlier = draft_index.turn_before(tx, session, seq, _EARLIER_CHARS) if said else []
+        turns.append(ArrivedTurn(arrival=n, messages=said, earlier=earlier))
+        if (chars := chars + sum(len(text) for _, text in said)) >= _CHARS_AT_ONCE:
             break
-    return Backlog(generation=tx.meta("generation"), turns=turns)
+    return Backlog(generation=tx.meta("generation"), turns=turns, unjudged=judging.has_work(tx))
 
 
 def propose(tx: Transaction, params: Proposals) -> int:
     if params.generation != tx.meta("generation"):
         return 0
+    judging.catch_up(tx)
     cursor = tx.meta(_CURSOR) or 0
     for arrival, proposals in groupby(params.proposals, lambda proposal: proposal.arrival):
         if arrival > cursor:
@@ -51,41 +57,57 @@ def propose(tx: Transaction, params: Proposals) -> int:
 
 def expire(tx: Transaction, _: Params) -> int:
     expired = tx.column(
-        "UPDATE drafts SET state = 'expired' WHERE state = 'pending' AND signal != ? AND created_at < ? RETURNING id",
-        *(capturing.STANDING, tx.now - timedelta(days=tx.settings.capture.draft_days)),
+        "UPDATE drafts SET state = 'expired' WHERE state = 'pending' AND signal NOT IN ('remember', 'rule')"
+        " AND created_at < ? RETURNING id",
+        tx.now - timedelta(days=tx.settings.capture.draft_days),
     )
     tx.notices[notices.DRAFT_CHANGED] += expired
     return len(expired)
 
 
 def _draft_from_turn(tx: Transaction, arrival: int, proposals: list[Proposal]) -> None:
-    turn = tx.rows("SELECT project, session, seq, at, tools FROM events WHERE n = ?", arrival)
-    for project, session, seq, at, tools in turn:
+    turn = tx.rows(
+        "SELECT project, session, coalesce(continues, seq), at, branch, tools FROM events WHERE n = ?",
+        arrival,
+    )
+    for project, session, seq, at, branch, tools in turn:
         caller = callers.in_project(tx, project, session)
         if not caller.file.auto_sink:
             return
         saved = _saved_during(tx, session, seq, anonymously=capturing.wrote(unpacked(tools)))
-        texts = [" ".join([memory.title, memory.text, *memory.cues]) for memory in saved]
-        for asked_for in (
-            saved[n] for n in capturing.accounted(proposals, texts).values() if not saved[n].confirmed
-        ):
-            origin = Origin(by="person", session=session, turn=seq, reason="the user asked for it")
-            memories.save(tx, asked_for, replace(asked_for, confirmed=True), "updated", origin)
+        accounted = capturing.accounted(
+            proposals, [" ".join([each.title, each.text, *each.cues]) for each in saved]
+        )
         # A message may have been removed since it was read.
         unwanted = {row["role"] for row in removed.chosen_in_turn(tx, session, seq)}
-        for proposal in capturing.unsaved(proposals, texts, unpacked(tools)):
-            if proposal.role not in unwanted and not _is_known(tx, caller, proposal):
-                draft = {
-                    "id": new_id(),
-                    "text": proposal.text,
-                    "signal": proposal.signal,
-                    "role": proposal.role,
-                }
-                where = {"project": project, "session": session, "turn": seq, "at": at, "created_at": tx.now}
-                tx.insert(
-                    "drafts", draft | where | {"state": "pending", "fingerprint": fingerprint(proposal.text)}
+        where = {"project": project, "session": session, "turn": seq, "at": at, "branch": branch}
+        for position, proposal in enumerate(proposals):
+            if position in accounted:
+                _credit(
+                    tx, saved[accounted[position]], proposal, Origin(by="person", session=session, turn=seq)
                 )
-                tx.notices[notices.DRAFT_CHANGED].append(draft["id"])
+            elif proposal.role not in unwanted and not _is_known(tx, caller, proposal, seq, at):
+                _add(tx, proposal, where)
+
+
+def _credit(tx: Transaction, memory: Memory, proposal: Proposal, origin: Origin) -> None:
+    """What the user asked an agent to save is theirs."""
+    if proposal.signal == capturing.STANDING and not memory.confirmed:
+        asked = replace(origin, reason=_ASKED_FOR)
+        memories.save(tx, memory, replace(memory, confirmed=True), "updated", asked)
+
+
+def _add(tx: Transaction, proposal: Proposal, where: dict[str, object]) -> None:
+    row = (
+        asdict(proposal)
+        | where
+        | {"id": new_id(), "fingerprint": fingerprint(proposal.text), "created_at": tx.now}
+    )
+    del row["arrival"]
+    judging.examine(
+        tx, tx.insert("drafts", row | {"state": "expired" if proposal.signal == "change" else "pending"})
+    )
+    tx.notices[notices.DRAFT_CHANGED].append(str(row["id"]))
 
 
 def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool) -> list[Memory]:
@@ -95,33 +117,45 @@ def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool)
         *(session, seq),
     )
     ids = tx.column(
-        "SELECT memory FROM revisions WHERE session = ? AND at >= ? LIMIT 200", session, began or 0
+        f"SELECT memory FROM revisions WHERE session = ? AND at >= ? AND {_NO_CREDIT} LIMIT 200",
+        session,
+        began or 0,
     )
     if anonymously and not ids:
         # A write through MCP names no session.
         latest = "SELECT memory, session, at FROM revisions ORDER BY n DESC LIMIT 20"
         ids = tx.column(f"SELECT memory FROM ({latest}) WHERE session IS NULL AND at >= ?", began or 0)
-    return [
-        memory for memory in memories.by_ids(tx, ids) if memory.state == "active" and memory.kind != "episode"
-    ]
+    return [each for each in memories.by_ids(tx, ids) if each.state == "active" and each.kind != "episode"]
 
 
-def _is_known(tx: Transaction, caller: Caller, proposal: Proposal) -> bool:
+def _is_known(tx: Transaction, caller: Caller, proposal: Proposal, seq: int, at: float) -> bool:
     mark = fingerprint(proposal.text)
-    states = tx.column(
-        "SELECT state FROM drafts WHERE fingerprint = ? AND +project = ?", mark, caller.project
-    )
-    # What was discarded or forgotten comes back only if the user says it again.
-    if "pending" in states or (states and proposal.role == "assistant"):
+    # A turn is read again when it goes on, and after an upgrade.
+    of_turn = drafts.select(tx, "session = ? AND turn = ? AND role = ?", caller.session, seq, proposal.role)
+    if any(proposal.text in each.text or each.text in proposal.text for each in of_turn):
         return True
+    if MASK in proposal.text:
+        return False
+    equal = drafts.select(tx, "fingerprint = ? AND +project = ?", mark, caller.project)
+    outdated = verdicts.against(tx, caller, (each.id for each in equal))
+    for draft in equal:
+        if draft.state == "pending" and draft.id not in outdated:
+            again = {
+                "count": draft.count + (draft.session != caller.session),
+                "at": max(at, draft.at.timestamp()),
+            }
+            tx.update("drafts", "id", draft.id, again)
+            judging.examine(tx, tx.value("SELECT n FROM drafts WHERE id = ?", draft.id))
+            return True
     visible, owners = caller.sees()
-    equal = tx.column(
-        f"SELECT state FROM memories WHERE fingerprint = ? AND kind != 'episode' AND +{visible}",
-        mark,
-        *owners,
-    )
+    kept = memories.select(tx, f"fingerprint = ? AND kind != 'episode' AND +{visible}", mark, *owners)
     if proposal.role == "user":
-        return "active" in equal
+        return any(each.state == "active" for each in verdicts.holding(tx, caller, kept))
+    # What was discarded or forgotten comes back only if the user says it again.
+    if equal or kept:
+        return True
     pending = drafts.select(tx, "state = 'pending' AND project = ? ORDER BY n DESC LIMIT 50", caller.project)
     known = [memory.text for memory in similarity.resembling(tx, caller, proposal.text)]
-    return bool(equal) or capturing.is_echo(proposal.text, [*known, *(draft.text for draft in pending)])
+    return proposal.signal != "fix" and capturing.is_echo(
+        proposal.text, [*known, *(each.text for each in pending)]
+    )

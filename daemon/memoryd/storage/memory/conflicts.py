@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from memoryd.rules.memory import merging
 from memoryd.rules.text.sameness import canonical
-from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.memory import edits
 from memoryd.storage.search import similarity
 from memoryd.storage.tables import callers, memories, verdicts
@@ -17,7 +17,15 @@ from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.memories import LISTED, LIVE
 from memoryd_protocol import notices
 from memoryd_protocol.common import Done
-from memoryd_protocol.conflicts import Conflict, Conflicts, DismissConflict, ListConflicts, SettleConflict
+from memoryd_protocol.conflicts import (
+    Conflict,
+    Conflicts,
+    DismissConflict,
+    ListConflicts,
+    Outdated,
+    SettleConflict,
+    Statement,
+)
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.memories import Memory
 
@@ -28,15 +36,29 @@ _LEAST_LIKENESS = 0.5
 
 
 def list_some(tx: Transaction, params: ListConflicts) -> Conflicts:
-    return Conflicts(conflicts=list(islice(_conflicts(tx, params), params.limit)))
+    def shown(said: verdicts.Said) -> Statement:
+        return Statement(id=said.id, text=said.text, at=moment(said.at))
+
+    judged = verdicts.latest(tx, callers.find(tx, params), params.limit, params.scope)
+    return Conflicts(
+        conflicts=list(islice(_conflicts(tx, params), params.limit)),
+        outdated=[
+            Outdated(older=shown(older), newer=shown(newer), ground=ground) for older, newer, ground in judged
+        ],
+    )
 
 
 def dismiss(tx: Transaction, params: DismissConflict) -> Done:
-    one, other = sorted(memories.load(tx, id, "ids").id for id in params.ids)
+    drafts = [tx.with_prefix("drafts", id, "ids") for id in params.ids]
+    one, other = sorted(
+        draft or memories.load(tx, id, "ids").id for draft, id in zip(drafts, params.ids, strict=True)
+    )
     if one == other:
         raise invalid("ids", "must be those of two different memories")
-    tx.run("INSERT OR IGNORE INTO distinct_pairs VALUES (?, ?)", one, other)
-    verdicts.reverse(tx, one, other)
+    if not verdicts.reverse(tx, one, other) and any(drafts):
+        raise MemorydError("not_found", "neither of these has outdated the other", "ids")
+    if not any(drafts):
+        tx.run("INSERT OR IGNORE INTO distinct_pairs VALUES (?, ?)", one, other)
     tx.notices[notices.MEMORY_CHANGED] += [one, other]
     return Done()
 

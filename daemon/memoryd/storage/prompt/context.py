@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from memoryd.messages.prompting import Grounds, Marks, News, Pool
-from memoryd.messages.refining import REVIEW
-from memoryd.rules.capture.drafts import STANDING
+from memoryd.messages.prompting import Grounds, Learned, Marks, News, Pool
 from memoryd.rules.prompt import loaded_files
-from memoryd.storage.capture import drafts
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import pinned
 from memoryd.storage.prompt import material, reminders, sections, withheld
+from memoryd.storage.prompt.learned import Teller
 from memoryd.storage.summaries import episodes
 from memoryd.storage.tables import callers, groups, memories, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import machine_text
-from memoryd_protocol.drafts import Draft
+from memoryd_protocol.local import repositories
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.prompts import GetContext
 
-_MOST_INSTRUCTIONS = 300
-_MOST_OTHER_DRAFTS = 3
 _MOST_ADDITIONS = 40
 
 
@@ -39,7 +35,15 @@ def news(tx: Transaction, params: GetContext) -> News | None:
     visible = [each for each in changed if _is_visible(caller, grounds, each) and each.id not in outdated]
     injecting = caller.file.inject.enabled
     kept_back = withheld.load(tx, caller)
-    instructions, other_drafts, pending = _drafts(tx, caller)
+    text = machine_text.removed(params.text or "") if injecting and tx.settings.recall.auto else ""
+    epoch = params.epoch
+    if epoch is None:
+        epoch = tx.value("SELECT epoch FROM sessions WHERE id = ?", caller.session)
+    # Until a compaction, a conversation holds more than any quotation of it.
+    in_view = None if epoch else caller.session
+    relevant = list(filter(None, map(kept_back.cleared, _relevant(tx, caller, grounds, text, in_view))))
+    summaries = [each for each in relevant if each.kind == "episode"]
+    branch = params.cwd and repositories.branch(params.cwd)
     return News(
         cursor=cursor,
         grounds=grounds,
@@ -49,17 +53,11 @@ def news(tx: Transaction, params: GetContext) -> News | None:
         added=material.holding(tx, caller, _added(tx, caller, grounds, 0 if arrived else since))
         if injecting
         else Pool(),
-        relevant=list(filter(None, map(kept_back.cleared, _relevant(tx, caller, grounds, params))))
-        if injecting
-        else [],
+        relevant=[each for each in relevant if each.kind != "episode"],
         checkpoint=_checkpoint(tx, params, cursor) if caller.file.auto_sink else None,
-        instructions=[
-            each for each in instructions if not kept_back.covers(each.text, each.at, each.session)
-        ],
-        other_drafts=[
-            each for each in other_drafts if not kept_back.covers(each.text, each.at, each.session)
-        ],
-        pending_drafts=pending,
+        learned=Teller(tx, caller, kept_back, in_view).learned(text, branch, summaries, shown)
+        if injecting
+        else Learned(),
     )
 
 
@@ -95,23 +93,15 @@ def _added(tx: Transaction, caller: Caller, grounds: Grounds, since: int) -> Poo
     )
 
 
-def _relevant(tx: Transaction, caller: Caller, grounds: Grounds, params: GetContext) -> list[Memory]:
-    settings = tx.settings.recall
-    if not (params.text and settings.auto and settings.auto_hits):
-        return []
-    found = reminders.relevant(
-        tx, caller, machine_text.removed(params.text), 2 * settings.auto_hits, grounds.agent
-    )
-    epoch = (
-        params.epoch
-        if params.epoch is not None
-        else tx.value("SELECT epoch FROM sessions WHERE id = ?", caller.session)
-    )
+def _relevant(
+    tx: Transaction, caller: Caller, grounds: Grounds, text: str, in_view: str | None
+) -> list[Memory]:
+    most = 2 * tx.settings.recall.auto_hits
+    found = reminders.relevant(tx, caller, text, most, grounds.agent) if text and most else []
 
     def is_in_conversation(memory: Memory) -> bool:
-        """Its checkpoint is; and until a compaction, it holds more than its own summary does."""
         own = memory.kind == "episode" and caller.session and memory.origin.session == caller.session
-        return bool(own) and (episodes.CHECKPOINT_TAG in memory.tags or not epoch)
+        return bool(own) and (episodes.CHECKPOINT_TAG in memory.tags or bool(in_view))
 
     return [memory for memory in verdicts.holding(tx, caller, found) if not is_in_conversation(memory)]
 
@@ -127,27 +117,12 @@ def _checkpoint(tx: Transaction, params: GetContext, cursor: int) -> str | None:
     return untold
 
 
-def _drafts(tx: Transaction, caller: Caller) -> tuple[list[Draft], list[Draft], int]:
-    pending = f"state = 'pending' AND project = ? AND signal != '{REVIEW}'"
-    count = caller.file.auto_sink and tx.value(f"SELECT count(*) FROM drafts WHERE {pending}", caller.project)
-    if not count:
-        return [], [], 0
-    newest = "ORDER BY n DESC LIMIT ?"
-    return (
-        drafts.select(tx, f"{pending} AND signal = ? {newest}", caller.project, STANDING, _MOST_INSTRUCTIONS),
-        drafts.select(
-            tx, f"{pending} AND signal != ? {newest}", caller.project, STANDING, _MOST_OTHER_DRAFTS
-        ),
-        count,
-    )
-
-
 def _gone(tx: Transaction, shown: Marks, ids: list[str]) -> list[str]:
     return [
         *tx.column("SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM memories)", ids),
         *tx.column(
             "SELECT value FROM json_each(?) WHERE NOT EXISTS"
-            " (SELECT 1 FROM drafts WHERE drafts.id = value AND (state != 'discarded' OR signal != ?))",
-            *(sections.ids_in(shown, "draft"), STANDING),
+            " (SELECT 1 FROM drafts WHERE drafts.id = value AND state != 'discarded')",
+            sections.ids_in(shown, "draft"),
         ),
     ]

@@ -11,6 +11,7 @@ from memoryd.storage.prompt import last_time, withheld
 from memoryd.storage.tables import group_lists, groups, knowledge, memories, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.memories import LIVE
+from memoryd_protocol.local import repositories
 from memoryd_protocol.memories import Memory
 
 
@@ -26,7 +27,7 @@ def grounds(tx: Transaction, caller: Caller, agent: str | None) -> Grounds:
     )
 
 
-def material(tx: Transaction, caller: Caller, agent: str | None) -> Material:
+def material(tx: Transaction, caller: Caller, agent: str | None, cwd: str | None) -> Material:
     basis, settings = grounds(tx, caller, agent), tx.settings.prompt
     if not caller.file.inject.enabled:
         return Material(grounds=basis)
@@ -45,7 +46,9 @@ def material(tx: Transaction, caller: Caller, agent: str | None) -> Material:
         grounds=basis,
         pools={name: holding(tx, caller, pool) for name, pool in pools.items()},
         listings=_listings(tx, caller, basis) if settings.index else [],
-        last_time=last_time.find(tx, caller, kept_back) if settings.last_time else None,
+        last_time=last_time.find(tx, caller, kept_back, cwd and repositories.branch(cwd))
+        if settings.last_time
+        else None,
     )
 
 

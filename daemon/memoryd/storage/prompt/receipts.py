@@ -23,8 +23,20 @@ def complete(tx: Transaction, params: CompleteReceipt) -> Receipt:
         kept = unpacked(tx.value("SELECT receipt FROM sessions WHERE id = ?", params.session))
         receipt = replace(msgspec.convert(kept, Receipt), stored=True, sections=receipt.sections)
     shown = sections.shown(tx, params.session, None, None).marks
+    quoted = " UNION ALL ".join(
+        f"SELECT substr(text, 1, 200) FROM {each} WHERE id = ?1" for each in ("drafts", "messages")
+    )
     told = [
-        msgspec.convert({"id": id, "place": "context", "included": True, "why": shown[f"why:{id}"]}, Line)
+        msgspec.convert(
+            {
+                "id": id,
+                "place": "context",
+                "included": True,
+                "why": shown[f"why:{id}"],
+                "excerpt": tx.value(quoted, id) or "",
+            },
+            Line,
+        )
         for id in sections.ids_in(shown, "why")
     ]
     lines = [*receipt.lines, *told]

@@ -33,7 +33,7 @@ def open_sections(tx: Transaction, params: OpenSections) -> Opened:
     ):
         if stamp == _stamp(params, caller) and not params.recompute:
             return Opened(sections=msgspec.convert(unpacked(stored), list[Section]))
-    return Opened(material=material.material(tx, caller, params.agent))
+    return Opened(material=material.material(tx, caller, params.agent, params.cwd))
 
 
 def freeze_sections(tx: Transaction, params: FreezeSections) -> bool:

@@ -1,14 +1,24 @@
-"""What was forgotten, hidden, deleted or discarded where a caller stands."""
+"""What may not be quoted where a caller stands: it was taken back, or has been outdated."""
 
 from __future__ import annotations
 
+import re
+from datetime import datetime
+from functools import cached_property
+
+from msgspec.structs import replace
+
 from memoryd.rules.capture.drafts import STANDING
 from memoryd.rules.prompt.withholding import TakenBack, Withheld
+from memoryd.storage.capture import judging
 from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.tables import verdicts
 from memoryd.storage.tables.callers import Caller
+from memoryd_protocol.memories import Memory
 
 # Of each sort, the latest. An older one's conversation has long stopped being the last.
 _MOST = 1_000
+_SUMMARY_CHARS = 3_000
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 # A write through MCP names no session, so it is that of the turn which ended next.
 _SESSION = """coalesce(origin ->> 'session', iif(origin ->> 'by' = 'agent', (
@@ -38,3 +48,27 @@ UNION ALL SELECT * FROM (
 
 def load(tx: Transaction, caller: Caller) -> Withheld:
     return Withheld(TakenBack(*row) for row in tx.rows(_TAKEN_BACK, caller.owners(), caller.project))
+
+
+class Currency:
+    """Whether a sentence of a message or a summary still holds."""
+
+    def __init__(self, tx: Transaction, caller: Caller) -> None:
+        self._tx, self._caller = tx, caller
+
+    @cached_property
+    def _outdated(self) -> Withheld:
+        pairs = verdicts.latest(self._tx, self._caller, _MOST)
+        # Just before its successor, which may well repeat it.
+        return Withheld(TakenBack(older.text, newer.at - 0.001) for older, newer, _ in pairs)
+
+    def holds(self, sentence: str, at: datetime) -> bool:
+        return not (
+            self._outdated.covers(sentence, at) or judging.outdates(self._tx, self._caller, sentence, at)
+        )
+
+    def part_of(self, episode: Memory) -> Memory | None:
+        sentences = re.split(r"(?<=[.!?] )|(?<=[。！？\n])", episode.text[:_SUMMARY_CHARS])
+        text = "".join(each for each in sentences if self.holds(each, episode.at))
+        title = episode.title if self.holds(episode.title, episode.at) else ""
+        return replace(episode, title=title, text=text) if text.strip() else None

@@ -14,6 +14,7 @@ from memoryd.rules.memory import writing
 from memoryd.rules.search import questions, ranking, snippets
 from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.search import candidates, filters, ranked, widening
+from memoryd.storage.search.outdated import Outdated
 from memoryd.storage.search.ranked import Effort
 from memoryd.storage.tables import callers, index, memories, reindexing
 from memoryd.storage.tables.callers import Caller
@@ -34,14 +35,16 @@ def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits: 
         caller = dataclasses.replace(caller, every_session=True)
     most = tx.settings.recall.snippet_chars
     end = min(params.offset + (params.limit or tx.settings.recall.limit), _MOST_DEPTH)
+    outdated = Outdated(tx, caller, params.scope)
     if not has_query(params):
-        listed = _list(tx, caller, params, end)
+        listed = list(map(outdated.marked, _list(tx, caller, params, end)))
         return Hits(hits=[_cut(hit, {}, most) for hit in listed] if params.excerpts else listed)
     question = questions.read(params.query or "", tx.now, tx.config.zone)
     query = widening.prepare(tx, _shelves(tx, caller, params, {False, params.include_archived}), question)
     condition = filters.on_documents(tx, params)
     enough = effort.enough_for(query.shelves.documents)
     order = ranked.order(tx, question, query, condition, enough, math.ceil(end / _BLOCK) * _BLOCK)
+    order = outdated.reordered(order, query, condition, _BLOCK)
     archived = 0
     if len(order) < min(end, _FEW_HITS) and not params.include_archived and not params.state:
         in_archive = candidates.prepare(tx, _shelves(tx, caller, params, {True}), question.stress)
@@ -52,7 +55,7 @@ def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits: 
     return Hits(
         hits=[
             hit if params.whole or params.id else _cut(hit, probes, most)
-            for hit in _page(tx, caller, order, params.offset, end)
+            for hit in map(outdated.marked, _page(tx, caller, order, params.offset, end))
         ],
         archived_matches=archived,
         matched=list(probes),

@@ -19,6 +19,7 @@ def rebuild_if_outdated(tx: Transaction) -> None:
 def rebuild(tx: Transaction, params: Change) -> IndexStatus:
     index.reset(tx)
     tx.run("INSERT INTO index_backlog SELECT 2 * n FROM memories UNION ALL SELECT 2 * n + 1 FROM messages")
+    tx.run("INSERT OR IGNORE INTO draft_backlog SELECT n FROM drafts")
     tx.set_meta("index_version", index.VERSION)
     tx.set_meta(_REBUILDING, 1)
     tx.notices[index.BACKLOG_GREW].append("")

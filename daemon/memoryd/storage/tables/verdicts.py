@@ -10,12 +10,25 @@ from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.conflicts import Ground
 from memoryd_protocol.memories import Memory
+from memoryd_protocol.recall import Reach
 
 # It lapses with the statement that it rests on, unless that was only outdated in its turn.
 IN_FORCE = """NOT reversed AND (
     EXISTS (SELECT 1 FROM drafts WHERE drafts.id = newer AND state != 'discarded')
     OR EXISTS (SELECT 1 FROM memories WHERE memories.id = newer AND NOT hidden AND archive_reason IS NOT 'forgotten')
 )"""
+
+
+class Said(NamedTuple):
+    """A memory or a draft."""
+
+    id: str
+    text: str
+    at: float
+    # These three are of a draft.
+    role: str | None
+    session: str | None
+    turn: int | None
 
 
 class Verdict(NamedTuple):
@@ -43,14 +56,37 @@ def reverse(tx: Transaction, one: str, other: str) -> bool:
     return bool(tx.run(f"UPDATE verdicts SET reversed = 1 WHERE {pair}", one, other))
 
 
-def against(tx: Transaction, caller: Caller, ids: Iterable[str]) -> dict[str, Verdict]:
+def against(
+    tx: Transaction, caller: Caller, ids: Iterable[str], reach: Reach | None = None
+) -> dict[str, Verdict]:
     """For each of `ids` that is outdated where the caller stands, the latest verdict."""
+    visible, owners = caller.sees(reach)
     rows = tx.rows(
         "SELECT older, newer, ground, at FROM verdicts WHERE older IN (SELECT value FROM json_each(?))"
-        f" AND +owner IN (SELECT value FROM json_each(?)) AND {IN_FORCE} ORDER BY at",
-        *(list(ids), caller.owners()),
+        f" AND +{visible} AND {IN_FORCE} ORDER BY at",
+        *(list(ids), *owners),
     )
     return {older: Verdict(*rest) for older, *rest in rows}
+
+
+def latest(
+    tx: Transaction, caller: Caller, most: int, reach: Reach | None = None
+) -> list[tuple[Said, Said, Ground]]:
+    """Each outdated statement with the one that outdated it, the latest first."""
+    visible, owners = caller.sees(reach)
+    newest = (
+        f"SELECT older, newer, ground FROM verdicts WHERE {visible} AND {IN_FORCE} ORDER BY at DESC LIMIT ?"
+    )
+    if not (pairs := tx.rows(newest, *owners, most)):
+        return []
+    among = "id IN (SELECT value FROM json_each(?1))"
+    rows = tx.rows(
+        f"SELECT id, text, at, role, session, turn FROM drafts WHERE {among}"
+        f" UNION ALL SELECT id, text, at, NULL, NULL, NULL FROM memories WHERE {among}",
+        [id for pair in pairs for id in pair[:2]],
+    )
+    said = {row[0]: Said(*row) for row in rows}
+    return [(said[older], said[newer], ground) for older, newer, ground in pairs if older in said]
 
 
 def holding(tx: Transaction, caller: Caller, memories: list[Memory]) -> list[Memory]:

@@ -102,8 +102,9 @@ def _history(tx: Transaction, id: str) -> Iterator[PastChange]:
 
 
 def _event(tx: Transaction, n: int) -> Record:
-    [(topic, session, seq, project, agent, at, tools, digest)] = tx.rows(
-        "SELECT topic, session, seq, project, agent, at, tools, digest FROM events WHERE n = ?", n
+    [(topic, session, seq, project, agent, at, tools, digest, branch, continues)] = tx.rows(
+        "SELECT topic, session, seq, project, agent, at, tools, digest, branch, continues FROM events WHERE n = ?",
+        n,
     )
     columns = ("n", "id", "role", "name", "ref", "text", "summarised")
     said: list[Any] = [
@@ -123,6 +124,8 @@ def _event(tx: Transaction, n: int) -> Record:
         at=moment(at),
         tools=unpacked(tools) or (),
         digest=digest.hex(),
+        branch=branch,
+        continues=continues,
         messages=[
             MessageRecord(
                 id=id, role=role, name=name, ref=ref, text=text, summarised=bool(summarised), removed=gone
@@ -136,6 +139,7 @@ def _draft(tx: Transaction, n: int) -> Record:
     [draft] = drafts.select(tx, "n = ?", n)
     [(original, proposal)] = tx.rows("SELECT original, proposal FROM drafts WHERE n = ?", n)
     fields = msgspec.structs.asdict(draft)
+    del fields["outdated_by"]
     # In an older store, any other draft's may not even be JSON.
     proposal = unpacked(proposal) if draft.signal == REVIEW else None
     return DraftRecord(**fields, everywhere=not draft.project, original=original, proposal=proposal)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -29,7 +29,7 @@ from memoryd.storage.transfer.skipping import (
 from memoryd_protocol import codec, notices
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, invalid
-from memoryd_protocol.events import Message
+from memoryd_protocol.events import Message, Role
 from memoryd_protocol.runs import Run
 from memoryd_protocol.transfer import (
     DraftRecord,
@@ -165,7 +165,10 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     if private.keeps_out(tx, record.session, record.messages):
         raise SkipError("its conversation is not to be remembered")
     identity = {"session": record.session, "topic": record.topic, "seq": record.seq}
-    said = [Message(role=each.role, text=each.text, name=each.name, ref=each.ref) for each in record.messages]
+    spoken = [each for each in record.messages if each.role != "steps"]
+    said = [
+        Message(role=cast(Role, each.role), text=each.text, name=each.name, ref=each.ref) for each in spoken
+    ]
     digest = bytes.fromhex(record.digest or "") or events.digest(said)
     stored = tx.rows(
         "SELECT n, digest, project, run FROM events WHERE session = ? AND topic = ? AND seq = ?",
@@ -191,10 +194,11 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     else:
         project = places.of_turn(record.session, record.cwd, record.at)
     row = identity | {"project": project, "at": record.at, "agent": record.agent, "arrived_at": tx.now}
+    row |= {"branch": record.branch, "continues": record.continues}
     if known:
         [(arrival, _, row["project"], _)] = stored
         tx.update("events", "n", arrival, {"digest": digest, "tools": record.tools, "at": record.at})
-        _add_messages(tx, arrival, row, record.messages[known:], [])
+        _add_messages(tx, arrival, row, events.with_steps(spoken[known:], record.steps), [])
         return "merged"
     arrival = tx.insert("events", row | {"digest": digest, "tools": record.tools, "run": tx.run_id})
     if not callers.project_of_session(tx, record.session):
@@ -211,7 +215,7 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
             project,
             each["id"],
         )
-    _add_messages(tx, arrival, row, record.messages, chosen)
+    _add_messages(tx, arrival, row, events.with_steps(record.messages, record.steps), chosen)
     return "created"
 
 

@@ -13,6 +13,7 @@ def show(receipt: Receipt) -> None:
     tables.details(
         {
             "sections": f"{total} characters: {', '.join(sizes)}" if sizes else "none",
+            **({"context": f"{len(receipt.context)} characters"} if receipt.context else {}),
             "applied": _applied(receipt.applied),
         }
     )

@@ -53,3 +53,49 @@ INSERT INTO meta VALUES
     ('unmasked.drafts', (SELECT coalesce(max(rowid), 0) FROM drafts)),
     ('unmasked.runs', (SELECT coalesce(max(rowid), 0) FROM runs)),
     ('unmasked.decisions', (SELECT coalesce(max(rowid), 0) FROM decisions));
+
+ALTER TABLE events ADD COLUMN branch TEXT;
+-- The `seq` of the turn that this one goes on with. Its messages belong to that turn.
+ALTER TABLE events ADD COLUMN continues INTEGER;
+CREATE INDEX events_by_branch ON events (project, branch, at) WHERE branch IS NOT NULL;
+
+ALTER TABLE drafts ADD COLUMN files TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE drafts ADD COLUMN branch TEXT;
+ALTER TABLE drafts ADD COLUMN about_user INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX drafts_by_turn ON drafts (session, turn);
+CREATE INDEX drafts_by_signal ON drafts (project, signal, at) WHERE state = 'pending';
+CREATE INDEX drafts_about_user ON drafts (at) WHERE about_user AND state = 'pending';
+
+-- Derived, like the index. A term that is not the draft's `own` is of the talk around it.
+CREATE TABLE draft_terms (
+    project TEXT NOT NULL,
+    term TEXT NOT NULL,
+    draft INTEGER NOT NULL REFERENCES drafts ON DELETE CASCADE,
+    own INTEGER NOT NULL,
+    PRIMARY KEY (project, term, draft)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX draft_terms_by_draft ON draft_terms (draft);
+-- Drafts that are yet to be indexed and judged. Entering it drops their terms.
+CREATE TABLE draft_backlog (draft INTEGER PRIMARY KEY REFERENCES drafts ON DELETE CASCADE) STRICT;
+CREATE TRIGGER draft_queued AFTER INSERT ON draft_backlog BEGIN
+    DELETE FROM draft_terms WHERE draft = new.draft;
+END;
+CREATE TRIGGER draft_added AFTER INSERT ON drafts BEGIN
+    INSERT OR IGNORE INTO draft_backlog VALUES (new.n);
+END;
+CREATE TRIGGER draft_changed AFTER UPDATE OF text, project ON drafts BEGIN
+    INSERT OR IGNORE INTO draft_backlog VALUES (new.n);
+END;
+CREATE TRIGGER talk_removed AFTER DELETE ON messages BEGIN
+    INSERT OR IGNORE INTO draft_backlog
+    SELECT n FROM drafts WHERE session = old.session AND turn >= old.seq ORDER BY turn LIMIT 40;
+END;
+CREATE TRIGGER talk_changed AFTER UPDATE OF text ON messages BEGIN
+    INSERT OR IGNORE INTO draft_backlog
+    SELECT n FROM drafts WHERE session = old.session AND turn >= old.seq ORDER BY turn LIMIT 40;
+END;
+
+-- The stored conversations are read again, since the rules now find more in them.
+INSERT INTO draft_backlog SELECT n FROM drafts;
+UPDATE meta SET value = 0 WHERE key = 'cursor.draft-capture';
+INSERT INTO meta SELECT 'cursor.judging', coalesce(max(n), 0) FROM revisions;

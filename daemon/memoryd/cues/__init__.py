@@ -1,0 +1,44 @@
+"""The words by which rules read a conversation, as data. Each table of the TOML files is one cue:
+
+    about      what it means
+    words      whole words, between spaces; `_` stands for a space
+    patterns   regular expressions; `<NAME>` stands for another cue, and a line break for nothing
+    yes, no    texts that it must and must not be found in, which a test checks
+
+Case is ignored, and `'` matches both apostrophes. A pattern sees one sentence, so keep its repeats bounded.
+"""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from functools import cache
+from importlib import resources
+from typing import Any
+
+_RIVALS = "rivals.toml"
+
+
+@cache
+def tables() -> dict[str, Any]:
+    files = (each for each in resources.files(__name__).iterdir() if each.name.endswith(".toml"))
+    return {name: cue for each in files if each.name != _RIVALS for name, cue in _read(each.name).items()}
+
+
+def rivals(name: str) -> list[list[str]]:
+    return [row.split() for row in _read(_RIVALS)[name]]
+
+
+def source(name: str) -> str:
+    cue = tables()[name]
+    words = cue.get("words", "").split()
+    spaced = "|".join(word.replace("_", " ") for word in words if word.isascii())
+    choices = [rf"(?<![a-z])(?:{spaced})(?![a-z])"] * bool(spaced) + [
+        word for word in words if not word.isascii()
+    ]
+    joined = "|".join([*choices, *cue.get("patterns", ())])
+    return re.sub(r"<([A-Z_]+)>", lambda other: f"(?:{source(other[1].lower())})", joined)
+
+
+def _read(file: str) -> dict[str, Any]:
+    return tomllib.loads((resources.files(__name__) / file).read_text("utf-8"))

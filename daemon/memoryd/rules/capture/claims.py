@@ -1,0 +1,205 @@
+"""What a statement claims, as far as words alone show it: its subject, its values, and what it leaves behind."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from memoryd import cues
+from memoryd.rules.text import analysis
+from memoryd.rules.text.patterns import compiled, cue, has
+from memoryd.rules.text.stopwords import STOP_CHARACTERS
+
+Terms = frozenset[str]
+
+_READ_CHARS = 600
+_NEGATED_WITHIN = 24
+_VALUE_CHARS = 40
+_ADDRESS = re.compile(
+    r"(?<![\w./-])(?:https?://)?(?:[\w-]+\.){2,}[a-z]{2,}\b|\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[a-z]{2}-[a-z]{4,9}-\d\b",
+    re.A,
+)
+_NUMBER = re.compile(
+    r"(?:([A-Za-z][\w+#]*) )?(?<![\w.#/-])v?(\d+(?:[.,:]\d+)*) ?([A-Za-z%]+|[\u4e00-\u9fff]{1,2})?", re.A
+)
+_WEEKDAY = compiled(r"\b(mon|tues|wednes|thurs|fri|satur|sun)days?\b|(?:周|星期)([一二三四五六日天])")
+_NAME = re.compile(
+    r"`[^`]+`|(?<=[\w,] )[A-Z][\w.+#-]+|\b[a-z]+[A-Z]\w*|\b[A-Za-z]\w*[-_./]\w[\w./-]*|\b[A-Za-z]+\d\w*|\b[A-Z]{2,}\w*",
+    re.A,
+)
+_LATIN = re.compile(r"[A-Za-z][\w.+#/-]+", re.A)
+_TIME_UNITS = compiled(
+    r"^(?:ms|s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?|weeks?|months?|years?|毫秒|秒|分钟|小时|天|周|个月|年)$"
+)
+# They frame a statement, and are no part of its subject.
+_FRAME = frozenset(
+    analysis.terms("""
+    use now new old always never remember please note fyi btw actually also go going move switch change live run set
+    keep get make bump raise lower instead longer anymore still today day forward yes ok okay way want need let must
+    im ive dont weve lets thing one time last week yesterday increase reduce cut drop upgrade migrate
+    """)
+) | frozenset(
+    [
+        "以后",
+        "现在",
+        "记住",
+        "改成",
+        "换成",
+        "改为",
+        "调到",
+        "改到",
+        "改用",
+        "换到",
+        "迁到",
+        "使用",
+        "统一",
+        "一律",
+        "已经",
+        "之前",
+        "不要",
+        "不用",
+        "不再",
+        "今天",
+    ]
+)
+
+
+class Value(NamedTuple):
+    # Only values of one sort can replace each other.
+    sort: str
+    value: Terms
+    subject: Terms
+
+
+class Claim(NamedTuple):
+    terms: Terms
+    # Those that are not negated or left behind.
+    affirmed: Terms
+    names: Terms
+    left: tuple[Terms, ...]
+    values: tuple[Value, ...]
+    changes: bool
+
+
+def content(text: str) -> Terms:
+    return (
+        frozenset(term for term in analysis.terms(text) if analysis.word_weight(term) and _is_word(term))
+        - _FRAME
+    )
+
+
+@lru_cache(maxsize=1_024)
+def of(text: str) -> Claim:
+    text = text[:_READ_CHARS]
+    left = tuple(
+        terms
+        for found in cue("leaves").finditer(text)
+        for thing in found.groups()
+        if thing and (terms := content(thing))
+    )
+    gone = frozenset().union(*left)
+    parts = [
+        part
+        for part in re.split(r"[,;](?!\d)|[，；。！\n]|[.!] | (?:but|because|so|since) ", text)
+        if part.strip()
+    ]
+    affirmed = frozenset().union(*map(_affirmed, parts)) - gone
+    is_chinese = any(map(analysis.is_unspaced, text))
+    names = content(" ".join((_LATIN if is_chinese else _NAME).findall(text))) | (
+        content(text) & tools().keys()
+    )
+    values = [
+        value._replace(
+            value=value.value - gone, subject=(value.subject or content(" ".join(parts[:n]))) - gone
+        )
+        for n, part in enumerate(parts)
+        for value in _values(part, names)
+    ]
+    changes = bool(left) or any(has("changes", part.strip()) for part in parts)
+    return Claim(content(text), affirmed, names, left, tuple(each for each in values if each.value), changes)
+
+
+@cache
+def tools() -> dict[str, Terms]:
+    return _rivals("tools")
+
+
+@cache
+def places() -> dict[str, Terms]:
+    return _rivals("places")
+
+
+def _rivals(name: str) -> dict[str, Terms]:
+    """Each with its rivals. A spelling of the same word, such as `prod` and `production`, is none."""
+    table: defaultdict[str, Terms] = defaultdict(frozenset)
+    for row in cues.rivals(name):
+        terms = [keys[0] for word in row if (keys := analysis.key_terms(word))]
+        for term in terms:
+            table[term] |= {
+                other for other in terms if not (other.startswith(term) or term.startswith(other))
+            }
+    return dict(table)
+
+
+def _is_word(term: str) -> bool:
+    """A pair of characters with a particle in it spans two words."""
+    return not analysis.is_unspaced(term) or STOP_CHARACTERS.isdisjoint(term)
+
+
+def _affirmed(clause: str) -> Terms:
+    if not (negation := cue("negates").search(clause)):
+        return content(clause)
+    return content(clause[: negation.start()] + " " + clause[negation.end() + _NEGATED_WITHIN :])
+
+
+def _values(clause: str, names: Terms) -> list[Value]:
+    found = [("address", each[0]) for each in _ADDRESS.finditer(clause)]
+    rest = _ADDRESS.sub(" ", clause)
+    found += [("weekday", each[0]) for each in _WEEKDAY.finditer(rest)]
+    for before, number, after in _NUMBER.findall(rest):
+        found.append((_sort_of_number(before, number, after, names), number))
+    subject = content(_WEEKDAY.sub(" ", re.sub(r"\bv?\d[\d.,:]*", " ", rest, flags=re.A)))
+    values = [
+        Value(sort, frozenset([value.lower()]), subject - content(_units_in(rest))) for sort, value in found
+    ]
+    if (
+        not values
+        and (link := cue("assigns").search(clause))
+        and not has("negates", clause[: link.end() + 4])
+    ):
+        value = content(" ".join(clause[link.end() :].split()[:4])[:_VALUE_CHARS])
+        is_place = link[0].lower() not in ("is", "are", "是", "在")
+        if value & names or (is_place and len(value) <= 3):
+            values.append(Value("name", value & names or value, content(clause[: link.end()]) - value))
+    return values
+
+
+def _units_in(text: str) -> str:
+    return " ".join(after for _, _, after in _NUMBER.findall(text) if cue("units").fullmatch(after))
+
+
+def _sort_of_number(before: str, number: str, after: str, names: Terms) -> str:
+    unit = next(
+        (
+            each
+            for each in (after, after[:1])
+            if cue("units").fullmatch(each) and (each == after or not after.isascii())
+        ),
+        "",
+    )
+    if unit:
+        return (
+            "duration"
+            if _TIME_UNITS.match(unit)
+            else "size"
+            if unit.lower().endswith("b")
+            else f"in {unit.lower()}"
+        )
+    if (label := content(before)) and (label & names or label & _VERSIONED):
+        return f"version of {min(label)}"
+    return "port" if number.isdigit() and len(number) in (4, 5) else "number"
+
+
+_VERSIONED = content("python node java ruby php ios android api rust kotlin swift ubuntu debian dotnet")

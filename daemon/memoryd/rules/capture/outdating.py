@@ -1,0 +1,138 @@
+"""The one step that decides what holds now: whether a later statement outdates an earlier one.
+
+It judges quotations, memories and single sentences alike. In doubt it does not, and both are told, the newer first.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from memoryd.rules.capture import claims
+from memoryd.rules.capture.claims import Claim, Terms, Value
+from memoryd.rules.capture.findings import RULES
+from memoryd.rules.text.patterns import cue, has
+from memoryd.rules.text.sameness import words
+from memoryd_protocol.conflicts import Ground
+
+# They tell what happened once, which a new value does not make untrue.
+_EVENTS = ("root_cause", "fix")
+
+
+class Statement(NamedTuple):
+    text: str
+    # Said or confirmed by the user, and not by an agent or a model.
+    is_users: bool
+    signal: str = "fact"
+
+
+def ground(new: Statement, old: Statement) -> Ground | None:
+    is_users = old.is_users or old.signal == "rule"
+    if (is_users and not new.is_users and old.signal != "open_work") or old.signal == "retraction":
+        return None
+    if new.signal == "retraction":
+        topic = retracted_topic(new.text)
+        return (
+            "retracted" if topic and words(topic & claims.of(old.text).terms) >= 0.6 * words(topic) else None
+        )
+    if new.signal in _EVENTS:
+        return None
+    later, earlier = claims.of(new.text), claims.of(old.text)
+    if _lifts(new, old, later, earlier):
+        return "lifted"
+    if _are_apart(later.terms, earlier.terms):
+        return None
+    if _leaves(later, earlier):
+        return "left_behind"
+    if has("adds", new.text.lower().removeprefix("also")) or old.signal == "root_cause":
+        return None
+    if old.signal != "fix" and any(
+        _replaces(each, other, later, earlier) for each in later.values for other in earlier.values
+    ):
+        return "new_value"
+    return "rival" if _picks_rival(new, later, earlier) else None
+
+
+def is_news(text: str) -> bool:
+    return claims.of(text).changes or has("lifts", text)
+
+
+def retracted_topic(text: str) -> Terms:
+    """Empty if it takes back whatever was said last."""
+    found = cue("forget").search(text)
+    return claims.content(" ".join(filter(None, found.groups()))) if found else frozenset()
+
+
+def related_terms(text: str) -> Terms:
+    """A statement that has none of these can neither outdate `text` nor be outdated by it."""
+    terms = claims.of(text).terms
+    return terms.union(*(claims.tools().get(term, ()) for term in terms))
+
+
+def _lifts(new: Statement, old: Statement, later: Claim, earlier: Claim) -> bool:
+    shared = later.terms & earlier.terms
+    if old.signal == "open_work":
+        return (
+            new.signal != "open_work"
+            and has("finishes", new.text)
+            and words(shared) >= min(1.5, words(earlier.terms) / 2)
+        )
+    holds_back = old.signal == "for_now" or (
+        has("restrains", old.text) and (old.signal in (*RULES, "emphasis") or has("for_now", old.text))
+    )
+    if not holds_back or new.signal == "for_now" or not has("lifts", new.text):
+        return False
+    if old.signal == "for_now":
+        return words(shared) >= 1 and (
+            words(shared) >= 1.5 or bool(shared & earlier.names) or 4 * words(shared) >= words(earlier.terms)
+        )
+    banned = earlier.terms - earlier.affirmed
+    return words(banned & later.affirmed) >= max(1, words(banned) / 2)
+
+
+def _are_apart(one: Terms, other: Terms) -> bool:
+    """As staging is from production."""
+    places = claims.places()
+    return any(places[term] & (other - one) for term in (one - other) & places.keys())
+
+
+def _leaves(later: Claim, earlier: Claim) -> bool:
+    names = later.names | earlier.names
+    for thing in later.left:
+        named = thing & names
+        if not (named or thing) <= earlier.affirmed:
+            continue
+        # A common word, as in "out of the cache", is the same thing only in talk of the same subject.
+        if named or words(thing) >= 2 or words((later.terms & earlier.terms) - thing) >= 1:
+            return True
+    return False
+
+
+def _replaces(new: Value, old: Value, later: Claim, earlier: Claim) -> bool:
+    if new.sort != old.sort or not old.value.isdisjoint(new.value):
+        return False
+    is_restated = any(each.value & old.value for each in later.values)
+    if is_restated and not later.changes:
+        return False
+    if any(each.value & new.value for each in earlier.values) or (
+        new.sort == "name" and new.value <= earlier.terms
+    ):
+        return False
+    if new.sort.startswith("version"):
+        return later.changes or words(new.subject & old.subject) >= 2
+    shared = words(new.subject & old.subject)
+    sizes = words(new.subject), words(old.subject)
+    if not later.changes:
+        return shared >= 1 and shared >= 0.8 * max(sizes)
+    # Each having a word of its own, as "api timeout" and "build timeout" do, leaves it in doubt.
+    return shared >= 0.5 and (shared >= 0.75 * min(sizes) or shared >= 2)
+
+
+def _picks_rival(new: Statement, later: Claim, earlier: Claim) -> bool:
+    rivals = claims.tools()
+    picks = later.changes or new.signal in (*RULES, "decision", "correction")
+    for tool in (later.affirmed & rivals.keys()) - earlier.affirmed:
+        if (rivals[tool] & earlier.affirmed) - later.affirmed:
+            own = [claim.affirmed - rivals[tool] - {tool} for claim in (later, earlier)]
+            if picks or words(own[0] & own[1]) >= 1 or not own[0]:
+                return True
+    return False

@@ -1,0 +1,174 @@
+"""Holding each new draft or memory against the earlier ones, and the later ones that arrived before it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from memoryd.messages.refining import LESSON, REVIEW
+from memoryd.rules.capture import outdating, repeating
+from memoryd.rules.capture.outdating import Statement
+from memoryd.rules.text import analysis, authorship
+from memoryd.storage.capture import draft_index, drafts
+from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.search import similarity
+from memoryd.storage.tables import callers, memories, verdicts
+from memoryd.storage.tables.callers import Caller
+from memoryd_protocol import notices
+from memoryd_protocol.cutting import MAX_MESSAGE_CHARS
+from memoryd_protocol.drafts import Draft
+from memoryd_protocol.memories import Memory
+
+_CURSOR = "cursor.judging"
+_AT_ONCE = 20
+_MOST_COMPARED = 30
+_MOST_RULES = 300
+# An order that has outdated nothing is kept as expired: it is never told, but it still judges what comes to light.
+_JUDGES = f"(state = 'pending' OR (state = 'expired' AND signal = 'change')) AND signal NOT IN ('{LESSON}', '{REVIEW}')"
+
+
+class _Party(NamedTuple):
+    id: str
+    statement: Statement
+    at: datetime
+    # Where its word counts: nowhere else than in this project or session, or with neither everywhere.
+    project: str | None
+    session: str | None = None
+    turn: tuple[str | None, int | None] | None = None
+
+
+def has_work(tx: Transaction) -> bool:
+    written = "SELECT 1 FROM revisions WHERE n > ? LIMIT 1"
+    return bool(tx.value("SELECT 1 FROM draft_backlog LIMIT 1") or tx.value(written, tx.meta(_CURSOR) or 0))
+
+
+def catch_up(tx: Transaction) -> None:
+    for n in tx.column("SELECT draft FROM draft_backlog ORDER BY draft LIMIT ?", _AT_ONCE):
+        examine(tx, n)
+    # Of a bulk load only the last are judged: it is an archive, and no news.
+    written = tx.column(
+        "SELECT memory FROM (SELECT * FROM revisions WHERE n > ? ORDER BY n DESC LIMIT ?)"
+        " WHERE action = 'created' OR before -> 'text' NOT NULL",
+        *(tx.meta(_CURSOR) or 0, _AT_ONCE),
+    )
+    tx.set_meta(_CURSOR, tx.value("SELECT coalesce(max(n), 0) FROM revisions"))
+    for memory in memories.by_ids(tx, written):
+        # What was said against its old wording does not hold against the new.
+        tx.run(
+            "DELETE FROM verdicts WHERE ? IN (older, newer) AND ground != 'chosen' AND NOT reversed",
+            memory.id,
+        )
+        if memory.kind != "episode" and memory.state == "active" and not memory.hidden:
+            party, caller = _of_memory(memory), callers.at_home(tx, memory.project, memory.session)
+            others = [_of_draft(tx, each) for each in _drafts_like(tx, caller, memory.text)]
+            # Two memories that merely differ are for a person or a model to judge.
+            _judge(
+                tx,
+                party,
+                [
+                    *others,
+                    *(_memories_like(tx, caller, memory.text) if outdating.is_news(memory.text) else ()),
+                ],
+            )
+
+
+def examine(tx: Transaction, n: int) -> None:
+    tx.run("DELETE FROM draft_backlog WHERE draft = ?", n)
+    for draft in drafts.select(
+        tx, f"n = ? AND project NOT NULL AND signal NOT IN ('{LESSON}', '{REVIEW}')", n
+    ):
+        if draft.state == "pending" and not _is_speakers(tx, draft):
+            tx.update("drafts", "n", n, {"state": "expired"})
+            tx.notices[notices.DRAFT_CHANGED].append(draft.id)
+            continue
+        draft_index.put(tx, n, draft)
+        if not tx.value(f"SELECT 1 FROM drafts WHERE n = ? AND {_JUDGES}", n):
+            continue
+        caller = callers.in_project(tx, str(draft.project))
+        alike = _drafts_like(tx, caller, draft.text)
+        _note_repeat(tx, caller, draft, alike)
+        party = _of_draft(tx, draft)
+        _judge(tx, party, [*(_of_draft(tx, each) for each in alike), *_memories_like(tx, caller, draft.text)])
+        if draft.signal == "retraction" and not outdating.retracted_topic(draft.text):
+            last = draft.session, draft_index.seq_before(tx, draft.session, draft.turn)
+            for taken_back in drafts.select(tx, "session = ? AND turn = ? AND role = 'user'", *last):
+                verdicts.add(tx, taken_back.id, draft.id, "retracted", draft.at, None, None)
+
+
+def outdates(tx: Transaction, caller: Caller, text: str, at: datetime) -> bool:
+    """Whether a later draft outdates a sentence of a message or a summary, which has no verdict of its own."""
+    old = Statement(text, is_users=False)
+    later = (each for each in _drafts_like(tx, caller, text) if each.at > at)
+    return any(outdating.ground(_of_draft(tx, each).statement, old) for each in later)
+
+
+def _is_speakers(tx: Transaction, draft: Draft) -> bool:
+    """Older rules took some pasted orders for the user's."""
+    said = draft_index.turn(tx, draft.session, draft.turn, MAX_MESSAGE_CHARS) if draft.role == "user" else []
+    opening = draft.text.partition("\n")[0]
+    holders = [text for role, text in said if role == "user" and opening in text]
+    return not holders or any(opening in authorship.own(text) for text in holders)
+
+
+def _judge(tx: Transaction, party: _Party, others: list[_Party]) -> None:
+    for other in others:
+        if other.at == party.at or other.id == party.id or (other.turn and other.turn == party.turn):
+            continue
+        old, new = sorted((party, other), key=lambda each: each.at)
+        ground = outdating.ground(new.statement, old.statement)
+        # Where the two meet.
+        project, session = new.project or old.project, new.session or old.session
+        if ground and verdicts.add(tx, old.id, new.id, ground, new.at, project, session):
+            tx.run("UPDATE drafts SET state = 'pending' WHERE id = ? AND state = 'expired'", new.id)
+            tx.notices[notices.DRAFT_CHANGED if old.turn else notices.MEMORY_CHANGED].append(old.id)
+
+
+def _note_repeat(tx: Transaction, caller: Caller, draft: Draft, alike: list[Draft]) -> None:
+    if draft.role != "user":
+        return
+    rules = "state = 'pending' AND signal IN ('remember', 'rule', 'emphasis') AND project != ?"
+    not_isolated = "project NOT IN (SELECT id FROM projects WHERE isolated)"
+    asks_elsewhere = draft.signal in ("remember", "rule") and not caller.isolated
+    elsewhere = (
+        drafts.select(tx, f"{rules} AND {not_isolated} ORDER BY n DESC LIMIT ?", draft.project, _MOST_RULES)
+        if asks_elsewhere
+        else []
+    )
+    tx.update("drafts", "id", draft.id, repeating.strengthened(draft, alike, elsewhere))
+
+
+def _drafts_like(tx: Transaction, caller: Caller, text: str) -> list[Draft]:
+    held = draft_index.holding(tx, caller.project, outdating.related_terms(text))
+    # Rare terms count most, since one name can be all that two statements share.
+    holders = Counter(term for terms in held.values() for term, own in terms.items() if own)
+    rarity = {n: sum(1 / holders[term] for term, own in terms.items() if own) for n, terms in held.items()}
+    best = sorted(filter(rarity.__getitem__, held), key=lambda n: (rarity[n], n), reverse=True)[
+        :_MOST_COMPARED
+    ]
+    found = drafts.select(tx, f"n IN (SELECT value FROM json_each(?)) AND {_JUDGES}", best) if best else []
+    if caller.isolated:
+        return found
+    return found + drafts.select(
+        tx, f"{drafts.ABOUT_USER} AND project IS NOT ? ORDER BY at DESC LIMIT 50", caller.project
+    )
+
+
+def _memories_like(tx: Transaction, caller: Caller, text: str) -> Iterator[_Party]:
+    rivals = " ".join(outdating.related_terms(text) - set(analysis.terms(text)))
+    return map(_of_memory, similarity.resembling(tx, caller, f"{text} {rivals}"))
+
+
+def _of_draft(tx: Transaction, draft: Draft) -> _Party:
+    statement = Statement(draft.text, draft.role == "user", draft.signal)
+    everywhere = draft.about_user and not callers.is_isolated(tx, draft.project)
+    return _Party(
+        draft.id, statement, draft.at, None if everywhere else draft.project, turn=(draft.session, draft.turn)
+    )
+
+
+def _of_memory(memory: Memory) -> _Party:
+    signal = {"preference": "rule", "lesson": "root_cause", "decision": "decision"}.get(memory.kind, "fact")
+    statement = Statement(memory.text, memory.confirmed or memory.origin.by == "person", signal)
+    return _Party(memory.id, statement, memory.at, memory.project, memory.session)

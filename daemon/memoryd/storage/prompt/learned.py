@@ -1,0 +1,206 @@
+"""What earlier conversations have for this one: rules, changes, open work, and what bears on the user's message."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import islice
+
+from memoryd.messages.prompting import Learned, Marks, Quote
+from memoryd.rules.capture import repeating
+from memoryd.rules.capture.findings import PASSING, PASSING_DAYS, RULES, Turn
+from memoryd.rules.prompt.withholding import Withheld
+from memoryd.rules.search import bearing, relevance
+from memoryd.rules.summaries import quoting
+from memoryd.rules.text import analysis, sameness
+from memoryd.storage.capture import draft_index, drafts
+from memoryd.storage.db.transaction import Transaction, moment
+from memoryd.storage.prompt.withheld import Currency
+from memoryd.storage.search import candidates
+from memoryd.storage.tables import callers, verdicts
+from memoryd.storage.tables.callers import Caller
+from memoryd_protocol.drafts import Draft
+from memoryd_protocol.memories import Memory
+
+_MOST_RULES = 300
+_MOST_CHANGES, _CHANGE_DAYS = 4, 45
+_MOST_OPEN = 3
+_MOST_CANDIDATES = 40
+_MOST_MESSAGES, _MOST_SENTENCES = 6, 2
+_POSTINGS = 2_000
+_READ_CHARS = 4_000
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Teller:
+    def __init__(self, tx: Transaction, caller: Caller, withheld: Withheld, in_view: str | None) -> None:
+        """`in_view` is a conversation that the model can still read, and need not be told of."""
+        self._tx, self._caller, self._withheld, self._in_view = tx, caller, withheld, in_view
+
+    def learned(self, text: str, branch: str | None, episodes: list[Memory], shown: Marks) -> Learned:
+        if not self._caller.file.auto_sink:
+            return Learned()
+        message = relevance.Message(text)
+        found, outdated = self._bearing(message) if message.terms else ([], [])
+        said = self._sentences(message, episodes, found) if message.terms else ()
+        unseen = (each for each in said if not shown.get(f"said:{each.id}"))
+        return Learned(
+            rules=self._quotes(_distinct(self._holding(self._rules()))),
+            changes=self._quotes(self._holding(self._changes())[:_MOST_CHANGES]),
+            open_work=self._quotes(self._holding(self._open_work(branch))[:_MOST_OPEN]),
+            bearing=[*self._quotes(found), *islice(unseen, _MOST_SENTENCES)],
+            outdated=self._quotes(outdated),
+        )
+
+    def _rules(self) -> list[Draft]:
+        tx, caller = self._tx, self._caller
+        recent = f"state = 'pending' AND project = ? AND signal {_AMONG} AND (signal != 'for_now' OR at > ?)"
+        rules = drafts.select(
+            tx, f"{recent} ORDER BY at DESC LIMIT ?", caller.project, RULES, self._aged(), _MOST_RULES
+        )
+        if caller.isolated:
+            return rules
+        personal = f"{drafts.ABOUT_USER} AND project IS NOT ? ORDER BY at DESC LIMIT ?"
+        others = drafts.select(tx, personal, caller.project, _MOST_RULES)
+        off = {
+            project
+            for project in {str(each.project) for each in others}
+            if callers.in_project(tx, project).off
+        }
+        return rules + [each for each in others if each.project not in off]
+
+    def _changes(self) -> list[Draft]:
+        """The repository and the agent's own habits may still say otherwise."""
+        newer = (
+            "SELECT newer FROM verdicts WHERE owner = ? AND at > ? AND NOT reversed AND ground != 'retracted'"
+        )
+        return drafts.select(
+            self._tx,
+            f"id IN ({newer}) AND +state = 'pending' AND +project = ? ORDER BY at DESC LIMIT 20",
+            *(
+                f"project:{self._caller.project}",
+                self._tx.now - timedelta(days=_CHANGE_DAYS),
+                self._caller.project,
+            ),
+        )
+
+    def _open_work(self, branch: str | None) -> list[Draft]:
+        here = "state = 'pending' AND project = ? AND signal = 'open_work' AND at > ? AND coalesce(branch = ?, 1)"
+        return drafts.select(
+            self._tx, f"{here} ORDER BY at DESC LIMIT 20", self._caller.project, self._aged(), branch
+        )
+
+    def _aged(self) -> float:
+        return (self._tx.now - timedelta(days=PASSING_DAYS)).timestamp()
+
+    def _bearing(self, message: relevance.Message) -> tuple[list[Draft], list[Draft]]:
+        """Those that hold, and those that are outdated. What outdated one takes its place."""
+        tx, request = self._tx, bearing.Request(message, self._tx.settings.recall.synonyms)
+        if not (held := draft_index.holding(tx, self._caller.project, request.terms)):
+            return [], []
+        shelves = candidates.shelves(tx, self._caller, ["messages"])
+        holders = {
+            term: each.documents for term, each in candidates.holders(tx, shelves, request.terms).items()
+        }
+        score = request.scorer(holders, shelves.documents)
+        scores = {n: points for n, terms in held.items() if (points := score(terms)) >= bearing.LEAST}
+        best = sorted(scores, key=lambda n: (scores[n], n), reverse=True)[:_MOST_CANDIDATES]
+        tellable = f"n {_AMONG} AND +state = 'pending' AND +signal NOT IN ('retraction', 'completion')"
+        ranked = {id: scores[n] for n, id in tx.rows(f"SELECT n, id FROM drafts WHERE {tellable}", best)}
+        outdated: list[str] = []
+        while judged := verdicts.against(tx, self._caller, ranked.keys() - set(outdated)):
+            outdated += judged
+            ranked |= {each.newer: max(ranked[id], ranked.get(each.newer, 0)) for id, each in judged.items()}
+        found = drafts.select(
+            tx, f"id {_AMONG} AND +state = 'pending' AND +signal != 'retraction'", list(ranked)
+        )
+        found.sort(key=lambda each: (ranked[each.id], each.at), reverse=True)
+        holding = _distinct(self._holding(found))
+        least = bearing.LEAST_SHARE * ranked[holding[0].id] if holding else 0
+        return [each for each in holding if ranked[each.id] >= least], [
+            each for each in found if each.id in outdated
+        ]
+
+    def _sentences(
+        self, message: relevance.Message, episodes: list[Memory], told: list[Draft]
+    ) -> Iterator[Quote]:
+        """What no rule thought worth a draft must clear a memory's bar."""
+        tx = self._tx
+        shelves = candidates.shelves(tx, self._caller, ["messages"])
+        query = candidates.prepare(tx, shelves, dict.fromkeys(message.terms, 1.0))
+        bar = relevance.Bar(
+            message, {term: each.documents for term, each in query.holders.items()}, shelves.documents
+        )
+        found = [
+            each
+            for each in candidates.candidates(tx, query, 4 * _MOST_MESSAGES, _POSTINGS)
+            if bar.cleared_by(each.terms)
+        ]
+        known, still_true = [analysis.terms(each.text) for each in told], Currency(tx, self._caller)
+        for quote in (
+            *self._of_summaries(episodes),
+            *self._of_messages([each.document // 2 for each in found]),
+        ):
+            terms = analysis.terms(quote.text)
+            is_new = all(sameness.coverage(terms, each) < 0.6 for each in known)
+            if (
+                is_new
+                and bar.cleared_by(terms)
+                and not self._withheld.covers(quote.text, quote.at)
+                and still_true.holds(quote.text, quote.at)
+            ):
+                known.append(terms)
+                yield quote
+
+    def _of_summaries(self, episodes: list[Memory]) -> Iterator[Quote]:
+        for episode in episodes:
+            for sentence in quoting.of_summary(episode.text[:_READ_CHARS]):
+                yield Quote(sort="said", id=episode.id, text=sentence, at=episode.at, speaker="summary")
+
+    def _of_messages(self, numbers: list[int]) -> Iterator[Quote]:
+        sql = "SELECT id, session, seq, at, role, name, substr(text, 1, ?) FROM messages WHERE n = ?"
+        rows = (row for n in numbers for row in self._tx.rows(sql, _READ_CHARS, n))
+        passed_over = {self._in_view, *self._withheld.sessions}
+        for id, session, seq, at, role, name, text in islice(
+            (row for row in rows if row[1] not in passed_over), _MOST_MESSAGES
+        ):
+            turn = Turn(draft_index.turn(self._tx, session, seq, _READ_CHARS))
+            # The answer to a paste may only retell it.
+            if turn.messages and not (role == "assistant" and turn.has_paste and not turn.steps):
+                for sentence in quoting.of_message(role, text):
+                    yield Quote(sort="said", id=id, text=sentence, at=moment(at), speaker=name or role)
+
+    def _holding(self, found: list[Draft]) -> list[Draft]:
+        outdated = verdicts.against(self._tx, self._caller, (each.id for each in found)) if found else {}
+        return [
+            each
+            for each in found
+            if each.id not in outdated
+            and (each.session != self._in_view or not each.session)
+            and not self._withheld.covers(each.text, each.at, each.session)
+        ]
+
+    def _quotes(self, found: list[Draft]) -> list[Quote]:
+        return [
+            Quote(
+                sort="draft",
+                id=each.id,
+                text=each.text,
+                at=each.at,
+                speaker=each.role or "assistant",
+                count=each.count,
+                passing=each.signal in PASSING,
+            )
+            for each in found
+        ]
+
+
+def _distinct(found: list[Draft]) -> list[Draft]:
+    """Without what one before it says again. Only a draft that was said again can stand for another."""
+    kept: list[Draft] = []
+    repeated: list[Draft] = []
+    for draft in found:
+        if not any(repeating.says_the_same(each.text, draft.text) for each in repeated):
+            kept.append(draft)
+            repeated += [draft] * (draft.count > 1 or draft.about_user)
+    return kept

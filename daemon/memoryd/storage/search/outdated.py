@@ -1,0 +1,87 @@
+"""In a search, what was outdated is marked, and ranks below what replaced it."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from memoryd.rules.search import ranking
+from memoryd.storage.db.transaction import Transaction, moment
+from memoryd.storage.search import candidates
+from memoryd.storage.search.candidates import Condition, Query
+from memoryd.storage.tables import verdicts
+from memoryd.storage.tables.callers import Caller
+from memoryd.storage.tables.verdicts import Said
+from memoryd_protocol.recall import Hit, Reach
+
+_MOST_VERDICTS = 500
+# A summary quotes at least this much of a sentence.
+_QUOTED_CHARS = 30
+_BELOW = 0.95 * ranking.WITHIN_A_NUDGE
+
+
+class _Successor(NamedTuple):
+    document: int
+    id: str
+    at: float
+
+
+class Outdated:
+    def __init__(self, tx: Transaction, caller: Caller, reach: Reach | None) -> None:
+        self._tx = tx
+        pairs = verdicts.latest(tx, caller, _MOST_VERDICTS, reach)[::-1]
+        self._newer = {older.id: newer for older, newer, _ in pairs}
+        # The answer to a statement repeats it, so the whole turn goes with it.
+        self._of_turn: dict[object, str] = {
+            (older.session, older.turn): older.id for older, _, _ in pairs if older.session
+        }
+        self._quotes = {older.text[:_QUOTED_CHARS]: older.id for older, _, _ in pairs}
+
+    def reordered(
+        self, order: dict[int, float], query: Query, condition: Condition | None, first: int
+    ) -> dict[int, float]:
+        """Only the `first` are looked at, so that the order is the same for every page."""
+        if not self._newer:
+            return order
+        scores = dict(islice(order.items(), first))
+        among = "n IN (SELECT value / 2 FROM json_each(?1) WHERE value % 2 = {})"
+        for document, *row in self._tx.rows(
+            f"SELECT 2 * n, id, NULL, NULL, iif(kind = 'episode', text, '') FROM memories WHERE {among.format(0)}"
+            f" UNION ALL SELECT 2 * n + 1, id, session, seq, '' FROM messages WHERE {among.format(1)}",
+            list(scores),
+        ):
+            successor = self._successor(*row)
+            if successor and candidates.passing(self._tx, query, [successor.document], condition, 1):
+                scores[successor.document] = max(scores.get(successor.document, 0.0), order[document])
+                scores[document] = _BELOW * order[document]
+        moved = dict(sorted(scores.items(), key=lambda pair: (-pair[1], pair[0])))
+        return moved | {document: score for document, score in order.items() if document not in moved}
+
+    def marked(self, hit: Hit) -> Hit:
+        turn = (hit.origin.session, hit.origin.turn) if hit.source == "messages" else (None, None)
+        successor = self._newer and self._successor(
+            hit.id, *turn, hit.text if hit.source == "episodes" else ""
+        )
+        return replace(hit, outdated_by=successor.id, outdated_at=moment(successor.at)) if successor else hit
+
+    def _successor(self, id: str, session: str | None, seq: int | None, summary: str) -> _Successor | None:
+        quoted = (older for quote, older in self._quotes.items() if quote in summary) if summary else iter(())
+        older = id if id in self._newer else self._of_turn.get((session, seq)) or next(quoted, "")
+        newer: Said | None = None
+        # To the end of the chain. The bound is for two memories that a person set against each other in turn.
+        for _ in self._newer:
+            if older not in self._newer:
+                break
+            newer = self._newer[older]
+            older = newer.id
+        if newer is None:
+            return None
+        rows = self._tx.rows(
+            "SELECT 2 * n, id FROM memories WHERE id = ? UNION ALL"
+            " SELECT 2 * n + 1, id FROM messages WHERE session = ? AND seq = ? AND role = ? LIMIT 1",
+            *(newer.id, newer.session, newer.turn, newer.role),
+        )
+        document, found = rows[0] if rows else (-1, newer.id)
+        return _Successor(document, found, newer.at)
