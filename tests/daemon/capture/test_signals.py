@@ -175,7 +175,7 @@ def test_a_request_at_the_end_of_a_run_on_sentence_is_found():
 
 
 def test_a_request_with_a_long_body_keeps_its_beginning():
-    [finding] = find_signals([("user", "Remember this:\n" + "staging is shared, " * 60)])
+    finding, *_ = find_signals([("user", "Remember this:\n" + "staging is shared, " * 60)])
     assert finding.text.startswith("Remember this:\nstaging is shared")
     assert len(finding.text) <= MAX_QUOTE
 

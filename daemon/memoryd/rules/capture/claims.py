@@ -40,29 +40,9 @@ _FRAME = frozenset(
     keep get make bump raise lower instead longer anymore still today day forward yes ok okay way want need let must
     im ive dont weve lets thing one time last week yesterday increase reduce cut drop upgrade migrate
     """)
-) | frozenset(
-    [
-        "以后",
-        "现在",
-        "记住",
-        "改成",
-        "换成",
-        "改为",
-        "调到",
-        "改到",
-        "改用",
-        "换到",
-        "迁到",
-        "使用",
-        "统一",
-        "一律",
-        "已经",
-        "之前",
-        "不要",
-        "不用",
-        "不再",
-        "今天",
-    ]
+)
+_CHINESE_FRAME = re.compile(
+    "以后|现在|记住|[改换调迁切搬][成为到用]|使用|统一|一律|已经|之前|不要|不用|不再|今天|的事|[从把找]"
 )
 
 
@@ -85,7 +65,11 @@ class Claim(NamedTuple):
 
 def content(text: str) -> Terms:
     return (
-        frozenset(term for term in analysis.terms(text) if analysis.word_weight(term) and _is_word(term))
+        frozenset(
+            term
+            for term in analysis.terms(_CHINESE_FRAME.sub(" ", text))
+            if analysis.word_weight(term) and _is_word(term)
+        )
         - _FRAME
     )
 
@@ -93,12 +77,8 @@ def content(text: str) -> Terms:
 @lru_cache(maxsize=1_024)
 def of(text: str) -> Claim:
     text = text[:_READ_CHARS]
-    left = tuple(
-        terms
-        for found in cue("leaves").finditer(text)
-        for thing in found.groups()
-        if thing and (terms := content(thing))
-    )
+    things = [thing for found in cue("leaves").finditer(text) for thing in found.groups() if thing]
+    left = tuple(filter(None, map(content, things)))
     gone = frozenset().union(*left)
     parts = [
         part
@@ -110,6 +90,7 @@ def of(text: str) -> Claim:
     names = content(" ".join((_LATIN if is_chinese else _NAME).findall(text))) | (
         content(text) & tools().keys()
     )
+    names |= content(" ".join(thing for thing in things if thing[0].isupper()))
     values = [
         value._replace(
             value=value.value - gone, subject=(value.subject or content(" ".join(parts[:n]))) - gone
@@ -164,16 +145,26 @@ def _values(clause: str, names: Terms) -> list[Value]:
     values = [
         Value(sort, frozenset([value.lower()]), subject - content(_units_in(rest))) for sort, value in found
     ]
-    if (
-        not values
-        and (link := cue("assigns").search(clause))
-        and not has("negates", clause[: link.end() + 4])
-    ):
-        value = content(" ".join(clause[link.end() :].split()[:4])[:_VALUE_CHARS])
-        is_place = link[0].lower() not in ("is", "are", "是", "在")
-        if value & names or (is_place and len(value) <= 3):
-            values.append(Value("name", value & names or value, content(clause[: link.end()]) - value))
-    return values
+    return values or _named_value(clause, names)
+
+
+def _named_value(clause: str, names: Terms) -> list[Value]:
+    if owning := cue("owns").search(clause):
+        owner = content(" ".join(clause[: owning.start()].split()[-2:])[-_VALUE_CHARS:])
+        return [Value("owner", owner, content(clause[owning.end() :]))] if len(owner) <= 2 else []
+    if not (link := cue("assigns").search(clause)) or has("negates", clause[: link.end() + 4]):
+        return []
+    value = content(" ".join(clause[link.end() :].split()[:4])[:_VALUE_CHARS])
+    subject = content(clause[: link.end()] if link[0].isascii() else clause[: link.start()]) - value
+    is_place = link[0].lower() not in ("is", "are", "是", "在")
+    if value & names or (is_place and len(value) <= 3):
+        return [Value("name", value & names or value, subject)]
+    return [Value("word", value, subject)] if len(value) == 1 else []
+
+
+@cache
+def attributes() -> Terms:
+    return content(cues.tables()["attributes"]["words"].replace("?", ""))
 
 
 def _units_in(text: str) -> str:

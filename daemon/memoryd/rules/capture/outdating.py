@@ -102,7 +102,7 @@ def _leaves(later: Claim, earlier: Claim) -> bool:
         if not (named or thing) <= earlier.affirmed:
             continue
         # A common word, as in "out of the cache", is the same thing only in talk of the same subject.
-        if named or words(thing) >= 2 or words((later.terms & earlier.terms) - thing) >= 1:
+        if named or words(thing) >= 2 or (later.terms & earlier.terms) - thing:
             return True
     return False
 
@@ -119,12 +119,18 @@ def _replaces(new: Value, old: Value, later: Claim, earlier: Claim) -> bool:
         return False
     if new.sort.startswith("version"):
         return later.changes or words(new.subject & old.subject) >= 2
-    shared = words(new.subject & old.subject)
-    sizes = words(new.subject), words(old.subject)
-    if not later.changes:
-        return shared >= 1 and shared >= 0.8 * max(sizes)
-    # Each having a word of its own, as "api timeout" and "build timeout" do, leaves it in doubt.
-    return shared >= 0.5 and (shared >= 0.75 * min(sizes) or shared >= 2)
+    shared = new.subject & old.subject
+    if not later.changes or new.sort == "word":
+        is_same = words(shared) >= max(1, 0.8 * words(new.subject), 0.8 * words(old.subject))
+        return is_same and (new.sort != "word" or (later.changes and words(shared) >= 2))
+    things = [each.subject - claims.attributes() for each in (new, old)]
+    # Any two things have a name or a number, so more of the subject must agree.
+    if new.sort in ("name", "owner", "number") and 2 * words(shared) < min(
+        words(new.subject), words(old.subject)
+    ):
+        return False
+    # "The api timeout" and "the build timeout" are two things.
+    return bool(things[0] & things[1]) or (bool(shared) and not all(things))
 
 
 def _picks_rival(new: Statement, later: Claim, earlier: Claim) -> bool:

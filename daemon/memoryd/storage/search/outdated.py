@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from memoryd.rules.search import ranking
+from memoryd.rules.text import analysis, sameness
 from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.search import candidates
 from memoryd.storage.search.candidates import Condition, Query
@@ -17,8 +18,8 @@ from memoryd.storage.tables.verdicts import Said
 from memoryd_protocol.recall import Hit, Reach
 
 _MOST_VERDICTS = 500
-# A summary quotes at least this much of a sentence.
-_QUOTED_CHARS = 30
+# Of an outdated statement's words.
+_RETOLD = 0.75
 _BELOW = 0.95 * ranking.WITHIN_A_NUDGE
 
 
@@ -37,7 +38,7 @@ class Outdated:
         self._of_turn: dict[object, str] = {
             (older.session, older.turn): older.id for older, _, _ in pairs if older.session
         }
-        self._quotes = {older.text[:_QUOTED_CHARS]: older.id for older, _, _ in pairs}
+        self._pairs = pairs
 
     def reordered(
         self, order: dict[int, float], query: Query, condition: Condition | None, first: int
@@ -48,7 +49,8 @@ class Outdated:
         scores = dict(islice(order.items(), first))
         among = "n IN (SELECT value / 2 FROM json_each(?1) WHERE value % 2 = {})"
         for document, *row in self._tx.rows(
-            f"SELECT 2 * n, id, NULL, NULL, iif(kind = 'episode', text, '') FROM memories WHERE {among.format(0)}"
+            f"SELECT 2 * n, id, NULL, at, iif(kind = 'episode', text, '')"
+            f" FROM memories WHERE {among.format(0)}"
             f" UNION ALL SELECT 2 * n + 1, id, session, seq, '' FROM messages WHERE {among.format(1)}",
             list(scores),
         ):
@@ -60,15 +62,21 @@ class Outdated:
         return moved | {document: score for document, score in order.items() if document not in moved}
 
     def marked(self, hit: Hit) -> Hit:
-        turn = (hit.origin.session, hit.origin.turn) if hit.source == "messages" else (None, None)
+        turn = (
+            (hit.origin.session, hit.origin.turn) if hit.source == "messages" else (None, hit.at.timestamp())
+        )
         successor = self._newer and self._successor(
             hit.id, *turn, hit.text if hit.source == "episodes" else ""
         )
         return replace(hit, outdated_by=successor.id, outdated_at=moment(successor.at)) if successor else hit
 
-    def _successor(self, id: str, session: str | None, seq: int | None, summary: str) -> _Successor | None:
-        quoted = (older for quote, older in self._quotes.items() if quote in summary) if summary else iter(())
-        older = id if id in self._newer else self._of_turn.get((session, seq)) or next(quoted, "")
+    def _successor(self, id: str, session: str | None, when: float | None, summary: str) -> _Successor | None:
+        """`when` is a message's turn, or a summary's time."""
+        older = (
+            id
+            if id in self._newer
+            else self._of_turn.get((session, when)) or self._retold_in(summary, when or 0)
+        )
         newer: Said | None = None
         # To the end of the chain. The bound is for two memories that a person set against each other in turn.
         for _ in self._newer:
@@ -85,3 +93,10 @@ class Outdated:
         )
         document, found = rows[0] if rows else (-1, newer.id)
         return _Successor(document, found, newer.at)
+
+    def _retold_in(self, summary: str, at: float) -> str:
+        said = set(analysis.terms(summary)) if summary else set()
+        before = (older for older, newer, _ in self._pairs if said and older.at <= at < newer.at)
+        return next(
+            (each.id for each in before if sameness.coverage(analysis.terms(each.text), said) >= _RETOLD), ""
+        )
