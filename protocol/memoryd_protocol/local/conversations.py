@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _TRAILS = "trails"
 _PRIVATE = "private"
+_TURN = ".turn"
 _PAUSED = ""
 _KEPT_SECONDS = 365 * 86_400
 
@@ -51,6 +52,20 @@ def directories(home: StrPath, session: str, until: float | None = None) -> list
 
 def was_paused(home: StrPath, session: str) -> bool:
     return _PAUSED in _trail(home, session)
+
+
+def note_published(home: StrPath, session: str, turn_id: str, seq: int, offset: int) -> None:
+    """How far into the host's transcript the latest turn has been published, in case it goes on."""
+    with suppress(OSError), open(_path(home, _TRAILS, session) + _TURN, "wb", opener=open_privately) as file:
+        file.write(f"{seq} {offset} {turn_id}".encode(errors="replace"))
+
+
+def published(home: StrPath, session: str, turn_id: str) -> tuple[int, int] | None:
+    """The `seq` and the offset, if that turn is the latest."""
+    with suppress(OSError, ValueError), open(_path(home, _TRAILS, session) + _TURN, "rb") as file:
+        seq, offset, id = file.read().decode().split(" ", 2)
+        return (int(seq), int(offset)) if id == turn_id else None
+    return None
 
 
 def drop_old_trails(home: StrPath) -> None:

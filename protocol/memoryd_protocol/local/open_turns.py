@@ -11,7 +11,7 @@ import contextlib
 import os
 import time
 
-from memoryd_protocol.local import light_json, spool, transcripts
+from memoryd_protocol.local import conversations, light_json, spool, switch, transcripts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,14 +39,28 @@ def reached_model(turn: dict[str, Any]) -> bool:
     )
 
 
-def close(home: StrPath, name: str) -> None:
+def close(home: StrPath, name: str, *, with_steps: bool = True) -> None:
     """For a turn that was interrupted or abandoned. Does nothing if none is held under that name."""
     try:
-        is_real = reached_model(load(home, name))
+        is_real = reached_model(turn := load(home, name))
+        if is_real and with_steps and turn.get("unconfirmed") and switch.pause_end(home) is None:
+            with contextlib.suppress(OSError):
+                _add_steps(home, name, turn)
     except (LookupError, TypeError):
         # No hook's, so the daemon judges it.
         is_real = True
     (spool.release if is_real else spool.drop)(home, name)
+
+
+def _add_steps(home: StrPath, name: str, turn: dict[str, Any]) -> None:
+    where = turn["unconfirmed"]
+    end = transcripts.length(where["transcript"])
+    steps = transcripts.steps(where["transcript"], where["offset"], turn["cwd"], ended=False)
+    # Its end may have come, or an erasure, while the transcript was being read.
+    if load(home, name) == turn:
+        conversations.note_published(home, turn["session"], where["id"], turn["seq"], end)
+        if steps:
+            hold(home, name, turn | {"steps": steps})
 
 
 def close_older_than(home: StrPath, seconds: float) -> None:

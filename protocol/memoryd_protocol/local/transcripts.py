@@ -18,6 +18,7 @@ _PROMPT_CHARS = 200
 _MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _MOST_BYTES = 8 * 1024 * 1024
 _CLAUDE_PREFIX = "mcp__memoryd__"
+_STEP_SIGNS = (b'"assistant"', b'"user"', b'"call_id"', b'"CommandExecution"', b'"FileChange"')
 
 
 def length(path: str) -> int:
@@ -47,6 +48,25 @@ def tools_used(path: str, offset: int) -> list[str]:
             with contextlib.suppress(*_MISSHAPEN):
                 _note(calls, line)
     return sorted({name[:200] for name in calls.values()})
+
+
+def steps(path: str, offset: int, cwd: str | None, *, ended: bool = True) -> list[dict[str, Any]]:
+    """Those after `offset`. A turn that was not seen to end is taken to stop at the next prompt."""
+    lines = _lines(path, max(offset, length(path) - _MOST_BYTES) if ended else offset)
+    if not any(b'"tool_use"' in line or b'"call_id"' in line for line in lines):
+        return []
+    # Most turns of talk never pay for this import.
+    from memoryd_protocol.local.tool_calls import Reader
+
+    reader, prompts = Reader(cwd), 0
+    for line in lines:
+        if b'"api-request' not in line[:40] and any(sign in line for sign in _STEP_SIGNS):
+            with contextlib.suppress(*_MISSHAPEN, OSError):
+                reader.hear(entry := light_json.loads(line))
+                prompts += not ended and any(text[:1] not in "<[#" for text in _users_texts(entry))
+        if prompts > 1:
+            break
+    return reader.steps.taken()
 
 
 def _lines(path: str, offset: int) -> list[bytes]:

@@ -38,7 +38,7 @@ def _answer(event: Event) -> dict[str, object]:
     session = event.caller["session"]
     if is_barred(home, session, event.caller["cwd"]) or is_barred(home, session, event.cwd):
         # What was said before must not take a later answer for its own.
-        open_turns.close(home, event.file_name)
+        open_turns.close(home, event.file_name, with_steps=False)
         return {}
     try:
         recording.record(home, event)
@@ -48,7 +48,7 @@ def _answer(event: Event) -> dict[str, object]:
     reply = injecting.reply(home, event) if prompting else {}
     if prompting and conversations.is_private(home, session):
         # The daemon has just read the request in this prompt.
-        open_turns.close(home, event.file_name)
+        open_turns.close(home, event.file_name, with_steps=False)
         context = {"hookEventName": event.name, "additionalContext": _SAVE_NOTHING}
         return {"systemMessage": _NOT_REMEMBERED, "hookSpecificOutput": context}
     return reply | failure

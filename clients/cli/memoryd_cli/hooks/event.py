@@ -27,6 +27,8 @@ class Event:
         self.host = HOSTS[agent]
         self.name = self.text("hook_event_name")
         self.of_sub_agent = bool(payload.get("agent_id"))
+        # Another Stop hook has made the agent go on.
+        self.was_continued = bool(payload.get("stop_hook_active"))
         self.prompt = self.text("prompt").strip()
         self.turn_id = self.text("prompt_id") or self.text("turn_id")
         self.cwd = os.path.abspath(self.text("cwd"))

@@ -4,7 +4,7 @@ import time
 
 from memoryd_cli.hooks import link
 from memoryd_cli.hooks.event import Event
-from memoryd_protocol.local import conversations, light_json, open_turns, spool, transcripts
+from memoryd_protocol.local import conversations, light_json, open_turns, repositories, spool, transcripts
 
 
 def record(home: str, event: Event) -> None:
@@ -30,7 +30,8 @@ def _begin_turn(home: str, event: Event) -> None:
         path = event.text("transcript_path")
         where = {"transcript": path, "offset": transcripts.length(path), "id": event.turn_id}
         said = [{"role": "user", "text": event.prompt}]
-        open_turns.hold(home, event.file_name, _stamped(event) | {"messages": said, "unconfirmed": where})
+        turn = {"messages": said, "branch": repositories.branch(event.cwd), "unconfirmed": where}
+        open_turns.hold(home, event.file_name, _stamped(event) | turn)
 
 
 def _complete_turn(home: str, event: Event) -> None:
@@ -44,11 +45,22 @@ def _complete_turn(home: str, event: Event) -> None:
     said = list(begun.get("messages", ()))
     if answer := event.text("last_assistant_message").strip():
         said.append({"role": "assistant", "text": answer})
-    turn = now | begun | {"at": now["at"], "messages": said}
-    if turn.pop("unconfirmed", None):
-        turn["tools"] = transcripts.tools_used(event.text("transcript_path"), where["offset"])
-    if said:
+    turn = now | begun | {"at": now["at"], "messages": said, "branch": repositories.branch(event.cwd)}
+    session, path = event.caller["session"], event.text("transcript_path")
+    turn.pop("unconfirmed", None)
+    first, offset = begun.get("seq", now["seq"]), where.get("offset") if begun else None
+    # Its first part went at an earlier Stop, or the daemon took it for abandoned.
+    may_go_on = not begun and (event.was_continued or event.turn_id)
+    if may_go_on and (earlier := conversations.published(home, session, event.turn_id)):
+        first, offset = earlier
+        turn["continues"] = first
+    end = transcripts.length(path)
+    if offset is not None:
+        turn["tools"] = transcripts.tools_used(path, offset)
+        turn["steps"] = transcripts.steps(path, offset, event.cwd)
+    if said or turn.get("steps"):
         open_turns.hold(home, event.file_name, turn)
+        conversations.note_published(home, session, event.turn_id, first, end)
 
 
 def _was_paused(home: str, event: Event) -> bool:
