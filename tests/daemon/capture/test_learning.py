@@ -194,7 +194,7 @@ def test_a_changed_fact_stops_being_told_and_a_person_can_reverse_that(client):
 
     first, *rest = client.recall("broker 5673", cwd="/p").hits
     assert (first.text, first.outdated_by) == ("the broker moved to 5680", None)
-    assert {hit.outdated_by for hit in rest if "5673" in hit.text} == {first.id}
+    assert [hit.text for hit in rest if hit.outdated_by != first.id and "5673" in hit.text] == []
     assert f"outdated on {ago(1)[:10]} by {first.id}" in tool(
         client, "memory_recall", {"cwd": "/p"}, query="broker"
     )

@@ -62,12 +62,14 @@ class Outdated:
         return moved | {document: score for document, score in order.items() if document not in moved}
 
     def marked(self, hit: Hit) -> Hit:
-        turn = (
-            (hit.origin.session, hit.origin.turn) if hit.source == "messages" else (None, hit.at.timestamp())
-        )
-        successor = self._newer and self._successor(
-            hit.id, *turn, hit.text if hit.source == "episodes" else ""
-        )
+        if not self._newer:
+            return hit
+        if hit.source == "messages":
+            successor = self._successor(hit.id, hit.origin.session, hit.origin.turn, "")
+        else:
+            successor = self._successor(
+                hit.id, None, hit.at.timestamp(), hit.text * (hit.source == "episodes")
+            )
         return replace(hit, outdated_by=successor.id, outdated_at=moment(successor.at)) if successor else hit
 
     def _successor(self, id: str, session: str | None, when: float | None, summary: str) -> _Successor | None:
@@ -96,7 +98,10 @@ class Outdated:
 
     def _retold_in(self, summary: str, at: float) -> str:
         said = set(analysis.terms(summary)) if summary else set()
-        before = (older for older, newer, _ in self._pairs if said and older.at <= at < newer.at)
-        return next(
-            (each.id for each in before if sameness.coverage(analysis.terms(each.text), said) >= _RETOLD), ""
-        )
+
+        def retells(statement: Said) -> bool:
+            return sameness.coverage(analysis.terms(statement.text), said) >= _RETOLD
+
+        # A roll-up is dated by its start, so it may hold the news as well.
+        earlier = (pair for pair in self._pairs if said and at < pair[1].at)
+        return next((older.id for older, newer, _ in earlier if retells(older) and not retells(newer)), "")
