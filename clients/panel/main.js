@@ -18,14 +18,13 @@ import { chips, knowledge } from "./views/knowledge/index.js";
 import { review } from "./views/review/index.js";
 import { settings } from "./views/settings/index.js";
 import { timeline } from "./views/timeline/index.js";
-import { chooseZone, number } from "./words.js";
+import { chooseZone } from "./words.js";
 
 /** @type {Record<string, (route: import("./route.js").Route) => import("./ui/dom.js").Child>} */
 const VIEWS = { board, memory: detail, new: detail, knowledge, chips, timeline, review, activity, settings };
 const bare = new URLSearchParams(location.search).has("bare");
 const main = h("main", { tabindex: -1 });
 const links = h("nav");
-const pending = h("span");
 
 function show() {
   const route = current();
@@ -42,13 +41,7 @@ function show() {
   ];
   const here = ["memory", "new"].includes(route.view) ? "board" : route.view;
   const link = (/** @type {(typeof pages)[0]} */ [view, label]) =>
-    h(
-      "a",
-      { href: href(view), "aria-current": view === here ? "page" : null },
-      icon(view),
-      label,
-      view === "review" && pending,
-    );
+    h("a", { href: href(view), "aria-current": view === here ? "page" : null }, icon(view), label);
   put(links, pages.map(link));
 }
 
@@ -65,8 +58,7 @@ function shortcut(event) {
 function sidebar() {
   const picker = live(["memory.changed", "draft.changed"], async () => {
     try {
-      const [status] = await Promise.all([call("status"), loadProjects()]);
-      put(pending, status.counts.drafts > 0 && badge(number(status.counts.drafts), "warm"));
+      await loadProjects();
     } catch {
       return badge(t("Offline", "已离线"), "danger");
     }

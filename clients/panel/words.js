@@ -29,6 +29,7 @@ const TERMS = {
   subjective: ["Subjective", "主观"],
   user: ["User", "用户"],
   assistant: ["Assistant", "助手"],
+  steps: ["Steps", "操作步骤"],
   person: ["A person", "人工输入"],
   agent: ["An agent", "智能体"],
   summary: ["Summary", "自动总结"],

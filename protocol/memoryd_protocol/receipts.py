@@ -54,6 +54,8 @@ class Line(Result, frozen=True, kw_only=True):
     # `why` as a sentence, and the start of the memory.
     explanation: str = ""
     excerpt: str = ""
+    # True if `id` is that of a draft or a message, and not of a memory.
+    quoted: bool = False
 
 
 class BudgetUse(Result, frozen=True, kw_only=True):

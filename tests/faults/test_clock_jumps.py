@@ -37,7 +37,9 @@ async def test_a_year_ahead_and_back_expires_nothing_and_stalls_nothing(endpoint
 
             await until(reached)
 
-        await client.set_settings(endpoint.settings() | {"backup.keep": 2, "model.retry_seconds": 60})
+        await client.set_settings(
+            endpoint.settings() | {"backup.keep": 2, "model.retry_seconds": 60, "capture.draft_days": 14}
+        )
         note = await client.write("The staging cache listens on 6380", kind="note", by="agent")
         await say(client, "before", "We decided to use Postgres for the job queue.")
         await counted(client, drafts=1)
@@ -59,7 +61,7 @@ async def test_a_year_ahead_and_back_expires_nothing_and_stalls_nothing(endpoint
         clock.jump(days=-365)
         clock.advance(days=1)
         await run_every_schedule(client, asleep)
-        await counted(client, memories=1, drafts=1, messages=4, episodes=2)
+        await counted(client, memories=1, drafts=2, messages=4, episodes=2)
         await daily("2026-03-03", "2026-03-02")
         assert (await client.status()).problems == []
 

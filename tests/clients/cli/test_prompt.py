@@ -59,7 +59,7 @@ def test_project_settings_are_shown_or_their_problem(memoryd, daemon, folder):
     assert re.search(r"inject\.max_entries +5\n", memoryd("project", "settings"))
     Path(folder("blog/.dsh"), "memory.yml").write_text("auto_sink: false\nscope: everywhere\n")
     broken = memoryd.run("project", "settings", cwd=folder("blog"))
-    assert re.search(r"auto_sink +true\n", broken.stdout)
+    assert re.search(r"auto_sink +false\n", broken.stdout)
     assert "memory.yml" in broken.stderr
     assert "memory.yml" in memoryd("status", cwd=folder("blog"))
 

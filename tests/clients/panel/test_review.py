@@ -13,7 +13,7 @@ def press(within, name):
 
 def test_drafts_are_kept_edited_and_dropped(client, visit):
     page = visit("review")
-    expect(page.get_by_text("No drafts are waiting")).to_be_visible()
+    expect(page.get_by_text("No drafts yet")).to_be_visible()
     for seq, words in enumerate(["we deploy on Fridays", "prices are in cents", "tests need Redis"]):
         record(client, "s", seq, f"Remember that {words}.", f"Noted {SCRIPT}", cwd="/shop")
     items = page.get_by_role("article")
@@ -75,6 +75,21 @@ def test_a_conflict_is_settled_undone_and_dismissed(client, visit):
     expect(page.get_by_text("No conflicts found")).to_be_visible()
     assert len(found(client, cwd="/shop")) == 2
     assert client.call("conflict.list", scope="all")["conflicts"] == []
+
+
+def test_an_outdated_draft_is_marked_and_its_verdict_reversed(client, visit):
+    for seq, port in enumerate((6379, 6380)):
+        record(client, "s", seq, f"Remember that the cache listens on port {port}.", cwd="/shop")
+    page = visit("review")
+    items = page.get_by_role("article")
+    expect(items.filter(has_text="Outdated")).to_contain_text("6379")
+    expect(page.get_by_role("link", name="Review")).to_have_text("Review")
+    press(page, "Outdated")
+    expect(page.get_by_role("region", name="Outdated")).to_contain_text("6379")
+    expect(items).to_contain_text("Given another value")
+    press(items, "Both hold")
+    expect(page.get_by_text("Nothing is outdated")).to_be_visible()
+    assert [draft.outdated_by for draft in client.list_drafts(cwd="/shop").drafts] == [None, None]
 
 
 def test_new_memories_are_kept_edited_and_dropped(client, visit):

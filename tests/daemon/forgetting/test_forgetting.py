@@ -222,7 +222,9 @@ async def test_limits_that_the_user_set_apply():
     clock = Clock()
     async with running_daemon(clock) as client:
         await client.set_settings({"summary.mode": "off", "forget.enabled": False})
-        await client.set_settings({"capture.message_days": 180, "forget.history_days": 180})
+        await client.set_settings(
+            {"capture.message_days": 180, "capture.draft_days": 14, "forget.history_days": 180}
+        )
         await client.write("A fact", key="k")
         await client.sections(session="s")
         said = ["We decided to use Postgres for the job queue.", "From now on answer in English."]

@@ -377,11 +377,12 @@ def test_old_entries_outlast_a_pass_cost_no_tokens_and_are_undone_as_one_run(cli
     eventually(lambda: client.status().counts.episodes == 2)
     client.set_settings({"model.base_url": ""})
     assert {"archived", "unpinned"}.isdisjoint(client.call("forget.run")["counts"])
-    assert (drafts(client, "/p"), [each for each in endpoint.requests if "ninja" in str(each)]) == ([], [])
+    assert drafts(client, "/p") == [said[0]["text"]]
+    assert [each for each in endpoint.requests if "ninja" in str(each)] == []
     client.call("summary.run")
     counts = client.call("run.undo", run=run)["counts"]
     assert counts.items() >= {"undone": 2, "spared": 0, "turns": 1, "messages": 1, "projects": 1}.items()
-    assert found(client, cwd="/p") == []
+    assert (found(client, cwd="/p"), drafts(client, "/p")) == ([], [])
     assert "Old" not in [each.get("name") for each in export(client)]
     assert load(client, records)["counts"]["memory"] == {"created": 3}
 

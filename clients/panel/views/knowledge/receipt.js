@@ -67,8 +67,16 @@ function section(name, text, lines, folded) {
 /** The memories under each reason, those that are in first. @param {any[]} lines */
 function reasons(lines) {
   const ordered = lines.toSorted((one, other) => other.included - one.included);
-  const link = (/** @type {any} */ { id, excerpt }) =>
-    h("li", null, h("a", { href: href(`memory/${id}`), title: excerpt, key: `line:${id}` }, excerpt || id));
+  const link = (/** @type {any} */ { id, excerpt, quoted }) =>
+    h(
+      "li",
+      null,
+      h(
+        "a",
+        { href: href(quoted ? "review" : `memory/${id}`), title: excerpt, key: `line:${id}` },
+        excerpt || id,
+      ),
+    );
   const groups = [...Map.groupBy(ordered, (line) => line.why).values()].map((alike) => {
     const [{ included, explanation }] = alike;
     const verdict = included

@@ -1,10 +1,11 @@
-// Pairs of memories that are alike but not equal, of which one may be wrong.
+// Pairs of memories that are alike but not equal, of which one may be wrong; and what was outdated.
 
 import { call } from "../../daemon.js";
 import { t } from "../../language.js";
 import { badge, empty } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { toast } from "../../ui/feedback.js";
+import { minute } from "../../words.js";
 import { details, editMemory, item, provenance, verdict, wording, writer } from "./item.js";
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
@@ -60,6 +61,52 @@ function conflict({ memories: [newer, older] }) {
     key,
     h(".sides", null, side(newer, older, t("Newer", "较新")), side(older, newer, t("Older", "较旧"))),
     h(".row", null, verdict(t("Keep both", "两条都保留"), key, dismiss)),
+  );
+}
+
+/** @param {any[]} pairs @param {import("../../ui/pager.js").Pager} pager @param {() => unknown} redraw */
+export async function outdated(pairs, pager, redraw) {
+  const { items, buttons } = await pager.through(pairs, redraw);
+  if (items.length > 0) return [...items.map(outdatedPair), buttons];
+  return empty(
+    "check",
+    t("Nothing is outdated", "没有过时的内容"),
+    t(
+      "When something later replaces a statement, the two appear here.",
+      "说法被取代时，新旧两条会显示在这里。",
+    ),
+  );
+}
+
+/** @param {any} pair */
+function outdatedPair({ older, newer, ground }) {
+  const ids = [newer.id, older.id];
+  const key = ids.join(":");
+  /** @type {Record<string, string>} */
+  const grounds = {
+    left_behind: t("Named as left behind", "已说明不再使用"),
+    new_value: t("Given another value", "换了新的值"),
+    rival: t("Another tool was picked", "改用了别的工具"),
+    lifted: t("Lifted", "已解除"),
+    retracted: t("Taken back", "已收回"),
+    chosen: t("The other was chosen", "已选定另一条"),
+  };
+  /** @param {any} own @param {any} other @param {string} standing */
+  const side = (own, other, standing) =>
+    h(
+      "section.side",
+      { "aria-label": standing },
+      h(".row", null, badge(standing), h("small", null, minute(own.at))),
+      wording(own, h("p.verbatim", null, differences(own.text, other.text))),
+    );
+  const reverse = async () => {
+    await call("conflict.dismiss", { ids });
+    toast(t("Both hold.", "两条都有效。"));
+  };
+  return item(
+    key,
+    h(".sides", null, side(newer, older, t("Newer", "较新")), side(older, newer, t("Outdated", "已过时"))),
+    h(".row", null, verdict(t("Both hold", "两条都有效"), key, reverse), h("small", null, grounds[ground])),
   );
 }
 

@@ -1,4 +1,4 @@
-// Drafts: what conversations and refinement suggest, waiting for a decision.
+// Drafts: quotations from conversations, which count as they are, and what refinement suggests.
 
 import { call } from "../../daemon.js";
 import { t } from "../../language.js";
@@ -17,7 +17,7 @@ const unfolded = new Set();
 /** @returns {[string, string][]} */
 export function draftStates() {
   return [
-    ["pending", t("Waiting for you", "待你处理")],
+    ["pending", t("Current", "当前")],
     ["awaiting", t("Lessons waiting for a model", "待模型判断的教训")],
     ["discarded", t("Dropped", "已丢弃")],
     ["expired", t("Expired", "已过期")],
@@ -33,12 +33,10 @@ export async function drafts(state, pager, redraw) {
   if (items.length > 0) return [...(await Promise.all(items.map(draftItem))), buttons];
   return empty(
     "check",
-    state === "pending"
-      ? t("No drafts are waiting", "没有待处理的草稿")
-      : t("No such drafts", "没有这类草稿"),
+    state === "pending" ? t("No drafts yet", "还没有草稿") : t("No such drafts", "没有这类草稿"),
     t(
-      "When a conversation holds an instruction, a decision or a root cause that the agent did not save, it appears as a draft.",
-      "对话里出现了智能体没有保存的指示、决定或根因时，它会成为草稿。",
+      "When a conversation holds a rule, a fact, a decision or a fix that the agent did not save, it appears as a draft.",
+      "对话里出现了智能体没有保存的规则、事实、决定或解决办法时，它会成为草稿。",
     ),
   );
 }
@@ -61,7 +59,9 @@ async function draftItem(draft) {
       ".row",
       null,
       badge(signalName(ruling || signal), isProposal ? "warm" : "accent"),
-      draft.count > 1 && badge(t(`Corrected ${draft.count} times`, `更正过 ${draft.count} 次`)),
+      draft.outdated_by && badge(t("Outdated", "已过时"), "warm"),
+      draft.about_user && badge(t("About you", "关于你")),
+      draft.count > 1 && badge(repeats(draft)),
       provenance(draft, draft.role && term(draft.role)),
     ),
     h(".wording", null, h("p.verbatim", null, draft.text)),
@@ -82,11 +82,24 @@ async function draftItem(draft) {
   );
 }
 
+/** @param {any} draft */
+function repeats({ signal, count }) {
+  return signal === "lesson"
+    ? t(`Corrected ${count} times`, `更正过 ${count} 次`)
+    : t(`Said in ${count} conversations`, `在 ${count} 次对话中说过`);
+}
+
 /** @param {string} signal */
 function signalName(signal) {
   /** @type {Record<string, string>} */
   const names = {
     remember: t("Asked to remember", "要求记住"),
+    rule: t("Rule", "规则"),
+    for_now: t("For now", "暂时"),
+    open_work: t("Open work", "未完成的工作"),
+    fix: t("Fix", "解决办法"),
+    change: t("Change", "变动"),
+    retraction: t("Taken back", "收回"),
     correction: t("Correction", "纠正"),
     emphasis: t("Stressed", "着重强调"),
     root_cause: t("Root cause", "根因"),

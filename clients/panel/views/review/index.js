@@ -1,4 +1,4 @@
-// What waits for a person: drafts, possible conflicts and newly made memories.
+// What a person may look over: drafts, possible conflicts, what was outdated and newly made memories.
 
 import { call } from "../../daemon.js";
 import { t } from "../../language.js";
@@ -9,7 +9,7 @@ import { h, put } from "../../ui/dom.js";
 import { live } from "../../ui/live.js";
 import { Pager } from "../../ui/pager.js";
 import { number } from "../../words.js";
-import { conflicts } from "./conflicts.js";
+import { conflicts, outdated } from "./conflicts.js";
 import { draftStates, drafts } from "./drafts.js";
 import { PAGE } from "./item.js";
 import { listUnconfirmed, unconfirmed } from "./unconfirmed.js";
@@ -31,25 +31,22 @@ export function review({ query }) {
   const redraw = () => body.redraw();
   /** @type {ReturnType<typeof live>} */
   const body = live(["draft.changed", "memory.changed"], async () => {
-    const finding = call("conflict.list", { ...place(), limit: MOST_COUNTED }).then(
-      (found) => found.conflicts,
-    );
+    const finding = call("conflict.list", { ...place(), limit: MOST_COUNTED });
     // It takes many searches, which the other lists do not wait for.
     finding.then(
-      (pairs) => put(conflictCount, counted(pairs)),
+      (found) => put(conflictCount, counted(found.conflicts)),
       () => put(conflictCount),
     );
-    const [{ total }, recent] = await Promise.all([
-      call("draft.list", { ...place(), limit: 1 }),
-      listUnconfirmed({ limit: MOST_COUNTED, excerpts: true }),
-    ]);
+    const recent = await listUnconfirmed({ limit: MOST_COUNTED, excerpts: true });
     const state = query.get("state") ?? "pending";
     const lists = [
       {
         name: "drafts",
         label: t("Drafts", "草稿"),
-        count: h("small", null, number(total)),
-        advice: t("A draft becomes a memory only when it is kept.", "草稿被保留后才会成为记忆。"),
+        advice: t(
+          "Quotations count as they are; keeping one makes it a memory. A proposed change waits for you.",
+          "引文本身已经生效，保留后会成为记忆。修改建议则要等你决定。",
+        ),
         draw: () => drafts(state, pager, redraw),
       },
       {
@@ -60,7 +57,16 @@ export function review({ query }) {
           "These are alike but not equal, so one may be out of date.",
           "它们相似却不相同，其中一条可能已过时。",
         ),
-        draw: async () => conflicts(await finding, pager, redraw),
+        draw: async () => conflicts((await finding).conflicts, pager, redraw),
+      },
+      {
+        name: "outdated",
+        label: t("Outdated", "已过时"),
+        advice: t(
+          "Something later replaced these, so agents are no longer told them.",
+          "它们已被后来的说法取代，不再告诉智能体。",
+        ),
+        draw: async () => outdated((await finding).outdated, pager, redraw),
       },
       {
         name: "new",

@@ -91,6 +91,7 @@ def explained(news: News, config: Config, clock: Clock | None) -> tuple[str, lis
             included=why not in ("no_room", "outdated"),
             why=why,
             excerpt=quote.text,
+            quoted=quote.speaker != "summary",
         )
         for quote, why in report.told
     ]

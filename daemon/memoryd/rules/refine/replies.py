@@ -82,7 +82,7 @@ def _statements(task: Task, statements: list[Statement], zone: tzinfo) -> list[S
     texts = [_sentence(statement.text) for statement in statements]
     _check_language(texts, plan.own_words(task.sources))
     day = task.sources[-1].at.astimezone(zone).date()
-    user_spoke = any(source.label != "assistant" for source in task.sources)
+    user_spoke = any(source.label not in plan.AGENTS_OWN for source in task.sources)
     return [
         replace(
             statement,

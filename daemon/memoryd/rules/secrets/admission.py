@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from memoryd.rules.secrets.masking import masked
 from memoryd.rules.text.containers import strip_injected
@@ -41,17 +41,26 @@ def _as_events(change: Change, topic: Topic, events: list[Event]) -> Events:
 def _trimmed(event: Event) -> Event:
     if isinstance(event, Turn):
         return replace(
-            event, messages=[replace(each, text=_kept(each.text, each.role)) for each in event.messages]
+            event,
+            messages=[replace(each, text=_kept(each.text, each.role)) for each in event.messages],
+            steps=[replace(each, **_trimmed_step(asdict(each))) for each in event.steps],
         )
     return replace(event, text=_kept(event.text)) if isinstance(event, Compaction) else event
 
 
 def _trimmed_record(record: dict[str, Any]) -> dict[str, Any]:
     """It is not checked yet, since a bad one is only skipped. One with a digest has been through here before."""
+    if isinstance(steps := record.get("steps"), list):
+        record = record | {"steps": [_trimmed_step(each) for each in steps if isinstance(each, dict)]}
     if not isinstance(messages := record.get("messages"), list) or record.get("digest"):
         return record
     whole = [each for each in messages if isinstance(each, dict) and isinstance(each.get("text"), str)]
     return record | {"messages": [each | {"text": _kept(each["text"], each.get("role"))} for each in whole]}
+
+
+def _trimmed_step(step: dict[str, Any]) -> dict[str, Any]:
+    texts = ("said", "command", "file", "error")
+    return step | {name: _kept(text) for name in texts if isinstance(text := step.get(name), str)}
 
 
 def _kept(text: str, role: object = None) -> str:

@@ -20,6 +20,8 @@ from memoryd_protocol.common import MAX_TEXT_CHARS, Language
 BACKLOG = timedelta(days=7)
 # After this many failures in a row, rules make the summary.
 MOST_FAILURES = 3
+# The labels of sources that are not the user's words.
+AGENTS_OWN = ("assistant", "steps")
 MESSAGE_CHARS = 2_000
 PASTED_CHARS = 600
 _INPUT_CHARS = 16_000
@@ -59,7 +61,7 @@ def both_ends(text: str, most: int) -> str:
 
 def own_words(sources: Sequence[Source]) -> list[str]:
     """An assistant may answer in another language than the user's."""
-    said = [source.text for source in sources if source.label != "assistant"]
+    said = [source.text for source in sources if source.label not in AGENTS_OWN]
     return said or [source.text for source in sources]
 
 

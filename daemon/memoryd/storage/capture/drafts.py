@@ -23,6 +23,7 @@ _COLUMNS = [name for name in Draft.__struct_fields__ if name != "outdated_by"]
 
 # What is said of the person in an isolated project stays there.
 ABOUT_USER = "(about_user AND state = 'pending' AND project NOT IN (SELECT id FROM projects WHERE isolated))"
+NOT_AMONG = "project NOT IN (SELECT value FROM json_each(?))"
 
 
 def select(tx: Transaction, condition: str, *values: Any) -> list[Draft]:
@@ -39,8 +40,8 @@ def select(tx: Transaction, condition: str, *values: Any) -> list[Draft]:
 def list_some(tx: Transaction, params: ListDrafts) -> Drafts:
     caller = callers.find(tx, params)
     visible, values = (
-        f"(project = ? OR (NOT ? AND (project IS NULL OR {ABOUT_USER})))",
-        [caller.project, caller.isolated],
+        f"(project = ? OR (NOT ? AND (project IS NULL OR ({ABOUT_USER} AND {NOT_AMONG}))))",
+        [caller.project, caller.isolated, callers.off_with_personal_drafts(tx)],
     )
     if params.scope == "all" and not caller.isolated:
         visible, values = caller.sees("all")

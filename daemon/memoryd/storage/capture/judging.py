@@ -49,8 +49,8 @@ def catch_up(tx: Transaction) -> None:
         examine(tx, n)
     # Of a bulk load only the last are judged: it is an archive, and no news.
     written = tx.column(
-        "SELECT memory FROM (SELECT * FROM revisions WHERE n > ? ORDER BY n DESC LIMIT ?)"
-        " WHERE action = 'created' OR before -> 'text' NOT NULL",
+        "SELECT memory FROM revisions WHERE n > ? AND (action = 'created' OR before -> 'text' NOT NULL)"
+        " AND (SELECT kind FROM memories WHERE id = memory) != 'episode' ORDER BY n DESC LIMIT ?",
         *(tx.meta(_CURSOR) or 0, _AT_ONCE),
     )
     tx.set_meta(_CURSOR, tx.value("SELECT coalesce(max(n), 0) FROM revisions"))
@@ -60,7 +60,7 @@ def catch_up(tx: Transaction) -> None:
             "DELETE FROM verdicts WHERE ? IN (older, newer) AND ground != 'chosen' AND NOT reversed",
             memory.id,
         )
-        if memory.kind != "episode" and memory.state == "active" and not memory.hidden:
+        if memory.state == "active" and not memory.hidden:
             party, caller = _of_memory(memory), callers.at_home(tx, memory.project, memory.session)
             others = [_of_draft(tx, each) for each in _drafts_like(tx, caller, memory.text)]
             # Two memories that merely differ are for a person or a model to judge.
@@ -94,7 +94,8 @@ def examine(tx: Transaction, n: int) -> None:
         if draft.signal == "retraction" and not outdating.retracted_topic(draft.text):
             last = draft.session, draft_index.seq_before(tx, draft.session, draft.turn)
             for taken_back in drafts.select(tx, "session = ? AND turn = ? AND role = 'user'", *last):
-                verdicts.add(tx, taken_back.id, draft.id, "retracted", draft.at, None, None)
+                where = _of_draft(tx, taken_back).project
+                verdicts.add(tx, taken_back.id, draft.id, "retracted", draft.at, where, None)
 
 
 def outdates(tx: Transaction, caller: Caller, text: str, at: datetime) -> bool:
@@ -132,7 +133,11 @@ def _note_repeat(tx: Transaction, caller: Caller, draft: Draft, alike: list[Draf
     not_isolated = "project NOT IN (SELECT id FROM projects WHERE isolated)"
     asks_elsewhere = draft.signal in ("remember", "rule") and not caller.isolated
     elsewhere = (
-        drafts.select(tx, f"{rules} AND {not_isolated} ORDER BY n DESC LIMIT ?", draft.project, _MOST_RULES)
+        drafts.select(
+            tx,
+            f"{rules} AND {not_isolated} AND {drafts.NOT_AMONG} ORDER BY n DESC LIMIT ?",
+            *(draft.project, callers.off_among(tx, "SELECT id FROM projects"), _MOST_RULES),
+        )
         if asks_elsewhere
         else []
     )
@@ -151,7 +156,9 @@ def _drafts_like(tx: Transaction, caller: Caller, text: str) -> list[Draft]:
     if caller.isolated:
         return found
     return found + drafts.select(
-        tx, f"{drafts.ABOUT_USER} AND project IS NOT ? ORDER BY at DESC LIMIT 50", caller.project
+        tx,
+        f"{drafts.ABOUT_USER} AND project IS NOT ? AND {drafts.NOT_AMONG} ORDER BY at DESC LIMIT 50",
+        *(caller.project, callers.off_with_personal_drafts(tx)),
     )
 
 

@@ -9,23 +9,26 @@ from msgspec.structs import asdict, replace
 
 from memoryd.messages.capture import ArrivedTurn, Backlog, Proposal, Proposals
 from memoryd.rules.capture import drafts as capturing
+from memoryd.rules.capture import steps
 from memoryd.rules.secrets.values import MASK
 from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage.capture import draft_index, drafts, judging
-from memoryd.storage.db.transaction import Transaction, new_id, unpacked
+from memoryd.storage.db.transaction import Transaction, moment, new_id, unpacked
 from memoryd.storage.search import similarity
 from memoryd.storage.tables import callers, memories, removed, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import notices
 from memoryd_protocol.common import Params
 from memoryd_protocol.cutting import MAX_MESSAGE_CHARS
+from memoryd_protocol.drafts import Draft
 from memoryd_protocol.memories import Memory, Origin
 
 _CURSOR = "cursor.draft-capture"
 _TURNS_AT_ONCE, _CHARS_AT_ONCE = 16, 200_000
 _EARLIER_CHARS = 20_000
 _ASKED_FOR = "the user asked for it"
-_NO_CREDIT = f"origin ->> 'reason' IS NOT '{_ASKED_FOR}'"
+# What a model extracted later, or was credited here, was not saved in the turn.
+_IN_A_TURN = f"origin ->> 'by' != 'refine' AND origin ->> 'reason' IS NOT '{_ASKED_FOR}'"
 
 
 def next_turns(tx: Transaction, _: Params) -> Backlog:
@@ -86,8 +89,12 @@ def _draft_from_turn(tx: Transaction, arrival: int, proposals: list[Proposal]) -
                 _credit(
                     tx, saved[accounted[position]], proposal, Origin(by="person", session=session, turn=seq)
                 )
-            elif proposal.role not in unwanted and not _is_known(tx, caller, proposal, seq, at):
+            elif not (unwanted & _read_from(proposal) or _is_known(tx, caller, proposal, seq, at)):
                 _add(tx, proposal, where)
+
+
+def _read_from(proposal: Proposal) -> set[str]:
+    return {proposal.role, *[steps.ROLE] * (proposal.signal == "fix")}
 
 
 def _credit(tx: Transaction, memory: Memory, proposal: Proposal, origin: Origin) -> None:
@@ -117,7 +124,7 @@ def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool)
         *(session, seq),
     )
     ids = tx.column(
-        f"SELECT memory FROM revisions WHERE session = ? AND at >= ? AND {_NO_CREDIT} LIMIT 200",
+        f"SELECT memory FROM revisions WHERE session = ? AND at >= ? AND {_IN_A_TURN} LIMIT 200",
         session,
         began or 0,
     )
@@ -126,6 +133,22 @@ def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool)
         latest = "SELECT memory, session, at FROM revisions ORDER BY n DESC LIMIT 20"
         ids = tx.column(f"SELECT memory FROM ({latest}) WHERE session IS NULL AND at >= ?", began or 0)
     return [each for each in memories.by_ids(tx, ids) if each.state == "active" and each.kind != "episode"]
+
+
+def _stands_for(tx: Transaction, draft: Draft, at: float) -> bool:
+    """Whether the same words at that time were already counted in it. Its time is that of their last saying."""
+    first = tx.value(
+        "SELECT at FROM events WHERE session = ? AND topic = 'turn.end' AND seq = ?",
+        draft.session,
+        draft.turn,
+    )
+    return first is not None and first < at and moment(at) <= draft.at
+
+
+def _run_of(tx: Transaction, session: str | None, seq: int | None) -> str | None:
+    sql = "SELECT run FROM events WHERE session = ? AND topic = 'turn.end' AND seq = ?"
+    run: str | None = tx.value(sql, session, seq)
+    return run
 
 
 def _is_known(tx: Transaction, caller: Caller, proposal: Proposal, seq: int, at: float) -> bool:
@@ -137,9 +160,13 @@ def _is_known(tx: Transaction, caller: Caller, proposal: Proposal, seq: int, at:
     if MASK in proposal.text:
         return False
     equal = drafts.select(tx, "fingerprint = ? AND +project = ?", mark, caller.project)
+    if any(_stands_for(tx, each, at) for each in equal):
+        return True
     outdated = verdicts.against(tx, caller, (each.id for each in equal))
     for draft in equal:
-        if draft.state == "pending" and draft.id not in outdated:
+        # Undoing an import takes its drafts, and must not take what was said since.
+        outlasts = _run_of(tx, draft.session, draft.turn) in (None, _run_of(tx, caller.session, seq))
+        if draft.state == "pending" and draft.id not in outdated and outlasts:
             again = {
                 "count": draft.count + (draft.session != caller.session),
                 "at": max(at, draft.at.timestamp()),

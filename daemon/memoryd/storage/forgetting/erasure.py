@@ -18,7 +18,7 @@ from memoryd.storage.db.transaction import Transaction, new_id
 from memoryd.storage.forgetting import messages, traces
 from memoryd.storage.memory import deletion, group_changes, retention
 from memoryd.storage.summaries import withdrawing
-from memoryd.storage.tables import callers, erased_ids, index, knowledge, memories, reindexing
+from memoryd.storage.tables import callers, erased_ids, index, knowledge, memories, reindexing, verdicts
 from memoryd.storage.tables.erased_ids import PROJECT
 from memoryd.storage.transfer import places
 from memoryd_protocol import codec, notices
@@ -54,12 +54,24 @@ def _erase_message(tx: Transaction, message: Memory) -> Erased:
     )
     counts = _destroy_memories(tx, [each.memory for each in deletion.snapshots(tx, f"id {_AMONG}", made)])
     erased_ids.add_messages(tx, "id = ?", message.id)
+    _strip_files(tx, message)
     drafts = tx.column("SELECT id FROM removed WHERE cause = ? AND source = 'drafts'", message.id)
     counts += _destroy_drafts(tx, f"id {_AMONG}", drafts) + _destroy_messages(tx, "id = ?", message.id)
     counts["spool_files"] = _sweep_spool(tx, lambda text, _: any(scent.is_in(text) for scent in smelt))
     return finish(
         tx, counts, chain(traces.quoting(tx, smelt, set()), traces.linked(tx, [], [message.id])), smelt
     )
+
+
+def _strip_files(tx: Transaction, message: Memory) -> None:
+    """Drafts that stay may have the names of their files from it."""
+    stripped = tx.column(
+        "UPDATE drafts SET files = (SELECT json_group_array(value) FROM json_each(files)"
+        "  WHERE instr(text, value) OR NOT instr(?, value))"
+        " WHERE session = ? AND turn >= ? AND files != '[]' RETURNING n",
+        *(message.text, message.origin.session, message.origin.turn),
+    )
+    tx.run("INSERT OR IGNORE INTO draft_backlog SELECT value FROM json_each(?)", stripped)
 
 
 def erase_session(tx: Transaction, params: EraseSession) -> Erased:
@@ -260,6 +272,7 @@ def _destroy_memories(tx: Transaction, doomed: Sequence[Memory]) -> Counter[str]
         tx.run(f"DELETE FROM {table} WHERE {column} {_AMONG}", ids)
     tx.run(f"DELETE FROM removed WHERE source != 'drafts' AND (id {_AMONG} OR memory {_AMONG})", ids, ids)
     memories.leave_rollups(tx, ids)
+    verdicts.drop(tx, ids)
     _forget_results(tx, ids)
     erased_ids.add(tx, ids)
     tx.notices[notices.MEMORY_CHANGED] += ids
@@ -278,6 +291,7 @@ def _destroy_messages(tx: Transaction, condition: str, value: object) -> Counter
 def _destroy_drafts(tx: Transaction, condition: str, value: object) -> Counter[str]:
     ids = tx.column(f"DELETE FROM drafts WHERE {condition} RETURNING id", value)
     ids += tx.column(f"DELETE FROM removed WHERE source = 'drafts' AND {condition} RETURNING id", value)
+    verdicts.drop(tx, ids)
     _forget_results(tx, ids)
     erased_ids.add(tx, ids)
     tx.notices[notices.DRAFT_CHANGED] += ids

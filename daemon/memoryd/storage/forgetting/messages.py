@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
+from memoryd.rules.capture import steps
 from memoryd.rules.memory import writing
 from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.forgetting import traces
@@ -30,6 +31,7 @@ UNION ALL SELECT id, project, session, seq, row ->> 'at', row ->> 'role', text, 
 )"""
 # A summary lists only its latest sources.
 _LISTED_SOURCES = 1_000
+_OPENING_CHARS = 20
 
 
 def forget(tx: Transaction, params: ChangeMemory) -> Memory:
@@ -87,8 +89,9 @@ def remove(tx: Transaction, message: Memory) -> None:
     if not removed.take(tx, "messages", message.id, "id = ?", message.id):
         return
     said = message.origin
-    of_turn = "session = ? AND turn = ? AND coalesce(role, ?3) = ?3"
-    removed.take(tx, "drafts", message.id, of_turn, said.session, said.turn, said.by)
+    removed.take(
+        tx, "drafts", message.id, "id IN (SELECT value FROM json_each(?))", _drafts_from(tx, message)
+    )
     summaries = tx.column(
         "SELECT id FROM memories WHERE origin ->> 'session' = ? AND kind = 'episode'"
         " AND (? IN (SELECT value FROM json_each(sources)) OR (json_array_length(sources) >= ? AND at >= ?))",
@@ -98,6 +101,25 @@ def remove(tx: Transaction, message: Memory) -> None:
     for summary in summaries:
         withdrawing.withdraw_summary(tx, summary, origin)
     _withdraw_quotes(tx, message)
+
+
+def _drafts_from(tx: Transaction, message: Memory) -> list[str]:
+    """A fix is read from the steps, and a decision may quote the answer before its turn."""
+    said = message.origin
+    own = tx.column(
+        "SELECT id FROM drafts WHERE session = ? AND turn = ?"
+        " AND (coalesce(role, ?3) = ?3 OR (signal = 'fix' AND ?3 = ?4))",
+        *(said.session, said.turn, said.by, steps.ROLE),
+    )
+    following = tx.rows(
+        "SELECT id, text FROM drafts WHERE session = ?1 AND signal = 'decision'"
+        " AND turn = (SELECT min(seq) FROM events WHERE session = ?1 AND topic = 'turn.end' AND seq > ?2"
+        "  AND continues IS NULL)",
+        *(said.session, said.turn),
+    )
+    words = " ".join(message.text.replace("**", "").split())
+    openings = {id: " ".join(text.partition(" → ")[0].split())[:_OPENING_CHARS] for id, text in following}
+    return [*own, *(id for id, opening in openings.items() if said.by == "assistant" and opening in words)]
 
 
 def made_from(message: Memory) -> str:

@@ -47,10 +47,12 @@ def retire(tx: Transaction, _: Params) -> dict[str, int]:
         )
     tx.run("DELETE FROM removed WHERE cause IN (SELECT id FROM runs WHERE finished_at < ?)", history)
     idled = "scheduled AND NOT EXISTS (SELECT 1 FROM revisions WHERE run = runs.id)"
+    # Without the draft that outdated it, an old statement would hold again.
+    settled = "state != 'pending' AND (state = 'discarded' OR id NOT IN (SELECT newer FROM verdicts))"
     retired = {
         "expired_messages": remove_messages(tx, _expired_messages(tx, ago(capture.message_days))),
-        "expired_events": drop("events", emptied, ago(capture.message_days), slowest_cursor(tx)),
-        "expired_drafts": drop("drafts", "state != 'pending' AND created_at < ?", history),
+        "expired_events": drop("events", emptied, ago(capture.message_days), captured_through(tx)),
+        "expired_drafts": drop("drafts", f"{settled} AND created_at < ?", history),
         "expired_sessions": drop("sessions", f"seen_at < ? AND {unneeded}", idle),
         "expired_snapshots": drop("snapshots", "at < ?", ago(forget.snapshot_days)),
         # History is read backwards, so only its oldest end may go, whatever a wrong clock wrote.
@@ -74,7 +76,7 @@ def surplus_messages(tx: Transaction, session: str) -> list[int]:
         return []
     beyond = "SELECT n, event FROM messages WHERE session = ? AND summarised ORDER BY seq DESC, n DESC"
     sql = f"SELECT n FROM ({beyond} LIMIT -1 OFFSET ?) WHERE event <= ?"
-    return tx.column(sql, session, tx.settings.capture.keep_messages, slowest_cursor(tx))
+    return tx.column(sql, session, tx.settings.capture.keep_messages, captured_through(tx))
 
 
 def expiring_messages(tx: Transaction, horizon: datetime) -> list[tuple[datetime, str, str]]:
@@ -109,8 +111,8 @@ def message_end(tx: Transaction, id: str) -> datetime | None:
     return moment(arrived_at) + timedelta(days=days) if arrived_at and days < ALL_DAYS else None
 
 
-def slowest_cursor(tx: Transaction) -> int:
-    return int(tx.value("SELECT min(value) FROM meta WHERE key LIKE 'cursor.%'") or 0)
+def captured_through(tx: Transaction) -> int:
+    return int(tx.value("SELECT value FROM meta WHERE key = 'cursor.draft-capture'") or 0)
 
 
 def shrink(tx: Transaction, _: Params) -> bool:
@@ -126,7 +128,7 @@ def _expired_messages(tx: Transaction, before: datetime) -> list[int]:
     kept = tx.value(
         "SELECT n FROM events WHERE arrived_at BETWEEN ? AND ? ORDER BY n LIMIT 1", before, tx.now
     )
-    through = min(slowest_cursor(tx), kept or 2**62)
+    through = min(captured_through(tx), kept or 2**62)
     old = tx.column(
         "SELECT messages.n FROM events JOIN messages ON event = events.n"
         " WHERE arrived_at < ? AND events.n <= ? AND (summarised OR ?) LIMIT ?",

@@ -34,6 +34,7 @@ def complete(tx: Transaction, params: CompleteReceipt) -> Receipt:
                 "included": True,
                 "why": shown[f"why:{id}"],
                 "excerpt": tx.value(quoted, id) or "",
+                "quoted": bool(tx.value(quoted, id)),
             },
             Line,
         )

@@ -153,6 +153,17 @@ def in_project(tx: Transaction, project: str, session: str | None = None, cwd: s
     return Caller(project, session, bool(isolated), off, file_at(tx, cwd or folder, project).settings)
 
 
+def off_among(tx: Transaction, query: str) -> list[str]:
+    """Of the projects that `query` selects, those that are switched off."""
+    projects = tx.column(query) if switched_off(tx.home) else []
+    return [each for each in projects if each and in_project(tx, each).off]
+
+
+def off_with_personal_drafts(tx: Transaction) -> list[str]:
+    """A draft about the person is the one thing of a project that others are told."""
+    return off_among(tx, "SELECT DISTINCT project FROM drafts WHERE about_user AND state = 'pending'")
+
+
 def is_isolated(tx: Transaction, project: str | None) -> bool:
     return bool(project and tx.value("SELECT isolated FROM projects WHERE id = ?", project))
 

@@ -177,6 +177,7 @@ def _session(tx: Transaction, id: str) -> Record:
 
 
 _USED_THERE = "(project = ?2 OR n IN (SELECT group_n FROM memories WHERE project = ?2))"
+_JUDGED_THERE = "coalesce(project, (SELECT project FROM drafts WHERE id = newer)) = ?2"
 # Each part's table, its key, its test for one project, and its record.
 _PARTS: dict[str, tuple[str, str, str, Callable[[Transaction, Any], Record]]] = {
     "projects": ("projects", "id", "id = ?2", _project),
@@ -186,6 +187,6 @@ _PARTS: dict[str, tuple[str, str, str, Callable[[Transaction, Any], Record]]] = 
     "snapshots": ("snapshots", "id", "project = ?2", _snapshot),
     "events": ("events", "n", "project = ?2", _event),
     "drafts": ("drafts", "n", "+project = ?2", _draft),
-    "verdicts": ("verdicts", "n", "project = ?2", _verdict),
+    "verdicts": ("verdicts", "n", _JUDGED_THERE, _verdict),
     "sessions": ("sessions", "id", "project = ?2", _session),
 }

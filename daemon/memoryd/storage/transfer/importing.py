@@ -259,6 +259,7 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
         replace(record, project=None if record.everywhere else places.project(record.project, record.cwd))
     )
     del row["cwd"], row["everywhere"]
+    _drop_recaptured(tx, record)
     tx.insert(
         "drafts", row | {"fingerprint": fingerprint(record.text), "created_at": tx.now, "run": tx.run_id}
     )
@@ -267,6 +268,18 @@ def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
         tx.run(f"INSERT OR IGNORE INTO refine_queue (stage, memory, at) {about}", record.at, record.about[0])
     tx.notices[notices.DRAFT_CHANGED].append(record.id)
     return "created"
+
+
+def _drop_recaptured(tx: Transaction, record: DraftRecord) -> None:
+    """Capture may have read the imported turn first. The record knows what became of the draft."""
+    ids = tx.column(
+        "DELETE FROM drafts WHERE session = ?1 AND turn = ?2 AND role = ?3 AND run IS NULL"
+        " AND state IN ('pending', 'expired') AND (instr(text, ?4) OR instr(?4, text))"
+        " AND (SELECT run FROM events WHERE session = ?1 AND topic = 'turn.end' AND seq = ?2) = ?5 RETURNING id",
+        *(record.session, record.turn, record.role, record.text, tx.run_id),
+    )
+    verdicts.drop(tx, ids)
+    tx.notices[notices.DRAFT_CHANGED] += ids
 
 
 def _add_verdict(tx: Transaction, places: Places, record: VerdictRecord) -> str:
