@@ -84,11 +84,35 @@ function read(file) {
 }
 
 /** @param {string} root */
-function commonDirectory(root) {
+function gitDirectory(root) {
   const link = read(path.join(root, ".git")).replace(/^gitdir:\s*/, "");
   const git = path.resolve(root, link || ".git");
-  if (!fs.existsSync(path.join(git, "HEAD"))) return undefined;
-  return resolved(path.resolve(git, read(path.join(git, "commondir"))));
+  return fs.existsSync(path.join(git, "HEAD")) ? git : undefined;
+}
+
+/** @param {string} cwd */
+export function branchOf(cwd) {
+  const git = ancestry(resolved(cwd)).map(gitDirectory).find(Boolean);
+  return git && /^ref: refs\/heads\/(.{1,500})/.exec(read(path.join(git, "HEAD")))?.[1];
+}
+
+/**
+ * The file's path from the root of the repository, or from `cwd` if there is none. One outside is left as it is.
+ * @param {string} cwd
+ * @param {string} file
+ */
+export function withinRepository(cwd, file) {
+  const folders = ancestry(resolved(cwd));
+  const root = path.join(folders.find(gitDirectory) ?? folders[0], path.sep);
+  const whole = path.resolve(cwd, file);
+  const real = path.join(resolved(path.dirname(whole)), path.basename(whole));
+  return real.startsWith(root) ? real.slice(root.length) : file;
+}
+
+/** @param {string} root */
+function commonDirectory(root) {
+  const git = gitDirectory(root);
+  return git && resolved(path.resolve(git, read(path.join(git, "commondir"))));
 }
 
 /** @param {string} common */

@@ -1,9 +1,11 @@
-// Publishes what the human and the assistant said in each turn.
+// Publishes what the human and the assistant said in each turn, and the steps between.
 
 /** @import {Block, Context, Session, SessionEvent} from "./types.js" */
 
+import { branchOf } from "./places.js";
 import { safely } from "./safely.js";
-import { eventFrom, isSubagent, textOf } from "./sessions.js";
+import { callerOf, eventFrom, isSubagent, textOf } from "./sessions.js";
+import { Steps } from "./steps.js";
 
 /** @param {Pick<SessionEvent, "type" | "data">} event */
 const isHumans = ({ type, data }) => type === "user/message" && data.source.kind === "user";
@@ -15,19 +17,31 @@ class Turn {
   held = 0;
   /** @type {Set<string>} Those that succeeded. */
   tools = new Set();
+  steps = new Steps();
   /** @type {Map<string | undefined, string>} */
   #calls = new Map();
 
-  /** @param {SessionEvent} event */
-  add({ type, seq, data }) {
+  /**
+   * @param {SessionEvent} event
+   * @param {() => string | undefined} cwd
+   */
+  add({ type, seq, data }, cwd) {
     if (isHumans({ type, data })) this.#say("user", data.content, seq);
     if (type === "assistant/message") this.#say("assistant", data.message.content, seq);
-    if (type === "tool/call") this.#calls.set(data.callId, data.name);
+    if (type === "tool/call") {
+      this.#calls.set(data.callId, data.name);
+      try {
+        this.steps.call(data, cwd());
+      } catch {
+        // The model wrote arguments that are not JSON, which costs only this step.
+      }
+    }
     if (type === "tool/result") {
       // Before 0.2 the result is a block inside the message.
       const result = data.message.toolCallId ? data.message : data.message.content[0];
       const name = this.#calls.get(result?.toolCallId);
       if (name && !result.isError) this.tools.add(name);
+      if (name) this.steps.finish(result.toolCallId, textOf(result.content), Boolean(result.isError));
     }
   }
 
@@ -68,7 +82,7 @@ export function publishTurns(ctx, publisher) {
       );
     const turn = turns.get(session);
     if (!turn) return;
-    turn.add(event);
+    turn.add(event, () => callerOf(ctx, session).cwd);
     // The human's words are safe from the start, in case dsh is stopped before the end.
     if (isHumans(event)) hold(session, event, turn);
     if (event.type !== "turn/end") return;
@@ -89,7 +103,16 @@ export function publishTurns(ctx, publisher) {
     if (turn.messages.length === 0) return;
     const config = session.requestHeader()?.config;
     const route = config && { provider: config.provider, model: config.model };
-    const fields = { messages: turn.messages, tools: [...turn.tools], route };
+    const { cwd } = callerOf(ctx, session);
+    // Only at the end, or a beginning that the daemon has taken would repeat them.
+    const steps = event.type === "turn/end" ? turn.steps.taken() : [];
+    const fields = {
+      messages: turn.messages,
+      tools: [...turn.tools],
+      route,
+      steps,
+      branch: cwd && branchOf(cwd),
+    };
     if (publisher.hold(eventFrom(ctx, session, event, fields))) turn.held = turn.messages.length;
     // Or it would be kept after all, if memory came back before its end.
     else turns.delete(session);

@@ -31,9 +31,11 @@ def cut(text: str, most: int = MAX_MESSAGE_CHARS) -> str:
 
 
 def fitted_event(event: Any) -> Any:
-    """Within `MAX_EVENT_BYTES`: long texts are cut first, then messages are left out. It may be misshapen."""
+    """Within `MAX_EVENT_BYTES`: early steps go, long texts are cut, then messages go. It may be misshapen."""
     if not isinstance(event, dict) or _fits(event):
         return event
+    if isinstance(steps := event.get("steps"), list) and len(codec.dumps(steps)) > MAX_EVENT_BYTES // 2:
+        return fitted_event(event | {"steps": steps[len(steps) // 2 + 1 :]})
     messages = event.get("messages")
     if not isinstance(messages, list) or not all(isinstance(each, dict) for each in messages):
         return _with_text_cut(event, MAX_MESSAGE_CHARS)

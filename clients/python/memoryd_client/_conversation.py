@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from memoryd_client._core import Messages, PathLike
+from memoryd_client._core import Messages, PathLike, Steps
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.prompts import Context, Sections
 
@@ -50,9 +50,9 @@ class _State:
             _log.warning("memory is offline: %s", error)
         self._offline = True
 
-    def _turn(self, messages: Messages, tools: list[str] | None) -> dict[str, Any]:
+    def _turn(self, messages: Messages, tools: list[str] | None, steps: Steps) -> dict[str, Any]:
         self._seq = max(self._seq + 1, time.time_ns() // 1_000_000)
-        return self._caller | {"seq": self._seq, "messages": messages, "tools": tools}
+        return self._caller | {"seq": self._seq, "messages": messages, "tools": tools, "steps": steps}
 
 
 class Conversation(_State):
@@ -79,8 +79,8 @@ class Conversation(_State):
                 self._failed(error)
         return ""
 
-    def end_turn(self, messages: Messages, tools: list[str] | None = None) -> bool:
-        return bool(self._client.publish_turn(**self._turn(messages, tools)))
+    def end_turn(self, messages: Messages, tools: list[str] | None = None, steps: Steps = ()) -> bool:
+        return bool(self._client.publish_turn(**self._turn(messages, tools, steps)))
 
 
 class AsyncConversation(_State):
@@ -107,5 +107,5 @@ class AsyncConversation(_State):
                 self._failed(error)
         return ""
 
-    async def end_turn(self, messages: Messages, tools: list[str] | None = None) -> bool:
-        return bool(await self._client.publish_turn(**self._turn(messages, tools)))
+    async def end_turn(self, messages: Messages, tools: list[str] | None = None, steps: Steps = ()) -> bool:
+        return bool(await self._client.publish_turn(**self._turn(messages, tools, steps)))

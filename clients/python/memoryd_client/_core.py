@@ -15,14 +15,15 @@ from typing import Any, Generic, TypeVar
 from memoryd_protocol import codec, cutting, framing
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, OfflineError
-from memoryd_protocol.events import Message, parse_event
-from memoryd_protocol.local import conversations, obstacles, spool
+from memoryd_protocol.events import Message, Step, parse_event
+from memoryd_protocol.local import conversations, obstacles, repositories, spool
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.local.switch import is_barred, pause_end, process_is_off
 from memoryd_protocol.methods import LONG_SECONDS, METHODS
 
 PathLike = str | os.PathLike[str]
 Messages = Sequence[Message | Mapping[str, Any]]
+Steps = Sequence[Step | Mapping[str, Any]]
 
 Connection = TypeVar("Connection")
 
@@ -117,6 +118,10 @@ class ClientCore(Generic[Connection]):
     def _publish(self, topic: str, event: dict[str, Any]) -> bool:
         defaults = {"agent": self.agent, "at": datetime.now(UTC).isoformat()}
         stated = {name: value for name, value in event.items() if value is not None}
+        if topic == "turn.end" and isinstance(cwd := event.get("cwd"), str | os.PathLike):
+            # A directory that cannot be one is refused below.
+            with contextlib.suppress(ValueError):
+                defaults["branch"] = repositories.branch(os.fspath(cwd))
         message = codec.encode_topic(topic, defaults | stated)
         # Refused now, while the caller can still be told.
         checked = parse_event(*codec.decode_topic(message))

@@ -77,7 +77,7 @@ class Client(ClientCore[_Connection], TypedCalls):
     def publish_turn(
         self, *, session: str, seq: int, messages: Messages, cwd: PathLike | None = None, **fields: Any
     ) -> bool:
-        """`publish` for a finished turn. Other `fields`: `agent`, `at`, `tools`, `route`."""
+        """`publish` for a finished turn. Other `fields`: `agent`, `at`, `tools`, `route`, `steps`, `branch`."""
         return self.publish("turn.end", session=session, seq=seq, messages=messages, cwd=cwd, **fields)
 
     def publish(self, topic: str, /, **event: Any) -> bool:

@@ -1,12 +1,15 @@
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 import zstandard
 
+from memoryd_cli.importers import dsh_logs
+from memoryd_protocol.events import Step
 from support.daemon import eventually
-from support.dsh import call, harness
+from support.dsh import PLUGIN, call, harness
 from support.talk import found, turns
 
 SESSION = "0b1f6c1e-5a52-4d0c-9d55-3f0c2a7e9b11"
@@ -14,13 +17,20 @@ NEW_YEAR_MS = 1_767_225_600_000
 
 
 def said(turn):
-    return [(each["role"], each["text"], each["ref"]) for each in turn["messages"]]
+    return [(each["role"], each["text"], each["ref"]) for each in turn["messages"] if each["role"] != "steps"]
+
+
+def steps(turn):
+    return "\n".join(each["text"] for each in turn["messages"] if each["role"] == "steps")
 
 
 @pytest.mark.slow
-def test_a_log_of_the_real_dsh_gives_the_turns_that_the_plugin_published(client, memoryd, model):
+def test_a_log_of_the_real_dsh_gives_the_turns_that_the_plugin_published(client, memoryd, model, git):
     client.set_settings({"summary.mode": "off"})
     Path(memoryd.cwd, "AGENTS.md").write_text("Indent with tabs.")
+    git(memoryd.cwd, "init", "-q", "-b", "ports")
+    model.script += [call("read", file_path="nowhere.txt")]
+    model.script += [call("read", file_path=f"{memoryd.cwd}/AGENTS.md")]
     model.script += [call("memory_recall", query="port"), "It is 8080.", "不客气。"]
     with harness(model, memoryd.cwd) as dsh:
         dsh.run("Which port?", session_id="s")
@@ -37,10 +47,13 @@ def test_a_log_of_the_real_dsh_gives_the_turns_that_the_plugin_published(client,
     memoryd("import", "copy.jsonl")
     imported = [turn for turn in turns(client) if turn["session"] == "copy"]
     for ours, theirs in zip(imported, live, strict=True):
-        assert said(ours) == said(theirs)
+        assert (said(ours), steps(ours)) == (said(theirs), steps(theirs))
         for field in ("seq", "at", "agent", "project", "tools", "digest"):
             assert ours.get(field) == theirs.get(field)
-    assert imported[0]["tools"] == ["memory_recall"]
+    assert imported[0]["tools"] == ["read", "memory_recall"]
+    assert live[0]["branch"] == "ports"
+    missing, error, present = steps(live[0]).split("\n")
+    assert (missing, error[:9], present) == ("read nowhere.txt", "  failed:", "read AGENTS.md")
 
 
 def text(words):
@@ -66,6 +79,39 @@ def write_log(path, events, **header):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(b"".join(zstandard.compress(json.dumps(line).encode() + b"\n") for line in lines))
     return path
+
+
+def test_the_plugin_and_the_importer_read_a_shells_results_alike(scratch):
+    noise, error = "compiling\n" * 30, "error: linker `cc` not found"
+    results = {
+        "cargo build": f"{noise}[stderr]\n\x1b[31m{error}\x1b[0m\n{noise}[exit code: 101]",
+        "cargo build 2>&1 | tail -2": f"compiling\n{error}\n",
+        "cat build.log | tail -1": error,
+        "cat > a <<'END'\nzebra\nEND\nprintf 'one\nzebra' > b": "(no output)",
+        "sleep 900": "(no output)\n[killed by signal: SIGINT]",
+    }
+    calls = [{"callId": each, "name": "bash", "arguments": json.dumps({"command": each})} for each in results]
+    events = [("tool/call", each) for each in calls]
+    events += [
+        ("tool/result", {"message": {"toolCallId": id, "content": text(said)}})
+        for id, said in results.items()
+    ]
+    *begun, end = dsh_turn("Build it")
+    [turn] = dsh_logs.records(write_log(scratch / "s/session.v4.jsonl.zstd", [*begun, *events, end]))
+    program = f"""
+        const steps = new (await import("{PLUGIN.with_name("steps.js").as_uri()}")).Steps();
+        for (const call of {json.dumps(calls)}) steps.call(call);
+        for (const [id, text] of Object.entries({json.dumps(results)})) steps.finish(id, text, false);
+        console.log(JSON.stringify(steps.taken()));
+    """
+    live = json.loads(subprocess.check_output(["node", "--input-type=module", "-e", program]))
+    assert [Step(**each) for each in live] == turn.steps
+    assert [(each.command, each.failed, each.error) for each in turn.steps] == [
+        ("cargo build", True, error),
+        ("cargo build 2>&1 | tail -2", True, f"compiling\n{error}"),
+        ("cat build.log | tail -1", False, ""),
+        ("cat > a <<'END'; printf '…' > b", False, ""),
+    ]
 
 
 def test_dsh_forks_sub_agents_old_formats_and_a_torn_end(client, memoryd, scratch):
@@ -98,7 +144,12 @@ def test_dsh_forks_sub_agents_old_formats_and_a_torn_end(client, memoryd, scratc
 
 def test_a_claude_code_transcript(client, memoryd, scratch):
     def use(id, name):
-        return {"type": "tool_use", "id": id, "name": name, "input": {}}
+        return {
+            "type": "tool_use",
+            "id": id,
+            "name": name,
+            "input": {"command": "make"} if name == "Bash" else {},
+        }
 
     def result(id, failed):
         return {"type": "tool_result", "tool_use_id": id, "content": "output", "is_error": failed}
@@ -122,7 +173,7 @@ def test_a_claude_code_transcript(client, memoryd, scratch):
         ("user", "好的", {}),
     ]
     lines = [{"type": "file-history-snapshot", "snapshot": {}}] + [
-        {"type": role, "sessionId": SESSION, "cwd": memoryd.cwd, "uuid": f"u{n}"}
+        {"type": role, "sessionId": SESSION, "cwd": memoryd.cwd, "uuid": f"u{n}", "gitBranch": "cart"}
         | {"timestamp": f"2026-01-01T00:00:{n:02}.000Z"}
         | flags
         | {"message": {"role": role, "content": content}}
@@ -145,6 +196,7 @@ def test_a_claude_code_transcript(client, memoryd, scratch):
         "2026-01-01T00:00:09Z",
         ["Read"],
     )
+    assert (steps(first), first["branch"]) == ("Bash $ make\n  failed: output", "cart")
     checkpoints = found(client, cwd=memoryd.cwd, tags=["compaction"], include_archived=True)
     assert checkpoints == ["We settled on port 8080."]
     assert "Port 8080." in found(client, "port", cwd=memoryd.cwd, sources=["messages"])

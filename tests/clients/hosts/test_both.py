@@ -90,3 +90,21 @@ def test_a_stop_hook_that_makes_the_agent_go_on_does_not_split_the_turn(name, ho
     assert second["continues"] == first["seq"]
     texts = [each["text"].rpartition("$ ")[2] for turn in (first, second) for each in turn["messages"]]
     assert texts == ["Build it", "echo built", "Built.", "echo linted", "Linted."]
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+def test_an_import_gives_the_steps_that_the_hooks_would_have(name, hosts, client, git):
+    host = hosts[name]
+    host.memoryd("setup", name, "--remove", "--yes")
+    git(host.cwd, "init", "-q", "-b", "invoices")
+    git(host.cwd, "-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "--allow-empty", "-m", "a")
+    work(host, "Build it", shell(name, "sh build.sh"), shell(name, "echo built"), "Built.")
+    host.say("Thanks", "Welcome.", resume=True)
+    for _ in range(2):
+        host.memoryd("import", str(host.folder / ("sessions" if name == "codex" else "projects")), "--yes")
+    (agent, asked, steps, answer), second = said_in_turns(client)
+    assert (agent, asked, answer, second) == (name, "Build it", "Built.", (name, "Thanks", "Welcome."))
+    failed, error, worked = steps.split("\n")
+    assert (failed.partition(" ")[2], worked.partition(" ")[2]) == ("$ sh build.sh", "$ echo built")
+    assert "No such file" in error
+    assert turns(client)[0]["branch"] == "invoices"

@@ -7,7 +7,7 @@ import pytest
 from memoryd_client import AsyncClient, Client, MemorydError, OfflineError
 from memoryd_protocol.local import spool
 from support.daemon import eventually
-from support.talk import exchange
+from support.talk import exchange, turns
 
 
 def test_a_missing_daemon_is_offline_and_a_frozen_one_a_timeout(stopped_daemon):
@@ -92,3 +92,14 @@ assert not child or os.wait()[1] == 0
 def test_the_blocking_client_loads_neither_trio_nor_nng():
     code = "from memoryd_client import Client; import sys; print({'trio', 'pynng'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_turn_has_its_steps_and_the_branch_of_its_directory(client, folder, git):
+    git(cwd := folder("api"), "init", "-q", "-b", "cart")
+    steps = [{"tool": "sh", "command": "make", "failed": True, "error": "no rule"}]
+    client.conversation("s", Path(cwd)).end_turn(exchange("Build it"), steps=steps)
+    client.publish_turn(session="t", seq=1, messages=exchange("Hi"), cwd=cwd, branch="other")
+    eventually(lambda: len(turns(client)) == 2)
+    first, second = turns(client)
+    assert (first["branch"], second["branch"]) == ("cart", "other")
+    assert first["messages"][1]["text"] == "sh $ make\n  failed: no rule"

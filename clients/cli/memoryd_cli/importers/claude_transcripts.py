@@ -1,5 +1,6 @@
 """Claude Code's transcripts. They mark no turns, so one runs from a human's message to the next."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -14,6 +15,7 @@ from memoryd_cli.importers import logs
 from memoryd_cli.importers.source import Skipped
 from memoryd_protocol import machine_text
 from memoryd_protocol.events import Role
+from memoryd_protocol.local.tool_calls import Reader
 from memoryd_protocol.transfer import EventRecord, MessageRecord, Record
 
 _AGENT = "claude-code"
@@ -77,6 +79,7 @@ class _Transcript:
         self._turn: EventRecord | None = None
         self._is_command = False
         self._calls: dict[str, str] = {}
+        self._reader = Reader(None)
 
     def hear(self, entry: dict[str, Any]) -> Iterator[Record | Skipped]:
         if entry["type"] not in ("user", "assistant") or not self._is_own(entry):
@@ -105,7 +108,14 @@ class _Transcript:
             yield from self.end_turn()
             if command := _COMMAND.fullmatch(text):
                 text, self._is_command = " ".join(filter(None, command.groups())), True
+        if not self._turn:
+            self._reader = Reader(cwd, with_words=False)
+        with contextlib.suppress(*logs.MISSHAPEN):
+            self._reader.hear(entry)
         turn = self._turn or EventRecord(**identity)
+        # `HEAD` stands for no branch.
+        if (branch := entry.get("gitBranch")) and branch != "HEAD":
+            turn = replace(turn, branch=str(branch)[:500])
         if text:
             said = MessageRecord(role=role, text=text, ref=entry.get("uuid"))
             turn = replace(turn, at=at, messages=[*turn.messages, said])
@@ -115,7 +125,7 @@ class _Transcript:
     def end_turn(self) -> Iterator[Record | Skipped]:
         # A command with no answer, such as /clear, was for the harness.
         if self._turn and not (self._is_command and len(self._turn.messages) == 1):
-            yield self._turn
+            yield replace(self._turn, steps=logs.taken(self._reader.steps))
         self._turn, self._is_command, self._calls = None, False, {}
 
     def _is_own(self, entry: dict[str, Any]) -> bool:

@@ -1,5 +1,6 @@
 """dsh's session logs, read as the plugin reads a live session (clients/dsh/turns.js)."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -10,11 +11,18 @@ from typing import Any
 from memoryd_cli.errors import CommandError
 from memoryd_cli.importers import logs
 from memoryd_cli.importers.source import Skipped
+from memoryd_protocol import codec
+from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import Role
+from memoryd_protocol.local.steps import Steps
 from memoryd_protocol.transfer import EventRecord, MessageRecord, Record
 
 _NEWEST_VERSION = 4
 _GENERATION = re.compile(r"session(\.v\d+)?\.jsonl(\.zstd)?")
+_STOPPED = re.compile(r"(?i)\b(aborted|rejected|cancell?ed|interrupted)\b")
+_INTERRUPTED = ("[exit code: 130]", "[killed by signal: SIGINT]")
+_FAILED = re.compile(r"\[(exit code: -?[1-9]\d*|killed by signal: .*|timed out after .*)\]")
+_MARKER = re.compile(r"(?m)^(\[(stderr|exit code: .*|output truncated; .*)\]|\(no output\))$")
 
 
 def among(files: list[Path]) -> list[Path]:
@@ -80,6 +88,7 @@ class _Session:
         self.messages: list[MessageRecord] = []
         self._calls: dict[str, str] = {}
         self._succeeded: list[str] = []
+        self._steps = Steps(self._cwd)
 
     def hear(self, event: dict[str, Any]) -> Iterator[Record]:
         # The oldest format packs streamed chunks into rows that have no `seq`.
@@ -97,17 +106,30 @@ class _Session:
                 self._say("assistant", data["message"]["content"], seq)
             case "tool/call":
                 self._calls[data["callId"]] = data["name"]
+                with contextlib.suppress(*logs.MISSHAPEN, MemorydError):
+                    self._steps.call(data["callId"], data["name"], codec.loads(data["arguments"].encode()))
             case "tool/result":
                 # Before dsh 0.2 the result is a block inside the message.
                 result = data["message"] if "toolCallId" in data["message"] else data["message"]["content"][0]
                 if (name := self._calls.get(result.get("toolCallId"))) and not result.get("isError"):
                     self._succeeded.append(name)
+                with contextlib.suppress(*logs.MISSHAPEN):
+                    self._finish(result["toolCallId"], _text(result["content"]), bool(result.get("isError")))
             case "compaction/summary":
                 yield from logs.checkpoint(_text(data["summary"]), **self._identity(event))
             case "turn/end" if self.messages:
                 tools = list(dict.fromkeys(self._succeeded))
-                yield EventRecord(messages=self.messages, tools=tools, **self._identity(event))
+                steps = logs.taken(self._steps)
+                yield EventRecord(messages=self.messages, tools=tools, steps=steps, **self._identity(event))
                 self._start_turn()
+
+    def _finish(self, id: str, text: str, is_error: bool) -> None:
+        """A command's exit code is only in the text."""
+        ending = text.rpartition("\n")[2]
+        if _STOPPED.search(text[:300]) if is_error else ending in _INTERRUPTED:
+            self._steps.withdraw(id)
+        else:
+            self._steps.finish(id, _MARKER.sub("", text), is_error or bool(_FAILED.fullmatch(ending)))
 
     def _say(self, role: Role, content: list[dict[str, Any]], seq: int) -> None:
         if text := _text(content):

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from memoryd_cli.importers import claude_transcripts, dsh_logs, markdown, markdown_places, mcp_memory
+from memoryd_cli.importers import (
+    claude_transcripts,
+    codex_rollouts,
+    dsh_logs,
+    markdown,
+    markdown_places,
+    mcp_memory,
+)
 from memoryd_cli.importers.source import Source
 
 _NOT_THE_USERS = {"node_modules", "site-packages"}
@@ -23,6 +30,9 @@ def recognise(path: Path, cwd: str) -> list[Source]:
     if transcripts := list(filter(claude_transcripts.is_one, files)):
         what = "a folder of Claude Code transcripts" if path.is_dir() else "a Claude Code transcript"
         sources.append(Source(path, what, chain.from_iterable(map(claude_transcripts.records, transcripts))))
+    if rollouts := list(filter(codex_rollouts.is_one, files)):
+        what = "a folder of Codex rollouts" if path.is_dir() else "a Codex rollout"
+        sources.append(Source(path, what, chain.from_iterable(map(codex_rollouts.records, rollouts))))
     pages = [file for file in files if file.suffix.lower() in (".md", ".markdown")]
     if sources:
         # A harness's home also holds the Markdown of its plugins, skills and plans.

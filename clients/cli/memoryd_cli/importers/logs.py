@@ -1,4 +1,4 @@
-"""What the two harnesses' logs share. A crash may have cut a line short, and the harness may have gone on."""
+"""What the harnesses' logs share. A crash may have cut a line short, and the harness may have gone on."""
 
 import codecs
 import contextlib
@@ -15,6 +15,8 @@ from memoryd_cli.importers.source import Skipped, stable_id
 from memoryd_protocol import codec
 from memoryd_protocol.common import MAX_TEXT_CHARS
 from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.events import Step
+from memoryd_protocol.local.steps import Steps
 from memoryd_protocol.memories import Origin
 from memoryd_protocol.transfer import MemoryRecord
 
@@ -63,6 +65,11 @@ def texts(content: str | list[dict[str, Any]]) -> list[str]:
     if isinstance(content, str):
         return [content]
     return [block["text"] for block in content if block["type"] == "text"]
+
+
+def taken(steps: Steps) -> list[Step]:
+    """The agent's words between them stay messages: a turn is known again by its messages, even half done."""
+    return [Step(**step) for step in steps.taken()]
 
 
 def checkpoint(

@@ -18,7 +18,7 @@ def recognise(path: Path, cwd: str) -> list[Source]:
     if source := markdown.of_emptied_folder(path, cwd):
         return [source]
     raise CommandError(
-        f"{path} is nothing that memoryd can import: not its own export, a dsh memory plugin's store, a dsh or "
-        "Claude Code conversation, Markdown, or the MCP memory server's file. Unpack a compressed file first. "
-        "For a backup, use `memoryd restore`."
+        f"{path} is nothing that memoryd can import: not its own export, a dsh memory plugin's store, a dsh, "
+        "Claude Code or Codex conversation, Markdown, or the MCP memory server's file. Unpack a compressed "
+        "file first. For a backup, use `memoryd restore`."
     )

@@ -7,7 +7,7 @@ from memoryd_cli.errors import CommandError
 from memoryd_cli.importers import foreign
 from memoryd_cli.importers.plugins import finding
 from memoryd_cli.importers.source import Source
-from memoryd_cli.integrations import claude_code, dsh
+from memoryd_cli.integrations import claude_code, codex, dsh
 from memoryd_cli.integrations.ledger import Ledger
 
 
@@ -19,7 +19,12 @@ class Found(NamedTuple):
 def find(ledger: Ledger, cwd: str) -> Found:
     """Less what an earlier set-up imported. Something unreadable costs only itself."""
     found = Found([], [])
-    folders: list[Path | None] = [None, dsh.folder() / "sessions", claude_code.folder() / "projects"]
+    folders: list[Path | None] = [
+        None,
+        dsh.folder() / "sessions",
+        claude_code.folder() / "projects",
+        codex.folder() / "sessions",
+    ]
     for folder in folders:
         try:
             if folder is None:
