@@ -16,13 +16,18 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-_RIVALS = "rivals.toml"
+_RIVALS, _SHORTHAND = "rivals.toml", "shorthand.toml"
 
 
 @cache
 def tables() -> dict[str, Any]:
     files = (each for each in resources.files(__name__).iterdir() if each.name.endswith(".toml"))
-    return {name: cue for each in files if each.name != _RIVALS for name, cue in _read(each.name).items()}
+    return {
+        name: cue
+        for each in files
+        if each.name not in (_RIVALS, _SHORTHAND)
+        for name, cue in _read(each.name).items()
+    }
 
 
 def rivals(name: str) -> list[list[str]]:
@@ -37,8 +42,13 @@ def source(name: str) -> str:
         word for word in words if not word.isascii()
     ]
     joined = "|".join([*choices, *cue.get("patterns", ())])
+    for word, short in _read(_SHORTHAND).items():
+        joined = re.sub(
+            rf"(?<![a-z]){word}(?![a-z?])|(?<=\\b){word}(?![a-z?])", f"(?:{'|'.join([word, *short])})", joined
+        )
     return re.sub(r"<([A-Z_]+)>", lambda other: f"(?:{source(other[1].lower())})", joined)
 
 
+@cache
 def _read(file: str) -> dict[str, Any]:
     return tomllib.loads((resources.files(__name__) / file).read_text("utf-8"))

@@ -16,13 +16,14 @@ from memoryd.rules.text.patterns import cue, has
 _MOST_SENTENCES = 40
 _LEAST_WEIGHT, _LEAST_UNMARKED_CAUSE = 8, 16
 _ASSENT_CHARS = 80
-_NUMBERED = re.compile(r"(?:^|(?<=[\s,;，；。]))\**(\d)(?:[.):：]\**\s|[、）]|\.(?=[^\x00-\x7f]))\s*", re.M)
+_NUMBERED = re.compile(
+    r"(?:^|(?<=[\s,;，；。]))\**(\d)(?:[.):：]\**\s|[、）]| (?=[^\s\d])|\.(?=[^\x00-\x7f]))\s*", re.M
+)
 _MARKUP = re.compile(r"^(?:[-*•+#]+ |\d{1,2}[.)] )|\*\*")
 
 
 def findings(turn: Turn, before: Turn) -> Iterator[Finding]:
     yield from _accepted(turn, before)
-    yield from _numbered(turn, before)
     # The answer to a paste may only retell it.
     if turn.has_paste and not turn.steps and not turn.is_about_a_fault:
         return
@@ -53,8 +54,15 @@ def is_knowledge(sentence: str) -> bool:
 
 def _unmarked_cause(turn: Turn, said: list[str]) -> str:
     """What the agent says about a fault that it then mended, or that it explains."""
-    reported = turn.has_paste or turn.is_about_a_fault or any(step.failed for step in turn.steps)
-    sure = [each for each in said if not has("hypothetical", each) and not has("question", each)]
+    reported = (
+        bool(turn.edited and any(map(is_knowledge, said[:1])))
+        or turn.has_paste
+        or turn.is_about_a_fault
+        or any(step.failed for step in turn.steps)
+    )
+    sure = [
+        each for each in said if not any(has(name, each) for name in ("hypothetical", "question", "proposes"))
+    ]
     explaining = [each for each in sure if has("explains", each) and weight(each) >= _LEAST_UNMARKED_CAUSE]
     if reported and explaining and (turn.edited or len(turn.steps) > 1 or turn.is_about_a_fault):
         return next(filter(is_knowledge, explaining), explaining[0])
@@ -80,16 +88,19 @@ def _accepted(turn: Turn, before: Turn) -> Iterator[Finding]:
     if not cue("assent").search(turn.asked[:_ASSENT_CHARS]) or len(turn.asked) > 2 * _ASSENT_CHARS:
         return
     said = sentences(before.answer)
-    for position, sentence in enumerate(said):
-        if has("proposes", sentence) and weight(sentence) >= 4:
+    # An agent weighs the choices first, and recommends last.
+    for position, sentence in reversed(list(enumerate(said))):
+        if has("proposes", sentence) and weight(sentence) >= 4 and not has("question", sentence):
             reasons = [each for each in said[position + 1 : position + 2] if not has("question", each)]
             if weight(text := _joined([sentence, *reasons])) >= _LEAST_UNMARKED_CAUSE:
                 yield Finding("decision", "assistant", text)
             return
 
 
-def _numbered(turn: Turn, before: Turn) -> Iterator[Finding]:
+def numbered(turn: Turn, before: Turn) -> Iterator[Finding]:
     """ "1. postgres 2. no" means nothing without the agent's questions."""
+    if not _NUMBERED.match(turn.asked):
+        return
     questions, answers = _items(before.answer), _items(turn.asked)
     for number, answer in answers.items():
         if (question := questions.get(number)) and ("?" in question or "？" in question):

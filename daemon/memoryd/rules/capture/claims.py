@@ -24,6 +24,8 @@ _ADDRESS = re.compile(
 _NUMBER = re.compile(
     r"(?:([A-Za-z][\w+#]*) )?(?<![\w.#/-])v?(\d+(?:[.,:]\d+)*) ?([A-Za-z%]+|[\u4e00-\u9fff]{1,2})?", re.A
 )
+_NUMBERED_NAME = re.compile(r"\b([A-Za-z]{2,})-?(\d{1,3})\b(?![.-]\w)", re.A)
+_MONEY = re.compile(r"[$€£¥￥](\d+(?:[.,]\d+)*)")
 _WEEKDAY = compiled(r"\b(mon|tues|wednes|thurs|fri|satur|sun)days?\b|(?:周|星期)([一二三四五六日天])")
 _NAME = re.compile(
     r"`[^`]+`|(?<=[\w,] )[A-Z][\w.+#-]+|\b[a-z]+[A-Z]\w*|\b[A-Za-z]\w*[-_./]\w[\w./-]*|\b[A-Za-z]+\d\w*|\b[A-Z]{2,}\w*",
@@ -38,11 +40,11 @@ _FRAME = frozenset(
     analysis.terms("""
     use now new old always never remember please note fyi btw actually also go going move switch change live run set
     keep get make bump raise lower instead longer anymore still today day forward yes ok okay way want need let must
-    im ive dont weve lets thing one time last week yesterday increase reduce cut drop upgrade migrate
+    put allow give im ive dont weve lets thing one time last week yesterday increase reduce cut drop upgrade migrate
     """)
 )
 _CHINESE_FRAME = re.compile(
-    "以后|现在|记住|[改换调迁切搬][成为到用]|使用|统一|一律|已经|之前|不要|不用|不再|今天|的事|[从把找]"
+    "以后|现在|记住|[改换调迁切搬][成为到用]|使用|统一|一律|已经|之前|不要|不用|不再|今天|的事|[给放]到|[从把找]"
 )
 
 
@@ -139,6 +141,9 @@ def _values(clause: str, names: Terms) -> list[Value]:
     found = [("address", each[0]) for each in _ADDRESS.finditer(clause)]
     rest = _ADDRESS.sub(" ", clause)
     found += [("weekday", each[0]) for each in _WEEKDAY.finditer(rest)]
+    found += [(f"label {each[1].lower()}", each[2]) for each in _NUMBERED_NAME.finditer(rest)]
+    found += [("money", each[1]) for each in _MONEY.finditer(rest)]
+    rest = _MONEY.sub(" ", _NUMBERED_NAME.sub(" ", rest))
     for before, number, after in _NUMBER.findall(rest):
         found.append((_sort_of_number(before, number, after, names), number))
     subject = content(_WEEKDAY.sub(" ", re.sub(r"\bv?\d[\d.,:]*", " ", rest, flags=re.A)))

@@ -16,6 +16,7 @@ from memoryd_protocol.conflicts import Ground
 
 # They tell what happened once, which a new value does not make untrue.
 _EVENTS = ("root_cause", "fix")
+_WORKADAY = claims.content("build change code done fine fix test work 代码 可以 测试 问题")
 
 
 class Statement(NamedTuple):
@@ -23,6 +24,8 @@ class Statement(NamedTuple):
     # Said or confirmed by the user, and not by an agent or a model.
     is_users: bool
     signal: str = "fact"
+    # What the agent replied. It often names the subject that the user left unsaid.
+    answer: str = ""
 
 
 def ground(new: Statement, old: Statement) -> Ground | None:
@@ -36,20 +39,37 @@ def ground(new: Statement, old: Statement) -> Ground | None:
         )
     if new.signal in _EVENTS:
         return None
-    later, earlier = claims.of(new.text), claims.of(old.text)
+    later, earlier = _claim(new), _claim(old)
     if _lifts(new, old, later, earlier):
         return "lifted"
     if _are_apart(later.terms, earlier.terms):
         return None
     if _leaves(later, earlier):
         return "left_behind"
-    if has("adds", new.text.lower().removeprefix("also")) or old.signal == "root_cause":
+    if (
+        has("adds", new.text.lower().removeprefix("also"))
+        or (has("stays", new.text) and not later.changes)
+        or old.signal == "root_cause"
+    ):
         return None
     if old.signal != "fix" and any(
         _replaces(each, other, later, earlier) for each in later.values for other in earlier.values
     ):
         return "new_value"
     return "rival" if _picks_rival(new, later, earlier) else None
+
+
+def _claim(statement: Statement) -> Claim:
+    claim = claims.of(statement.text)
+    if not (statement.answer and claim.values):
+        return claim
+    reply = claims.of(statement.answer)
+    values = []
+    for value in claim.values:
+        alike = [each.subject for each in reply.values if each.value == value.value]
+        values.append(value._replace(subject=value.subject.union(*alike)))
+    confirms_change = has("confirms_change", statement.answer) and not has("stays", statement.text)
+    return claim._replace(values=tuple(values), changes=claim.changes or confirms_change)
 
 
 def is_news(text: str) -> bool:
@@ -82,9 +102,7 @@ def _lifts(new: Statement, old: Statement, later: Claim, earlier: Claim) -> bool
     if not holds_back or new.signal == "for_now" or not has("lifts", new.text):
         return False
     if old.signal == "for_now":
-        return words(shared) >= 1 and (
-            words(shared) >= 1.5 or bool(shared & earlier.names) or 4 * words(shared) >= words(earlier.terms)
-        )
+        return bool(shared - _WORKADAY) or words(shared) >= words(earlier.terms) / 2
     banned = earlier.terms - earlier.affirmed
     return words(banned & later.affirmed) >= max(1, words(banned) / 2)
 
@@ -98,7 +116,7 @@ def _are_apart(one: Terms, other: Terms) -> bool:
 def _leaves(later: Claim, earlier: Claim) -> bool:
     names = later.names | earlier.names
     for thing in later.left:
-        named = thing & names
+        named = thing & names.union(*(each.value for each in earlier.values if each.sort == "name"))
         if not (named or thing) <= earlier.affirmed:
             continue
         # A common word, as in "out of the cache", is the same thing only in talk of the same subject.
@@ -124,6 +142,9 @@ def _replaces(new: Value, old: Value, later: Claim, earlier: Claim) -> bool:
         is_same = words(shared) >= max(1, 0.8 * words(new.subject), 0.8 * words(old.subject))
         return is_same and (new.sort != "word" or (later.changes and words(shared) >= 2))
     things = [each.subject - claims.attributes() for each in (new, old)]
+    # It names the old value beside the new.
+    if is_restated and shared:
+        return True
     # Any two things have a name or a number, so more of the subject must agree.
     if new.sort in ("name", "owner", "number") and 2 * words(shared) < min(
         words(new.subject), words(old.subject)

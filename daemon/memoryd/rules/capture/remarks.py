@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from memoryd.rules.text.patterns import cue, has
 _EDGE_SENTENCES = 30
 _SPECIFICATION_SENTENCES = 12
 _LEAST_WEIGHT, _LEAST_FACT_WEIGHT = 4, 6
+_LEAST_REASON_WEIGHT = 8
+_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=\S))+[.!?。！？]*")
 _RULE_CUES = ("taste", "ban", "convention", "quality_bar", "wish", "about_person")
 _MARKS: tuple[Signal, ...] = ("correction", "decision", "emphasis")
 _BY_STRENGTH: tuple[Signal, ...] = (*RULES, "open_work", *_MARKS, "fact", "change")
@@ -38,23 +41,67 @@ def findings(turn: Turn, before: Turn) -> Iterator[Finding]:
     reworked = [file for file in turn.edited if file in before.edited]
     for role, passage in passages_of([each for each in turn.messages if each[0] == "user"]):
         pieces = list(_pieces(passage, turn, before))
-        is_one_remark = all(piece.states for piece in pieces)
+        if reworked and (reaction := _reaction(passage.text, pieces)):
+            pieces = [reaction]
         for piece in _joined(passage.text, pieces):
             text = passage.text[piece.start : piece.end][:MAX_QUOTE].rstrip()
-            if (signal := piece.signal) is None or weight(text) < _LEAST_WEIGHT - 2 * (
-                signal != "fact" and signal != "correction"
-            ):
+            least = _LEAST_WEIGHT if piece.signal in ("fact", "correction") else _LEAST_WEIGHT // 2
+            if (signal := piece.signal) is None or weight(text) < least:
                 continue
-            corrects = signal in ("fact", "correction") and is_one_remark and bool(reworked)
-            if corrects:
-                signal = "rule" if has("generic", unquoted(text)) else "correction"
             is_personal = has("everywhere", text) or (
                 has("about_person", text) and not has("only_here", text)
             )
             if is_personal and signal in ("fact", *_MARKS) and _is_first_person(text):
                 signal = "rule"
-            files = clauses.files_in(text) or (reworked[:3] if corrects or piece.complains else [])
-            yield Finding(signal, role, text, tuple(files), about_user=is_personal and signal in RULES[:2])
+            for part in _each_value(text) if signal == "fact" else [text]:
+                files = clauses.files_in(part) or (reworked[:3] if piece.complains else [])
+                yield Finding(
+                    signal, role, part, tuple(files), about_user=is_personal and signal in RULES[:2]
+                )
+
+
+def _reaction(text: str, pieces: list[_Piece]) -> _Piece | None:
+    """A remark on the agent's work that gives a reason or a view, where a mere tweak only gives an order."""
+    said = [
+        each
+        for each in pieces
+        if weight(text[each.start : each.end]) and not _is_life(text[each.start : each.end])
+    ]
+    if not said or any(each.signal not in (None, "fact", "correction", "emphasis") for each in said):
+        return None
+    remark = text[said[0].start : said[-1].end]
+    plain, parts = unquoted(remark), [each for line in _SENTENCE.findall(remark) for each in _moods(line)]
+    reasons = sum(weight(part) for mood, part in parts if mood == "states" and not has("remark", part))
+    is_news = claims.of(remark).changes and bool(claims.of(remark).values)
+    if len(remark) > MAX_QUOTE or has("passing", plain) or has("symptom", plain) or is_news:
+        return None
+    if any(mood == "task" and has("builds", part) for mood, part in parts):
+        return None
+    return (
+        _Piece("rule", said[0].start, said[-1].end, complains=True)
+        if reasons >= _LEAST_REASON_WEIGHT
+        else None
+    )
+
+
+def _moods(sentence: str) -> list[tuple[str, str]]:
+    return [(each.mood, sentence[each.start : each.end]) for each in clauses.of(sentence)]
+
+
+def _each_value(text: str) -> list[str]:
+    """Two values in one breath are two facts, since either may change alone."""
+    *others, last = parts = clauses.of(text)
+    if not others or any(each.mood != "states" for each in parts) or claims.of(text).changes:
+        return [text]
+    first, second = text[: others[-1].end], text[last.start :].removeprefix("and ")
+    is_joined = text.startswith("and ", last.start) or bool(claims.of(first).values)
+    stands_alone = claims.of(second).values and not has("leans_back", second)
+    is_long = min(weight(first), weight(second)) >= _LEAST_FACT_WEIGHT
+    return [first, second] if is_joined and stands_alone and is_long else [text]
+
+
+def _is_life(sentence: str) -> bool:
+    return has("life", unquoted(sentence)) and not has("technical", sentence)
 
 
 def _is_first_person(text: str) -> bool:
@@ -88,7 +135,7 @@ def _read(sentence: str, turn: Turn, before: Turn) -> _Piece:
     nothing = _Piece(None, 0, len(sentence), states=False)
     if not parts or has("passing", plain) or has("supposed_or_reported", plain[:40]) or has("feature", plain):
         return nothing
-    is_life = has("life", plain) and not has("technical", sentence)
+    is_life = _is_life(sentence)
 
     def around(signal: Signal, name: str, *, complains: bool = False) -> _Piece:
         found = cue(name).search(plain)
@@ -99,7 +146,11 @@ def _read(sentence: str, turn: Turn, before: Turn) -> _Piece:
         if not (found := cue(name).search(plain)) or cue("hypothetical").search(plain, 0, found.start()):
             return False
         clause = next((each for each in parts if each.end >= found.end()), parts[-1])
-        return clause.mood != "question" or name in ("ban", "wish")
+        return (
+            clause.mood != "question"
+            or name in ("ban", "wish")
+            or (name == "for_now" and has("task", plain.removeprefix("And ")))
+        )
 
     if not is_life and says("for_now") and has("restrains", plain) and _is_hold(plain, parts):
         return around("for_now", "restrains")
@@ -144,10 +195,9 @@ def _around(plain: str, parts: list[Clause], span: tuple[int, int]) -> tuple[int
 
 
 def _stated(sentence: str, parts: list[Clause], turn: Turn) -> _Piece | None:
-    plain = unquoted(sentence)
     stating = [each for each in parts if each.mood == "states"]
-    changing = [each for each in parts if each.mood == "task" and has("resets", plain[each.start : each.end])]
-    if has("life", plain) and not has("technical", sentence):
+    changing = [each for each in parts if each.mood == "task" and _resets(sentence[each.start : each.end])]
+    if _is_life(sentence):
         return None
     if stating:
         # "The pool was resized, so raise the cap to 12" is one piece of news.
@@ -166,20 +216,30 @@ def _stated(sentence: str, parts: list[Clause], turn: Turn) -> _Piece | None:
     return _Piece("change", changing[0].start, changing[-1].end, states=False) if changing else None
 
 
+def _resets(order: str) -> bool:
+    return has("resets", order) or (
+        order.lower().startswith(("let", "so let")) and bool(claims.of(order).values)
+    )
+
+
 def _is_fact(text: str, turn: Turn, *, leads_in: bool) -> bool:
     size = weight(text)
     if (
-        size < _LEAST_FACT_WEIGHT
-        or not has("states", text)
-        or has("remark", text)
+        size < (_LEAST_WEIGHT if claims.of(text).values else _LEAST_FACT_WEIGHT)
+        or not (has("states", text) or claims.of(text).values or has("lifts", text))
+        or (has("remark", text) and not claims.of(text).values)
         or cue("hypothetical").match(text)
     ):
         return False
     if text.endswith((":", "：")):
         return False
     is_at_work = leads_in or bool(turn.steps) or has("technical", turn.asked)
+    is_news = has("lifts", text) and not has("question", text) and len(claims.of(text).terms) > 1
+    has_value = any(each.sort not in ("word", "name") for each in claims.of(text).values)
+    is_specific = size >= 2 * _LEAST_FACT_WEIGHT or has_value or is_news or bool(claims.of(text).values)
     if not (
-        has("technical", text) or (is_at_work and (size >= 2 * _LEAST_FACT_WEIGHT or claims.of(text).values))
+        has("technical", text)
+        or (is_specific and (is_at_work or is_news or (has_value and has("stays", text))))
     ):
         return False
     # A fault and its details pass, but a warning or a piece of news has the words of a symptom too.
@@ -212,12 +272,14 @@ def _belong_together(text: str, one: _Piece, other: _Piece) -> bool:
     first, gap, second = text[one.start : one.end], text[one.end : other.start], text[other.start : other.end]
     if other.end - one.start > MAX_QUOTE or "\n" in gap or weight(gap) or has("moves_on", second):
         return False
-    if "retraction" in (one.signal, other.signal) or (has("life", second) and not has("technical", second)):
+    if "retraction" in (one.signal, other.signal) or _is_life(second):
         return False
     if one.complains or (one.signal in ("rule", "correction") and weight(first) < _LEAST_FACT_WEIGHT):
         return other.signal != "remember" and not has("question", second) and not has("passing", second)
     # "The cap is gone. Let it go up to 12."
     if one.signal in ("fact", *_MARKS) and other.signal == "change":
+        return True
+    if has("everywhere", second) and has("leans_back", second):
         return True
     if not (one.states and other.states) or not weight(first) or not weight(second):
         return False

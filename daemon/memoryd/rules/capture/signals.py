@@ -23,7 +23,8 @@ Messages = Sequence[tuple[str, str]]
 def find_signals(messages: Messages, earlier: Messages = ()) -> list[Finding]:
     """`earlier` is the turn before, which a complaint, an assent or a retry refers to."""
     turn, before = Turn(messages), Turn(earlier)
-    users = list(remarks.findings(turn, before))
+    # Numbered answers mean nothing apart from their questions.
+    users = list(answers.numbered(turn, before)) or list(remarks.findings(turn, before))
     # After the user's word, "we'll use pnpm" from the agent is only an echo of it.
     has_spoken = any(each.signal in (*RULES, "decision", "correction") for each in users)
     agents = [

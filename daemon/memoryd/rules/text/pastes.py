@@ -25,7 +25,7 @@ _MATERIAL = r"""
     |邮件|来信|通知|公告|工单|文章|帖子|消息|短信|留言|评论|反馈|纪要|合同|条款|文档|原文|提示词|模板|这[段封篇]|聊天记录"""
 _REPORTING = r"""
     \b(?<!\bi )(?:says?|said|wrote|writes|reads|sent(?: (?:me|us))?(?: this)?|posted|replied|forwarded|pasted?|pasting
-    |(?:got|received|found|copied) this|(?:this is|here's|it's) from|fwd?|from (?:the|their|our|a) \w+(?: \w+)?)\W*$
+    |(?:got|received|found|copied) this|(?:this is|here's|it's) from|fwd?|^from (?:the|their|our|a) \w+(?: \w+)?)\W*$
     |\b(?:sent|forwarded|pasted|copied|received|suggested)\b
     |(?<![我来再是如话实接])(?:说|写道|写着|写的是?|发的|发来的?|回复)\W*$|群发|转发|转来|收到|发来|粘贴|复制的|群里"""
 _OUTPUT = r"\b(?:logs?|errors?|output|traceback|stack ?trace|response|diff|config)\b|日志|报错|输出|堆栈|返回"

@@ -24,6 +24,7 @@ from memoryd_protocol.memories import Memory
 _CURSOR = "cursor.judging"
 _AT_ONCE = 20
 _MOST_COMPARED = 30
+_ANSWER_CHARS = 300
 _MOST_RULES = 300
 # An order that has outdated nothing is kept as expired: it is never told, but it still judges what comes to light.
 _JUDGES = f"(state = 'pending' OR (state = 'expired' AND signal = 'change')) AND signal NOT IN ('{LESSON}', '{REVIEW}')"
@@ -87,7 +88,7 @@ def examine(tx: Transaction, n: int) -> None:
         if not tx.value(f"SELECT 1 FROM drafts WHERE n = ? AND {_JUDGES}", n):
             continue
         caller = callers.in_project(tx, str(draft.project))
-        alike = _drafts_like(tx, caller, draft.text)
+        alike = _drafts_like(tx, caller, f"{draft.text}\n{_answer_to(tx, draft)}")
         _note_repeat(tx, caller, draft, alike)
         party = _of_draft(tx, draft)
         _judge(tx, party, [*(_of_draft(tx, each) for each in alike), *_memories_like(tx, caller, draft.text)])
@@ -148,7 +149,9 @@ def _drafts_like(tx: Transaction, caller: Caller, text: str) -> list[Draft]:
     held = draft_index.holding(tx, caller.project, outdating.related_terms(text))
     # Rare terms count most, since one name can be all that two statements share.
     holders = Counter(term for terms in held.values() for term, own in terms.items() if own)
-    rarity = {n: sum(1 / holders[term] for term, own in terms.items() if own) for n, terms in held.items()}
+    rarity = {
+        n: sum(1 / (holders[term] if own else 4) for term, own in terms.items()) for n, terms in held.items()
+    }
     best = sorted(filter(rarity.__getitem__, held), key=lambda n: (rarity[n], n), reverse=True)[
         :_MOST_COMPARED
     ]
@@ -167,8 +170,14 @@ def _memories_like(tx: Transaction, caller: Caller, text: str) -> Iterator[_Part
     return map(_of_memory, similarity.resembling(tx, caller, f"{text} {rivals}"))
 
 
+def _answer_to(tx: Transaction, draft: Draft) -> str:
+    of_turn = "session = ? AND seq = ? AND role = 'assistant'"
+    last = f"SELECT substr(text, 1, ?) FROM messages WHERE {of_turn} ORDER BY n DESC"
+    return (draft.role == "user" and tx.value(last, _ANSWER_CHARS, draft.session, draft.turn)) or ""
+
+
 def _of_draft(tx: Transaction, draft: Draft) -> _Party:
-    statement = Statement(draft.text, draft.role == "user", draft.signal)
+    statement = Statement(draft.text, draft.role == "user", draft.signal, _answer_to(tx, draft))
     everywhere = draft.about_user and not callers.is_isolated(tx, draft.project)
     return _Party(
         draft.id, statement, draft.at, None if everywhere else draft.project, turn=(draft.session, draft.turn)

@@ -60,14 +60,12 @@ class Teller:
         )
         if caller.isolated:
             return rules
-        personal = f"{drafts.ABOUT_USER} AND project IS NOT ? ORDER BY at DESC LIMIT ?"
-        others = drafts.select(tx, personal, caller.project, _MOST_RULES)
-        off = {
-            project
-            for project in {str(each.project) for each in others}
-            if callers.in_project(tx, project).off
-        }
-        return rules + [each for each in others if each.project not in off]
+        personal = (
+            f"{drafts.ABOUT_USER} AND project IS NOT ? AND project NOT {_AMONG} ORDER BY at DESC LIMIT ?"
+        )
+        return rules + drafts.select(
+            tx, personal, caller.project, callers.off_with_personal_drafts(tx), _MOST_RULES
+        )
 
     def _changes(self) -> list[Draft]:
         """The repository and the agent's own habits may still say otherwise."""
