@@ -10,6 +10,8 @@ from memoryd.rules.text.patterns import cue, has
 Mood = Literal["states", "task", "question", "talk"]
 
 _QUOTED = re.compile(r'"[^"]*"|“[^“”]*”|「[^「」]*」|`[^`]*`')
+_RUN_ON_WORDS = 9
+_COUNTED = re.compile(r"\d+ ?[^\W\d]")
 _CJK = re.compile(r"[\u4e00-\u9fff]")
 _LATIN_WORD = re.compile(r"[^\W\u4e00-\u9fff]+")
 _BREAK = re.compile(
@@ -32,7 +34,10 @@ class Clause(NamedTuple):
 
 def of(sentence: str) -> list[Clause]:
     plain = unquoted(sentence)
-    edges = [0, *(edge for gap in _BREAK.finditer(plain) for edge in gap.span()), len(plain)]
+    gaps = [gap.span() for gap in _BREAK.finditer(plain)]
+    if not gaps and plain.count(" ") >= _RUN_ON_WORDS:
+        gaps = [gap.span() for gap in cue("run_on").finditer(plain)]
+    edges = [0, *(edge for gap in gaps for edge in gap), len(plain)]
     spans = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
     return [Clause(start, end, _mood(plain[start:end], sentence[start:end])) for start, end in spans]
 
@@ -41,8 +46,13 @@ def files_in(text: str) -> list[str]:
     return [name for name in dict.fromkeys(_FILE.findall(text)) if name.lower() not in _NOT_FILES]
 
 
+def is_small_talk(text: str) -> bool:
+    """A dog may be a pet, or what the product is about. A number says that it is work."""
+    return has("life", unquoted(text)) and not has("technical", text) and not _COUNTED.search(text)
+
+
 def _mood(plain: str, clause: str) -> Mood:
-    if not weight(clause) or (has("life", plain) and not has("technical", clause)):
+    if not weight(clause) or is_small_talk(clause):
         return "talk"
     if has("question", plain):
         return "question"

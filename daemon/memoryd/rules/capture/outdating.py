@@ -143,7 +143,9 @@ def _replaces(new: Value, old: Value, later: Claim, earlier: Claim) -> bool:
         return is_same and (new.sort != "word" or (later.changes and words(shared) >= 2))
     things = [each.subject - claims.attributes() for each in (new, old)]
     # It names the old value beside the new.
-    if is_restated and shared:
+    if is_restated and any(
+        each.subject & old.subject for each in (new, *later.values) if each is new or each.value & old.value
+    ):
         return True
     # Any two things have a name or a number, so more of the subject must agree.
     if new.sort in ("name", "owner", "number") and 2 * words(shared) < min(

@@ -51,6 +51,8 @@ def findings(turn: Turn, before: Turn) -> Iterator[Finding]:
             is_personal = has("everywhere", text) or (
                 has("about_person", text) and not has("only_here", text)
             )
+            if signal == "correction" and turn.edited and before.edited and not claims.of(text).values:
+                signal = "rule"
             if is_personal and signal in ("fact", *_MARKS) and _is_first_person(text):
                 signal = "rule"
             for part in _each_value(text) if signal == "fact" else [text]:
@@ -65,7 +67,7 @@ def _reaction(text: str, pieces: list[_Piece]) -> _Piece | None:
     said = [
         each
         for each in pieces
-        if weight(text[each.start : each.end]) and not _is_life(text[each.start : each.end])
+        if weight(text[each.start : each.end]) and not clauses.is_small_talk(text[each.start : each.end])
     ]
     if not said or any(each.signal not in (None, "fact", "correction", "emphasis") for each in said):
         return None
@@ -100,8 +102,9 @@ def _each_value(text: str) -> list[str]:
     return [first, second] if is_joined and stands_alone and is_long else [text]
 
 
-def _is_life(sentence: str) -> bool:
-    return has("life", unquoted(sentence)) and not has("technical", sentence)
+def _is_talk(sentence: str, turn: Turn) -> bool:
+    """If the agent went to work on a message of one sentence, that sentence was no small talk."""
+    return clauses.is_small_talk(sentence) and not (turn.steps and sentence == turn.asked)
 
 
 def _is_first_person(text: str) -> bool:
@@ -135,11 +138,20 @@ def _read(sentence: str, turn: Turn, before: Turn) -> _Piece:
     nothing = _Piece(None, 0, len(sentence), states=False)
     if not parts or has("passing", plain) or has("supposed_or_reported", plain[:40]) or has("feature", plain):
         return nothing
-    is_life = _is_life(sentence)
+    is_life = _is_talk(sentence, turn)
 
     def around(signal: Signal, name: str, *, complains: bool = False) -> _Piece:
         found = cue(name).search(plain)
-        return _Piece(signal, *_around(plain, parts, found.span() if found else (0, 0)), complains=complains)
+        return _Piece(
+            signal,
+            *_around(
+                plain,
+                parts,
+                found.span() if found else (0, 0),
+                explains=name in ("taste", "about_person") or has("everywhere", plain),
+            ),
+            complains=complains,
+        )
 
     def says(name: str) -> bool:
         """And does not ask it, or suppose it."""
@@ -168,6 +180,8 @@ def _read(sentence: str, turn: Turn, before: Turn) -> _Piece:
         # Annoyance with no work behind it may be at anything.
         signal: Signal = "rule" if turn.edited and before.edited else "correction"
         return _Piece(signal, 0, len(sentence), complains=True)
+    if not is_life and has("everywhere", plain) and _is_first_person(plain) and not has("builds", plain):
+        return _Piece("rule", 0, len(sentence))
     if says("plain_ban"):
         is_alone = len(turn.asked) < 2 * len(sentence) and parts[0].mood != "task"
         lasts = has("habits", plain) and (is_alone or has("generic", plain))
@@ -178,17 +192,26 @@ def _read(sentence: str, turn: Turn, before: Turn) -> _Piece:
 
 
 def _is_hold(plain: str, parts: list[Clause]) -> bool:
-    """And not a task such as "keep the spinner up until the data loads"."""
+    """And not a task such as "keep the spinner up until the data loads", nor "don't change it yet, explain it"."""
+    if not has("until", plain):
+        return all(each.mood == "states" for each in parts[1:]) and weight(plain) >= _LEAST_FACT_WEIGHT
     return parts[0].mood != "task" or not has("symptom", plain) or len(parts) > 1
 
 
-def _around(plain: str, parts: list[Clause], span: tuple[int, int]) -> tuple[int, int]:
+def _around(plain: str, parts: list[Clause], span: tuple[int, int], *, explains: bool) -> tuple[int, int]:
     """The clauses of `span`, without the talk and the tasks of the moment at either end of its sentence."""
+
+    def keeps(clause: Clause) -> bool:
+        """A view may come after the order that it explains."""
+        is_order = clause.mood == "task" and not has("builds", plain[clause.start : clause.end])
+        return clause.mood == "states" or (explains and (is_order or clause.mood == "question"))
+
     own = next((n for n, each in enumerate(parts) if each.end >= span[1]), len(parts) - 1)
-    first = next(n for n, each in enumerate(parts) if n == own or each.end > span[0] or each.mood == "states")
+    first = next(n for n, each in enumerate(parts) if n == own or each.end > span[0] or keeps(each))
     last = own
     for clause in parts[own + 1 :]:
-        if clause.mood != "states" and has("moves_on", plain[clause.start : clause.end]):
+        words = plain[clause.start : clause.end]
+        if clause.mood != "states" and (has("moves_on", words) or has("builds", words)):
             break
         last += 1
     return parts[first].start, parts[last].end
@@ -197,7 +220,7 @@ def _around(plain: str, parts: list[Clause], span: tuple[int, int]) -> tuple[int
 def _stated(sentence: str, parts: list[Clause], turn: Turn) -> _Piece | None:
     stating = [each for each in parts if each.mood == "states"]
     changing = [each for each in parts if each.mood == "task" and _resets(sentence[each.start : each.end])]
-    if _is_life(sentence):
+    if _is_talk(sentence, turn):
         return None
     if stating:
         # "The pool was resized, so raise the cap to 12" is one piece of news.
@@ -205,6 +228,9 @@ def _stated(sentence: str, parts: list[Clause], turn: Turn) -> _Piece | None:
             min(each.start for each in (*stating, *changing)),
             max(each.end for each in (*stating, *changing)),
         )
+        if clauses.files_in(sentence[start:end]):
+            # A note on a file goes on with what to do about it.
+            end = _around(sentence, parts, (start, end), explains=False)[1]
         text = sentence[start:end]
         # After a task, a short clause only says how to do it.
         details_task = parts[0].mood == "task" and not changing and weight(text) < 2 * _LEAST_FACT_WEIGHT
@@ -272,7 +298,7 @@ def _belong_together(text: str, one: _Piece, other: _Piece) -> bool:
     first, gap, second = text[one.start : one.end], text[one.end : other.start], text[other.start : other.end]
     if other.end - one.start > MAX_QUOTE or "\n" in gap or weight(gap) or has("moves_on", second):
         return False
-    if "retraction" in (one.signal, other.signal) or _is_life(second):
+    if "retraction" in (one.signal, other.signal) or clauses.is_small_talk(second):
         return False
     if one.complains or (one.signal in ("rule", "correction") and weight(first) < _LEAST_FACT_WEIGHT):
         return other.signal != "remember" and not has("question", second) and not has("passing", second)

@@ -31,6 +31,12 @@ def _request_at(passage: Passage, index: int, covered: int) -> tuple[int, int] |
             return None
     if cue("supposed_or_reported").search(sentence, 0, found.end()) or has("feature", sentence):
         return None
+    # In a specification, "always" and "never" mostly say what the product does.
+    is_specified = (
+        len(passage.spans) > 2 and not has("explicit", sentence) and not has("craft", passage.sentence(index))
+    )
+    if is_specified or has("reminder", sentence):
+        return None
     if cue("points_ahead").search(sentence) and (last := passage.end_of_block(index)) > index:
         return index, last
     if passage.has_block(index) or weight(sentence[: found.start()] + " " + sentence[found.end() :]) >= 2:

@@ -31,7 +31,7 @@ def own_sentences(text: str) -> list[str]:
     said = (
         passage.sentence(n) for _, passage in passages_of([("user", text)]) for n in range(len(passage.spans))
     )
-    return [each for each in said if not has("life", each) or has("technical", each)]
+    return [each for each in said if not clauses.is_small_talk(each)]
 
 
 def _states(sentence: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from memoryd.rules.capture import answers
+from memoryd.rules.capture import answers, clauses
 from memoryd.rules.capture.findings import Turn
 from memoryd.rules.summaries import quoting
 from memoryd.rules.summaries.worth import substance
@@ -40,12 +40,25 @@ def of(turns: Sequence[Turn], holds: Callable[[int, str], bool]) -> Recap | None
     def told(n: int, sentences: Iterable[str]) -> str:
         return " ".join(each for each in islice(sentences, _MOST_SENTENCES) if holds(n, each))
 
-    requests = (told(n, quoting.own_sentences(turn.asked)) for n, turn in work.items())
+    requests = (told(n, _request(turn)) for n, turn in work.items())
     outcomes = (told(n, _outcome(turn)) for n, turn in reversed(work.items()))
     asked = next((each for each in requests if substance(each) >= _LEAST_REQUEST), "")
     ended = next((each for each in outcomes if substance(each) >= _LEAST_OUTCOME), "")
     files = list(dict.fromkeys(file for turn in reversed(turns) for file in turn.edited))
     return Recap(asked, ended, files[:_MOST_FILES]) if asked or ended else None
+
+
+def _request(turn: Turn) -> list[str]:
+    """Of a task that was done, only its opening. Its details were orders for that moment."""
+    said = quoting.own_sentences(turn.asked)
+    tasks = (
+        sentence[each.start : each.end]
+        for sentence in said
+        for each in clauses.of(sentence)
+        if each.mood == "task"
+    )
+    opening = next(tasks, None) if turn.edited else None
+    return [opening] if opening and substance(opening) >= _LEAST_REQUEST else said[:2]
 
 
 def _outcome(turn: Turn) -> Iterator[str]:

@@ -57,6 +57,7 @@ _OTHER_OPENING = compiled(r"""
     [\s#*"]{0,8}(?:(?:system(?: prompt)?|系统提示词?) ?[:：]\s*$|\[system\]|(?:system(?: prompt)?: ?)?(?:
     you are (?:an?|the|[\w-]+(?: [\w-]+)?, (?:an?|the|\w+'s)) [^.!?\n]{0,80}
     \b(?:assistant|agent|ai|model|bot|chatbot|expert|engineer|developer|cli|reviewer|translator|tutor|writer)\b
+    |you are \w+ing [^.!?\n]{3,60}\. (?:always|never|you (?:must|will|should))\b
     |you are (?:claude|chatgpt|deepseek|gemini|codex)\b
     |你是(?:一[个名位款]|由|\s?[a-z])[^。！？\n]{0,40}(?:助手|助理|专家|模型|智能体|机器人|客服
     |工程师)(?![吗么]))

@@ -69,18 +69,11 @@ class Teller:
 
     def _changes(self) -> list[Draft]:
         """The repository and the agent's own habits may still say otherwise."""
-        newer = (
-            "SELECT newer FROM verdicts WHERE owner = ? AND at > ? AND NOT reversed AND ground != 'retracted'"
-        )
-        return drafts.select(
-            self._tx,
-            f"id IN ({newer}) AND +state = 'pending' AND +project = ? ORDER BY at DESC LIMIT 20",
-            *(
-                f"project:{self._caller.project}",
-                self._tx.now - timedelta(days=_CHANGE_DAYS),
-                self._caller.project,
-            ),
-        )
+        since = (self._tx.now - timedelta(days=_CHANGE_DAYS)).timestamp()
+        judged = verdicts.latest(self._tx, self._caller, 5 * _MOST_CHANGES)
+        ids = [newer.id for _, newer, ground in judged if ground != "retracted" and newer.at > since]
+        pending = f"id {_AMONG} AND +state = 'pending' AND +project = ? ORDER BY at DESC"
+        return drafts.select(self._tx, pending, ids, self._caller.project) if ids else []
 
     def _open_work(self, branch: str | None) -> list[Draft]:
         here = "state = 'pending' AND project = ? AND signal = 'open_work' AND at > ? AND coalesce(branch = ?, 1)"
