@@ -6,6 +6,7 @@ import pytest
 
 from support.daemon import eventually
 from support.dsh import as_text, call, harness
+from support.talk import record
 
 
 def system_prompt_in_force(request):
@@ -33,7 +34,7 @@ def test_over_twenty_turns_each_request_is_a_prefix_of_the_next_and_every_change
             elif turn % 5 == 2:
                 client.write(f"Always lint {expected}", cwd=cwd)
             elif turn % 5 == 3:
-                dsh.run(f"From now on say {expected}", session_id="s")
+                record(client, "another", turn, f"From now on say {expected}", cwd=cwd)
                 eventually(lambda count=turn // 5 + 1: client.list_drafts(cwd=cwd).total == count)
             else:
                 said, expected = f"where is zone{turn}?", f"zone{turn} is in rack"

@@ -80,7 +80,9 @@ def _unmarked_cause(turn: Turn, said: list[str]) -> str:
 def _with_fix(cause: str, said: list[str]) -> str:
     place = next((n for n, each in enumerate(said) if each in cause or cause in each), len(said))
     later = [
-        each for each in said[place + 1 : place + 8] if each not in cause and weight(each) >= _LEAST_WEIGHT
+        each
+        for each in said[place + 1 : place + 8]
+        if each not in cause and weight(each) >= _LEAST_WEIGHT // 2
     ]
     fix = next((each for each in later if has("reports", each) or has("proposes", each)), "")
     return _joined([cause, *later[: later.index(fix)][:1], fix] if fix else [cause, *later[:1]])

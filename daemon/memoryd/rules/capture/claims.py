@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from memoryd import cues
+from memoryd.rules.capture import clauses
 from memoryd.rules.text import analysis
 from memoryd.rules.text.patterns import compiled, cue, has
 from memoryd.rules.text.stopwords import STOP_CHARACTERS
@@ -82,11 +83,8 @@ def of(text: str) -> Claim:
     things = [thing for found in cue("leaves").finditer(text) for thing in found.groups() if thing]
     left = tuple(filter(None, map(content, things)))
     gone = frozenset().union(*left)
-    parts = [
-        part
-        for part in re.split(r"[,;](?!\d)|[，；。！\n]|[.!] | (?:but|because|so|since) ", text)
-        if part.strip()
-    ]
+    sentences = re.split(r"[。！\n]|[.!] | (?:but|because|so|since) ", text)
+    parts = [sentence[each.start : each.end] for sentence in sentences for each in clauses.of(sentence)]
     affirmed = frozenset().union(*map(_affirmed, parts)) - gone
     is_chinese = any(map(analysis.is_unspaced, text))
     names = content(" ".join((_LATIN if is_chinese else _NAME).findall(text))) | (

@@ -252,7 +252,7 @@ def _is_fact(text: str, turn: Turn, *, leads_in: bool) -> bool:
     size = weight(text)
     if (
         size < (_LEAST_WEIGHT if claims.of(text).values else _LEAST_FACT_WEIGHT)
-        or not (has("states", text) or claims.of(text).values or has("lifts", text))
+        or not (has("states", text) or (claims.of(text).values and text.count(" ") < 4) or has("lifts", text))
         or (has("remark", text) and not claims.of(text).values)
         or cue("hypothetical").match(text)
     ):
