@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from memoryd.rules.capture import clauses
 from memoryd.rules.capture.clauses import weight
@@ -15,6 +16,7 @@ from memoryd.rules.text.patterns import cue, has
 
 _MOST_SENTENCES = 40
 _LEAST_WEIGHT, _LEAST_UNMARKED_CAUSE = 8, 16
+_CAUSE_WITHIN = 8
 _ASSENT_CHARS = 80
 _NUMBERED = re.compile(
     r"(?:^|(?<=[\s,;，；。]))\**(\d)(?:[.):：]\**\s|[、）]| (?=[^\s\d])|\.(?=[^\x00-\x7f]))\s*", re.M
@@ -54,27 +56,18 @@ def is_knowledge(sentence: str) -> bool:
 
 def _unmarked_cause(turn: Turn, said: list[str]) -> str:
     """What the agent says about a fault that it then mended, or that it explains."""
-    reported = (
-        bool(turn.edited and any(map(is_knowledge, said[:1])))
-        or turn.has_paste
-        or turn.is_about_a_fault
-        or any(step.failed for step in turn.steps)
-    )
-    sure = [
-        each for each in said if not any(has(name, each) for name in ("hypothetical", "question", "proposes"))
+    for heading, following in pairwise(said):
+        if has("heads_cause", heading) and weight(following) >= _LEAST_WEIGHT:
+            return following
+    knowledge = [each for each in said[:_CAUSE_WITHIN] if is_knowledge(each)]
+    is_mended = bool(turn.edited) or any(has("reports", each) for each in said[1:])
+    is_fault = turn.is_about_a_fault or turn.has_paste or any(step.failed for step in turn.steps)
+    explaining = [
+        each for each in knowledge if has("explains", each) and weight(each) >= _LEAST_UNMARKED_CAUSE
     ]
-    explaining = [each for each in sure if has("explains", each) and weight(each) >= _LEAST_UNMARKED_CAUSE]
-    if reported and explaining and (turn.edited or len(turn.steps) > 1 or turn.is_about_a_fault):
-        return next(filter(is_knowledge, explaining), explaining[0])
-    is_mended = (
-        turn.edited
-        and len(sure) > 1
-        and is_knowledge(sure[0])
-        and any(has("reports", each) for each in sure[1:])
-    )
-    return (
-        sure[0] if is_mended and (reported or explaining) and weight(sure[0]) >= _LEAST_UNMARKED_CAUSE else ""
-    )
+    if explaining and (is_fault or is_mended):
+        return explaining[0]
+    return knowledge[0] if knowledge and is_fault and is_mended else ""
 
 
 def _with_fix(cause: str, said: list[str]) -> str:
@@ -94,11 +87,23 @@ def _accepted(turn: Turn, before: Turn) -> Iterator[Finding]:
     said = sentences(before.answer)
     # An agent weighs the choices first, and recommends last.
     for position, sentence in reversed(list(enumerate(said))):
-        if has("proposes", sentence) and weight(sentence) >= 4 and not has("question", sentence):
+        if has("proposes", sentence) and weight(sentence) >= 3 and not has("question", sentence):
+            if chosen := _picked(turn.asked, before.answer) or _picked(sentence, before.answer):
+                yield Finding("decision", "assistant", _joined([chosen, sentence]))
+                return
             reasons = [each for each in said[position + 1 : position + 2] if not has("question", each)]
             if weight(text := _joined([sentence, *reasons])) >= _LEAST_UNMARKED_CAUSE:
                 yield Finding("decision", "assistant", text)
             return
+
+
+def _picked(words: str, answer: str) -> str:
+    """The item of the agent's list that `words` name by its place."""
+    if not (pick := cue("picks").search(words)) or pick.lastindex is None:
+        return ""
+    return one_line(
+        _items(answer).get(str((pick.lastindex - 1) % 3 + 1), "").replace("**", ""), MAX_QUOTE // 2
+    )
 
 
 def numbered(turn: Turn, before: Turn) -> Iterator[Finding]:

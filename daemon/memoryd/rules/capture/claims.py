@@ -19,7 +19,8 @@ _READ_CHARS = 600
 _NEGATED_WITHIN = 24
 _VALUE_CHARS = 40
 _ADDRESS = re.compile(
-    r"(?<![\w./-])(?:https?://)?(?:[\w-]+\.){2,}[a-z]{2,}\b|\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[a-z]{2}-[a-z]{4,9}-\d\b",
+    r"\b\w{2,8}://[\w./:-]*\w"
+    r"|(?<![\w./-])(?:[\w-]+\.){2,}[a-z]{2,}\b|\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[a-z]{2}-[a-z]{4,9}-\d\b",
     re.A,
 )
 _NUMBER = re.compile(
@@ -64,6 +65,8 @@ class Claim(NamedTuple):
     left: tuple[Terms, ...]
     values: tuple[Value, ...]
     changes: bool
+    # Its terms without those inside an address, which may spell a place by accident.
+    plain: Terms
 
 
 def content(text: str) -> Terms:
@@ -99,7 +102,15 @@ def of(text: str) -> Claim:
         for value in _values(part, names)
     ]
     changes = bool(left) or any(has("changes", part.strip()) for part in parts)
-    return Claim(content(text), affirmed, names, left, tuple(each for each in values if each.value), changes)
+    return Claim(
+        content(text),
+        affirmed,
+        names,
+        left,
+        tuple(each for each in values if each.value),
+        changes,
+        content(_ADDRESS.sub(" ", text)),
+    )
 
 
 @cache
@@ -193,7 +204,7 @@ def _sort_of_number(before: str, number: str, after: str, names: Terms) -> str:
         )
     if (label := content(before)) and (label & names or label & _VERSIONED):
         return f"version of {min(label)}"
-    return "port" if number.isdigit() and len(number) in (4, 5) else "number"
+    return "time" if ":" in number else "number"
 
 
 _VERSIONED = content("python node java ruby php ios android api rust kotlin swift ubuntu debian dotnet")

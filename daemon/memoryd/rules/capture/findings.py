@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -23,6 +24,7 @@ PASSING, PASSING_DAYS = ("for_now", "open_work"), 14
 
 
 _OPENING_CHARS = 2_000
+_MOST_CLAUSES = 12
 
 
 class Finding(NamedTuple):
@@ -44,4 +46,9 @@ class Turn:
             step for role, text in self.messages if role == steps.ROLE for step in steps.from_text(text)
         ]
         self.is_about_a_fault = has("symptom", self.asked[:_OPENING_CHARS])
+        openings = re.split(r"[.,;!，。；！\n] ?", self.asked[:_OPENING_CHARS])[:_MOST_CLAUSES]
+        has_task = any(has("task", each) for each in openings)
+        is_marked = any(has(name, self.asked[:_OPENING_CHARS]) for name in ("aside", "technical"))
+        self.is_at_work = has_task or is_marked or bool(self.steps)
+        self.obeys = has("obeys", self.answer[:_OPENING_CHARS])
         self.edited = steps.edited(self.steps)

@@ -10,11 +10,13 @@ from typing import NamedTuple
 from memoryd.rules.capture import claims
 from memoryd.rules.capture.claims import Claim, Terms, Value
 from memoryd.rules.capture.findings import RULES
+from memoryd.rules.text.analysis import is_unspaced
 from memoryd.rules.text.patterns import cue, has
 from memoryd.rules.text.sameness import words
 from memoryd_protocol.conflicts import Ground
 
 # They tell what happened once, which a new value does not make untrue.
+_COMMON_SORTS = ("name", "owner", "number")
 _EVENTS = ("root_cause", "fix")
 _WORKADAY = claims.content("build change code done fine fix test work 代码 可以 测试 问题")
 
@@ -42,7 +44,7 @@ def ground(new: Statement, old: Statement) -> Ground | None:
     later, earlier = _claim(new), _claim(old)
     if _lifts(new, old, later, earlier):
         return "lifted"
-    if _are_apart(later.terms, earlier.terms):
+    if _are_apart(later.plain, earlier.plain):
         return None
     if _leaves(later, earlier):
         return "left_behind"
@@ -147,10 +149,12 @@ def _replaces(new: Value, old: Value, later: Claim, earlier: Claim) -> bool:
         each.subject & old.subject for each in (new, *later.values) if each is new or each.value & old.value
     ):
         return True
+    # Chinese shortens a word by dropping or turning its characters, which leaves no pair in common.
+    characters = [{each for term in subject if is_unspaced(term) for each in term} for subject in things]
+    if new.sort not in _COMMON_SORTS and len(characters[0] & characters[1]) >= 2:
+        return True
     # Any two things have a name or a number, so more of the subject must agree.
-    if new.sort in ("name", "owner", "number") and 2 * words(shared) < min(
-        words(new.subject), words(old.subject)
-    ):
+    if new.sort in _COMMON_SORTS and 2 * words(shared) < min(words(new.subject), words(old.subject)):
         return False
     # "The api timeout" and "the build timeout" are two things.
     return bool(things[0] & things[1]) or (bool(shared) and not all(things))

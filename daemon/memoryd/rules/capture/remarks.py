@@ -18,6 +18,8 @@ from memoryd.rules.text.patterns import cue, has
 _EDGE_SENTENCES = 30
 _SPECIFICATION_SENTENCES = 12
 _LEAST_WEIGHT, _LEAST_FACT_WEIGHT = 4, 6
+# With no technical word in it.
+_LEAST_PLAIN_FACT_WEIGHT = 10
 _LEAST_REASON_WEIGHT = 8
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=\S))+[.!?。！？]*")
 _RULE_CUES = ("taste", "ban", "convention", "quality_bar", "wish", "about_person")
@@ -41,7 +43,7 @@ def findings(turn: Turn, before: Turn) -> Iterator[Finding]:
     reworked = [file for file in turn.edited if file in before.edited]
     for role, passage in passages_of([each for each in turn.messages if each[0] == "user"]):
         pieces = list(_pieces(passage, turn, before))
-        if reworked and (reaction := _reaction(passage.text, pieces)):
+        if (reworked or (turn.obeys and before.answer)) and (reaction := _reaction(passage.text, pieces)):
             pieces = [reaction]
         for piece in _joined(passage.text, pieces):
             text = passage.text[piece.start : piece.end][:MAX_QUOTE].rstrip()
@@ -178,7 +180,7 @@ def _read(sentence: str, turn: Turn, before: Turn) -> _Piece:
         and not (is_life or has("symptom", plain))
     ):
         # Annoyance with no work behind it may be at anything.
-        signal: Signal = "rule" if turn.edited and before.edited else "correction"
+        signal: Signal = "rule" if turn.obeys or (turn.edited and before.edited) else "correction"
         return _Piece(signal, 0, len(sentence), complains=True)
     if not is_life and has("everywhere", plain) and _is_first_person(plain) and not has("builds", plain):
         return _Piece("rule", 0, len(sentence))
@@ -233,7 +235,11 @@ def _stated(sentence: str, parts: list[Clause], turn: Turn) -> _Piece | None:
             end = _around(sentence, parts, (start, end), explains=False)[1]
         text = sentence[start:end]
         # After a task, a short clause only says how to do it.
-        details_task = parts[0].mood == "task" and not changing and weight(text) < 2 * _LEAST_FACT_WEIGHT
+        details_task = (
+            parts[0].mood == "task"
+            and not (changing or has("we", text))
+            and weight(text) < 2 * _LEAST_FACT_WEIGHT
+        )
         is_fact = not details_task and _is_fact(text, turn, leads_in=parts[-1].mood in ("task", "question"))
         if is_fact or not changing:
             return _Piece(
@@ -249,35 +255,23 @@ def _resets(order: str) -> bool:
 
 
 def _is_fact(text: str, turn: Turn, *, leads_in: bool) -> bool:
-    size = weight(text)
-    if (
-        size < (_LEAST_WEIGHT if claims.of(text).values else _LEAST_FACT_WEIGHT)
-        or not (has("states", text) or (claims.of(text).values and text.count(" ") < 4) or has("lifts", text))
-        or (has("remark", text) and not claims.of(text).values)
-        or cue("hypothetical").match(text)
-    ):
+    claim, size = claims.of(text), weight(text)
+    if cue("hypothetical").match(text) or text.endswith((":", "：")) or size < _LEAST_WEIGHT:
         return False
-    if text.endswith((":", "：")):
+    if claim.left or (claim.changes and claim.values) or (has("lifts", text) and len(claim.terms) > 1):
+        return True
+    # "Probe's gpio17" has no verb, and neither has an order that begins with an unknown one.
+    is_sentence = has("states", text) or (claim.values and text.count(" ") < _LEAST_WEIGHT)
+    if not is_sentence or (not claim.values and (size < _LEAST_FACT_WEIGHT or has("remark", text))):
         return False
-    is_at_work = leads_in or bool(turn.steps) or has("technical", turn.asked)
-    is_news = has("lifts", text) and not has("question", text) and len(claims.of(text).terms) > 1
-    has_value = any(each.sort not in ("word", "name") for each in claims.of(text).values)
-    is_specific = size >= 2 * _LEAST_FACT_WEIGHT or has_value or is_news or bool(claims.of(text).values)
-    if not (
-        has("technical", text)
-        or (is_specific and (is_at_work or is_news or (has_value and has("stays", text))))
-    ):
+    is_specific = size >= _LEAST_PLAIN_FACT_WEIGHT or claim.values
+    if not (has("technical", text) or (is_specific and (leads_in or turn.is_at_work or has("stays", text)))):
         return False
-    # A fault and its details pass, but a warning or a piece of news has the words of a symptom too.
-    outlasts = any(has(name, text) for name in ("warns", "leaves", "lifts")) or bool(clauses.files_in(text))
+    # A fault and its details pass, but a warning has the words of a symptom too.
+    outlasts = has("warns", text) or bool(clauses.files_in(text))
     if has("symptom", unquoted(text)):
         return outlasts
-    return (
-        outlasts
-        or not (turn.is_about_a_fault and turn.edited)
-        or bool(claims.of(text).values)
-        or has("we", text)
-    )
+    return outlasts or not (turn.is_about_a_fault and turn.edited) or bool(claim.values) or has("we", text)
 
 
 def _joined(text: str, pieces: list[_Piece]) -> Iterator[_Piece]:
