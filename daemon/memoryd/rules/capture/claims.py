@@ -42,7 +42,7 @@ _FRAME = frozenset(
     analysis.terms("""
     use now new old always never remember please note fyi btw actually also go going move switch change live run set
     keep get make bump raise lower instead longer anymore still today day forward yes ok okay way want need let must
-    put allow give im ive dont weve lets thing one time last week yesterday increase reduce cut drop upgrade migrate
+    put allow give per fwiw take leave im ive dont weve lets thing one time last week yesterday increase reduce cut drop upgrade migrate
     """)
 )
 _CHINESE_FRAME = re.compile(
@@ -86,7 +86,7 @@ def of(text: str) -> Claim:
     things = [thing for found in cue("leaves").finditer(text) for thing in found.groups() if thing]
     left = tuple(filter(None, map(content, things)))
     gone = frozenset().union(*left)
-    sentences = re.split(r"[。！\n]|[.!] | (?:but|because|so|since) ", text)
+    sentences = re.split(r"[。！\n]|[.!] | (?:but|because|so|since) |(?<=\d now) ", text)
     parts = [sentence[each.start : each.end] for sentence in sentences for each in clauses.of(sentence)]
     affirmed = frozenset().union(*map(_affirmed, parts)) - gone
     is_chinese = any(map(analysis.is_unspaced, text))

@@ -118,7 +118,7 @@ def _are_apart(one: Terms, other: Terms) -> bool:
 def _leaves(later: Claim, earlier: Claim) -> bool:
     names = later.names | earlier.names
     for thing in later.left:
-        named = thing & names.union(*(each.value for each in earlier.values if each.sort == "name"))
+        named = thing & names.union(*(each.value for each in earlier.values if each.sort in ("name", "word")))
         if not (named or thing) <= earlier.affirmed:
             continue
         # A common word, as in "out of the cache", is the same thing only in talk of the same subject.
