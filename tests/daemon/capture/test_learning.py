@@ -268,7 +268,8 @@ def test_a_ban_that_is_said_again_becomes_a_rule(client):
 
 
 def test_a_hold_ages_into_a_fact(client):
-    record(client, "a", 1, "no schema changes until the audit", cwd="/p", at=ago(20))
+    record(client, "a", 1, "no schema changes until the audit", cwd="/p", at=ago(40))
+    record(client, "c", 1, "no schema dumps this week, the disk is small", cwd="/p", at=ago(9))
     record(client, "b", 1, "no deploys until the sale ends", cwd="/p", at=ago(2))
     start = told(client, "hi")
     assert ("for now] no deploys" in start, "schema" in start) == (True, False)

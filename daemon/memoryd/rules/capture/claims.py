@@ -42,7 +42,8 @@ _FRAME = frozenset(
     analysis.terms("""
     use now new old always never remember please note fyi btw actually also go going move switch change live run set
     keep get make bump raise lower instead longer anymore still today day forward yes ok okay way want need let must
-    put allow give per fwiw take leave im ive dont weve lets thing one time last week yesterday increase reduce cut drop upgrade migrate
+    put allow give per fwiw take leave
+    im ive dont weve lets thing one time last week yesterday increase reduce cut drop upgrade migrate
     """)
 )
 _CHINESE_FRAME = re.compile(

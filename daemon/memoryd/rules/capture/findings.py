@@ -20,7 +20,7 @@ Signal = Literal[
 # Told to every conversation.
 RULES: tuple[Signal, ...] = ("remember", "rule", "for_now")
 # These are told at the start only for so long, where the rest holds until something outdates it.
-PASSING, PASSING_DAYS = ("for_now", "open_work"), 14
+PASSING, PASSING_DAYS, WEEKS_HOLD_DAYS = ("for_now", "open_work"), 30, 7
 
 
 _OPENING_CHARS = 2_000

@@ -8,11 +8,12 @@ from itertools import islice
 
 from memoryd.messages.prompting import Learned, Marks, Quote
 from memoryd.rules.capture import repeating
-from memoryd.rules.capture.findings import PASSING, PASSING_DAYS, RULES, Turn
+from memoryd.rules.capture.findings import PASSING, PASSING_DAYS, RULES, WEEKS_HOLD_DAYS, Turn
 from memoryd.rules.prompt.withholding import Withheld
 from memoryd.rules.search import bearing, relevance
 from memoryd.rules.summaries import quoting
 from memoryd.rules.text import analysis, sameness
+from memoryd.rules.text.patterns import has
 from memoryd.storage.capture import draft_index, drafts
 from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.prompt.withheld import Currency
@@ -58,6 +59,12 @@ class Teller:
         rules = drafts.select(
             tx, f"{recent} ORDER BY at DESC LIMIT ?", caller.project, RULES, self._aged(), _MOST_RULES
         )
+        week_ago = tx.now - timedelta(days=WEEKS_HOLD_DAYS)
+        rules = [
+            each
+            for each in rules
+            if each.signal != "for_now" or each.at > week_ago or not has("this_week", each.text)
+        ]
         if caller.isolated:
             return rules
         personal = (
