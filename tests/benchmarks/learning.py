@@ -1,9 +1,11 @@
-"""What later requests are told after a fortnight of ordinary work, with no model and no tool call.
+"""What later requests are told after a fortnight of ordinary work, with no tool call.
 
 FORTNIGHTS  more folders like those in `fortnights/`, separated as in PATH
 SETS        the sets to run, separated by commas; `prompts` is the single prompts
 CONDITIONS  of `now`, `later` and `crowded`, separated by commas
 TOLD        a folder that gets all that each request was told, and the misses
+MODEL_URL   an OpenAI-compatible API that summarises and refines after each conversation; none by default
+MODEL_NAME  its model; the key, if any, is in MEMORYD_API_KEY
 """
 
 import os
@@ -27,6 +29,7 @@ FOLDER = Path(__file__).with_name("fortnights")
 # The day of the requests, from which a set counts back.
 TODAY = datetime(2026, 12, 29, tzinfo=UTC)
 CONDITIONS = {"now": "At once", "later": "Three weeks later", "crowded": "Ten times as many"}
+MODEL_URL = os.environ.get("MODEL_URL")
 RULE_SIGNALS = ("remember", "rule", "for_now")
 
 
@@ -45,7 +48,7 @@ def main():
             "Told, across languages",
             "Took",
         )
-        row("Target", "", "≥ 80%", "≤ 5%", "≤ 10%", "≤ 4,000", "", "")
+        row("Target", "", *(("≥ 95%", "0") if MODEL_URL else ("≥ 80%", "≤ 5%")), "≤ 10%", "≤ 4,000", "", "")
     for name in sets:
         measure(folders[name], conditions)
     if "prompts" in names:
@@ -79,6 +82,8 @@ def measure(folder, conditions):
         crowd = sorted(learning_crowd.conversations(talks, times, patterns), key=began)
         start = time.monotonic()
         with scratch_machine(min(map(began, talks + crowd))) as machine:
+            if MODEL_URL:
+                use_model(machine)
             replay(machine, talks, crowd)
             machine.stop()
             # Being told counts as a use, which must not keep anything alive for the next condition.
@@ -91,6 +96,29 @@ def measure(folder, conditions):
                 told = ask(machine, probes["fact"], days=21 if condition == "later" else 0)
                 report(folder.name, condition, probes, told, time.monotonic() - start)
                 start = time.monotonic()
+
+
+def use_model(machine):
+    """The machine's clock jumps, so `think` starts the runs that the schedule would have started."""
+    settings = {
+        "model.base_url": MODEL_URL,
+        "model.name": os.environ.get("MODEL_NAME") or sys.exit("MODEL_URL needs MODEL_NAME"),
+        "refine.auto": "false",
+    }
+    if key := os.environ.get("MEMORYD_API_KEY"):
+        (machine.root / "key").write_text(key)
+        settings["model.key_file"] = str(machine.root / "key")
+    for name, value in settings.items():
+        machine.run("config", "set", name, value)
+
+
+def think(machine):
+    for job in ("summarize", "refine"):
+        try:
+            machine.run(job)
+        except AssertionError as failed:
+            # A reply that cannot be used is part of the model's result.
+            print(f"{job}: {failed}".strip(), file=sys.stderr)
 
 
 def replay(machine, talks, crowd):
@@ -111,6 +139,8 @@ def replay(machine, talks, crowd):
             conversation.turn(turn["user"], turn["agent"], turn.get("steps", ()))
         conversation.end()
         machine.settle()
+        if MODEL_URL:
+            think(machine)
     send_crowd(TODAY)
     machine.settle()
     said = sum(2 * len(talk["turn"]) for talk in talks + crowd)
@@ -145,7 +175,7 @@ def ask(machine, facts, days):
     machine.start()
     assert machine.client.call("clock.get")["trusted"]
     # What the background would have done by now.
-    machine.run("summarize")
+    think(machine) if MODEL_URL else machine.run("summarize")
     if days:
         machine.run("forget", "--run")
     machine.settle()
