@@ -86,6 +86,7 @@ const CHINESE = {
   "the model is busy with other work": "模型正忙于其他工作",
   "the harness that lent its model went away": "借出模型的宿主已退出",
   "the model's reply cannot be used: {}": "模型的回复无法使用：{}",
+  '{}: "{}"': "{}：“{}”",
   "the connection failed ({})": "连接失败（{}）",
   "the provider is busy or down (HTTP {})": "服务商繁忙或故障（HTTP {}）",
   "the request was refused (HTTP {})": "请求被拒绝（HTTP {}）",

@@ -263,6 +263,9 @@ STATS_GET = _public(
 MODEL_LIST = _public(
     "model.list", "models", Params, models.Models,
     "The models that are lent or configured.", **_WORDLESS)
+MODEL_CHECK = _public(
+    "model.check", "models", Params, models.Checked,
+    "Make one tiny call to each model that work would go to.", long=True, **_WORDLESS)
 MODEL_POLL = _public(
     "model.poll", "models", models.PollJobs, models.Polled,
     "Lend a harness's models, and wait for a job.", long=True, quiet=True, **_RECORDS)

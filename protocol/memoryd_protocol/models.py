@@ -12,6 +12,8 @@ from memoryd_protocol.events import Route
 
 # The provider name of `model.base_url`.
 ENDPOINT = "endpoint"
+# Before the name in `model.key_env`: the key that `service install` saved, which yields to every other.
+SAVED_KEY_PREFIX = "MEMORYD_SAVED_"
 
 
 class ModelInfo(Result, frozen=True, kw_only=True):
@@ -28,6 +30,16 @@ class ModelInfo(Result, frozen=True, kw_only=True):
 
 class Models(Result, frozen=True, kw_only=True):
     models: list[ModelInfo]
+
+
+class CheckedCall(Result, frozen=True, kw_only=True):
+    model: str
+    # None if it answered.
+    problem: str | None = None
+
+
+class Checked(Result, frozen=True, kw_only=True):
+    calls: list[CheckedCall]
 
 
 class PollJobs(Params, frozen=True, kw_only=True):

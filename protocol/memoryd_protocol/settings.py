@@ -18,8 +18,8 @@ Seconds = Annotated[float, Meta(gt=0, le=600)]
 Tokens = Annotated[int, Meta(ge=16, le=32_000)]
 Choice = Annotated[str, Meta(max_length=200)]
 _WINDOW = r"^([01]\d|2[0-3]):[0-5]\d-(([01]\d|2[0-3]):[0-5]\d|24:00)$"
-# With no credentials or query, since settings are shown and backed up.
-_ENDPOINT_URL = r"^(https?://[^\s/@?#]+(/[^\s?#]*)?)?$"
+# With no credentials, and no query but Azure's, since settings are shown and backed up.
+_ENDPOINT_URL = r"^(https?://[^\s/@?#]+(/[^\s?#]*)?(\?api-version=[\w.-]{1,40})?)?$"
 _SAFE_URL = r"^(https://[^\s/]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)(/\S*)?$"
 
 
@@ -479,8 +479,9 @@ class ModelSettings(_Table, frozen=True):
         common=True, format="model",
     )] = ""
     base_url: Annotated[str, Meta(pattern=_ENDPOINT_URL, max_length=2_000), _doc(
-        "Endpoint URL", "An OpenAI-compatible API, up to `/chat/completions`, with no password or query.",
-        "接口地址", "兼容 OpenAI 的接口，写到 `/chat/completions` 之前，不含密码或查询参数。",
+        "Endpoint URL",
+        "An OpenAI-compatible API, up to `/chat/completions`. No password, and no query but `?api-version=`.",
+        "接口地址", "兼容 OpenAI 的接口，写到 `/chat/completions` 之前，不含密码；查询参数只能是 `?api-version=`。",
         common=True, examples=["http://127.0.0.1:8080/v1"],
     )] = ""
     name: Annotated[Choice, _doc(

@@ -40,9 +40,13 @@ HANG_UP = object()
 class ScriptedEndpoint(ThreadingHTTPServer):
     """Answers from `script`, then with `default`: a text, a value from above or a function of the request."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
+        self.paths = {"/v1/chat/completions"}
+        self.last_headers = None
         self.script = deque()
         self.default = "A summary by the model."
         self.requests = []
@@ -75,7 +79,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.authorizations.append(self.headers["Authorization"])
-        reply = self.server.reply_to(request) if self.path == "/v1/chat/completions" else status(404)
+        self.server.last_headers = self.headers
+        reply = self.server.reply_to(request) if self.path in self.server.paths else status(404)
         with contextlib.suppress(ConnectionError):
             if reply is STALL:
                 self._send(Response(200, b""))

@@ -82,10 +82,8 @@ def ended(client, run):
 
 def test_a_bad_reply_is_never_a_result_and_the_work_is_kept(client, endpoint):
     client.set_settings(endpoint.settings() | {"model.retry_seconds": 600})
-    thinking = {"message": {"content": None, "reasoning_content": "Hmm."}, "finish_reason": "length"}
     cases = [
         (cut_off(), "failed", "cut off"),
-        (Response(200, json.dumps({"choices": [thinking]}).encode()), "failed", "cut off"),
         (EMPTY, "failed", "empty"),
         (completion("<think>Only this.</think>"), "failed", "empty"),
         (Response(200, b"<html>Sign in</html>"), "failed", "not a chat completion"),

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import typer
 
 from memoryd_cli.commands.shared import options
@@ -5,12 +7,17 @@ from memoryd_cli.terminal import output
 from memoryd_protocol.local.home import Home
 
 
-def doctor(as_json: options.Json = False) -> None:
+def doctor(
+    call_model: Annotated[
+        bool, typer.Option("--call-model", help="Have the daemon make one tiny call to each model in use.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
     """Check the installation, and give the fix for each fault. Changes nothing."""
     # Imported here, since no other command needs it.
     from memoryd_cli.doctor import examine
 
-    findings = examine(Home())
+    findings = examine(Home(), call_model=call_model)
     faults = sum(finding.level == "fault" for finding in findings)
     width = max(len(finding.check) for finding in findings)
     lines = []

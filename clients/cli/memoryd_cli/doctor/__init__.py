@@ -1,4 +1,4 @@
-"""The checks of `memoryd doctor`. They only look: none starts the daemon, writes a file or calls a model."""
+"""The checks of `memoryd doctor`. They only look: none starts the daemon, writes a file or calls a model unasked."""
 
 from collections.abc import Callable, Iterator
 
@@ -27,11 +27,14 @@ _CHECKS: dict[str, Check] = {
 }
 
 
-def examine(home: Home) -> list[Finding]:
+def examine(home: Home, *, call_model: bool = False) -> list[Finding]:
+    # First, since a call that gets through ends a pause, which the daemon would report.
+    calls = list(_run(models.call, Patient(home))) if call_model else []
     patient = Patient(home)
     findings = [
         Finding(name, *verdict) for name, check in _CHECKS.items() for verdict in _run(check, patient)
     ]
+    findings += [Finding("model call", *verdict) for verdict in calls]
     return findings + [Finding("daemon", *verdict) for verdict in daemon.own_report(patient, findings)]
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from memoryd_cli.errors import CommandError
+from memoryd_cli.integrations import service_environment
 from memoryd_cli.integrations.entries import Installation
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Change, Plan, content_of
@@ -54,6 +55,10 @@ def install(home: Home, planned: Plan) -> None:
     ledger.add(planned.changes)
     if not (links := unit.link().parent).exists():
         ledger.note_created([links.resolve()])
+    if names := service_environment.save(home):
+        output.note(
+            f"The service gets {', '.join(names)} from {service_environment.file(home)}, which only you can read."
+        )
     try:
         unit.systemctl("daemon-reload")
         unit.systemctl("enable", unit.NAME)
@@ -70,6 +75,7 @@ def uninstall(home: Home, planned: Plan) -> None:
     told = _tell_manager("disable", "--now", unit.NAME)
     # `disable` removes this link, unless there was no manager to ask.
     unit.link().unlink(missing_ok=True)
+    service_environment.remove(home)
     Ledger(home).remove(planned.changes)
     if told:
         _tell_manager("daemon-reload")

@@ -29,6 +29,15 @@ from memoryd_protocol.routing import Chosen, Target
 # Callers wait ten minutes beyond a call's deadline, and must get an answer before that.
 _QUEUE_SECONDS = 540.0
 _ANY_TEXT = Purpose(job="", agents=[None])
+_TINY_CALL = Ask(
+    job="check",
+    run="",
+    scheduled=False,
+    system="Be brief.",
+    prompt="Say OK.",
+    max_tokens=64,
+    timeout_seconds=60,
+)
 
 
 class Models(Actor):
@@ -46,6 +55,7 @@ class Models(Actor):
         self.handle(messages.ASK, self._ask)
         self.handle(messages.GET_REACH, self._reach)
         self.handle(methods.MODEL_LIST, self._list)
+        self.handle(methods.MODEL_CHECK, self._check)
         self.handle(methods.MODEL_POLL, self._lenders.poll)
         self.handle(methods.MODEL_FINISH, self._lenders.finish)
 
@@ -87,6 +97,8 @@ class Models(Actor):
                 except MemorydError as error:
                     return Answer(outcome="held", reason=error.message)
                 reply = await self._call(ask, chosen, reservation)
+            if reply.kind == "again":
+                continue
             if reply.kind == "ok":
                 return Answer(outcome="ok", text=reply.text)
             if reply.kind != "lost":
@@ -102,12 +114,13 @@ class Models(Actor):
         return Answer(outcome="no_route", reason=reason)
 
     async def _reserve(self, ask: Ask, target: Target) -> Reservation:
+        limit = ask.max_tokens if target.agent else self._endpoint.output_limit(target.route.model, ask)
         wanted = Reserve(
             run=ask.run,
             job=ask.job,
             route=target.route,
             input_tokens=cost.input_tokens_at_most(ask.system, ask.prompt),
-            output_tokens=ask.max_tokens,
+            output_tokens=limit,
         )
         try:
             reservation = await self.port.call(messages.RESERVE, wanted)
@@ -200,6 +213,18 @@ class Models(Actor):
                 for target, default in defaults.items()
             ]
         )
+
+    async def _check(self, _: Params) -> models.Checked:
+        settings, asks = self.config.settings, dict[Target, Ask]()
+        for agent in (None, *(await self._reach(_ANY_TEXT)).agents):
+            for choice in (settings.summary.model, settings.refine.model):
+                ask = replace(_TINY_CALL, agents=[agent], choice=choice)
+                if chosen := self._choose(ask):
+                    asks[chosen.target] = ask
+        calls = []
+        for target, ask in asks.items():
+            calls.append(models.CheckedCall(model=str(target), problem=(await self._ask(ask)).reason or None))
+        return models.Checked(calls=calls)
 
     async def _health(self, params: Params) -> list[str]:
         present = {None, *(offer.agent for offer in self._lenders.offers())}

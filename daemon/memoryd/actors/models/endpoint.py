@@ -3,53 +3,32 @@
 from __future__ import annotations
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import partial
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
-import msgspec
 import trio
-from msgspec import Meta, Struct
 
 from memoryd.actors.models.key import UnusableKeyError, read_key
 from memoryd.messages.models import Ask
-from memoryd.rules.models import failures
+from memoryd.rules.models import completions, failures
+from memoryd.rules.models.completions import Completion
+from memoryd.rules.models.dialect import Dialect, key_header
 from memoryd.rules.models.failures import Reply
+from memoryd.rules.secrets.quoting import quotable
 from memoryd_protocol.settings import ModelSettings
 
 if TYPE_CHECKING:
     import httpx
 
 _MAX_RESPONSE_BYTES = 2 * 1024 * 1024
-# Ollama reads the first, llama.cpp and vLLM the second, DeepSeek the third.
-_THINKING_OFF = {
-    "reasoning_effort": "none",
-    "chat_template_kwargs": {"enable_thinking": False},
-    "thinking": {"type": "disabled"},
-}
-# A strict server names the field that it objects to, and is asked again without it. The last is what
-# OpenAI's reasoning models want in place of `max_tokens`.
-_NEGOTIABLE = (*_THINKING_OFF, "response_format", "max_completion_tokens")
-_Count = Annotated[int, Meta(ge=0, le=10**9)]
+_INPUT_CUT = "Ollama cut the input to fit its window; raise OLLAMA_CONTEXT_LENGTH or choose another model"
 
-
-class _Message(Struct):
-    content: str | None = None
-
-
-class _Choice(Struct):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(Struct):
-    prompt_tokens: _Count | None = None
-    completion_tokens: _Count | None = None
-
-
-class _Completion(Struct):
-    choices: Annotated[list[_Choice], Meta(min_length=1)]
-    usage: _Usage | None = None
+# The import, the certificates, the key's file and a long search would stall every actor.
+_in_thread = partial(trio.to_thread.run_sync, abandon_on_cancel=True)
 
 
 class Endpoint:
@@ -58,64 +37,85 @@ class Endpoint:
     def __init__(self, settings: ModelSettings, now: Callable[[], datetime]) -> None:
         self.settings = settings
         self._now = now
-        self._objections: dict[str, frozenset[str]] = {}
+        self._dialects: defaultdict[str, Dialect] = defaultdict(Dialect)
+
+    def output_limit(self, model: str, ask: Ask) -> int:
+        return self._dialects[model].output_limit(ask)
 
     async def call(self, model: str, ask: Ask) -> Reply:
+        key = ""
         # A total deadline, because a queued request is kept alive with blank lines.
         with trio.move_on_after(ask.timeout_seconds):
             try:
-                client = await trio.to_thread.run_sync(_new_client, self.settings, abandon_on_cancel=True)
-                async with client:
-                    return await self._negotiate(client, model, ask)
+                key = await _in_thread(read_key, self.settings)
+                async with await _in_thread(_new_client, self.settings.base_url, key) as client:
+                    return await self._negotiate(client, model, ask, key)
             except UnusableKeyError as error:
                 return Reply("pause", reason=str(error), used=failures.NOTHING)
-            # Odd URLs, proxies and certificate files raise far more than httpx's own errors, and a
-            # message could quote a header.
+            # Odd URLs, proxies and certificate files raise far more than httpx's own errors.
             except Exception as error:
                 name = type(error).__name__
-                sent = name in ("ReadError", "RemoteProtocolError")
-                used = None if sent else failures.NOTHING
-                return Reply("outage", reason=f"the connection failed ({name})", used=used)
+                used = None if name in ("ReadError", "RemoteProtocolError") else failures.NOTHING
+                reply = Reply("outage", reason=f"the connection failed ({name})", used=used)
+                return reply.quoting(quotable(str(error), key=key))
         return failures.late(ask.timeout_seconds)
 
-    async def _negotiate(self, client: httpx.AsyncClient, model: str, ask: Ask) -> Reply:
-        url = f"{self.settings.base_url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
-        objections = self._objections.get(model, frozenset())
+    async def _negotiate(self, client: httpx.AsyncClient, model: str, ask: Ask, key: str) -> Reply:
+        dialect = self._dialects[model]
         while True:
-            async with client.stream("POST", url, json=_request(model, ask, objections)) as response:
-                body = await _read(response)
-            if response.is_success:
-                self._objections[model] = objections
-                return _parse(body)
-            named = [name for name in _NEGOTIABLE if name not in objections and name.encode() in body]
-            if response.status_code not in (400, 422) or not named:
-                retry_after = _seconds(response.headers.get("retry-after", ""), self._now())
-                return failures.refused(response.status_code, retry_after)
-            objections |= {named[0]}
+            url, request = dialect.url(self.settings.base_url), dialect.request(model, ask)
+            async with client.stream("POST", url, json=request) as response:
+                body, status = await _read(response), response.status_code
+            if response.is_success and len(body) > _MAX_RESPONSE_BYTES:
+                return Reply("failed", reason="the reply was too large")
+            if response.is_success and (done := completions.completion(body, is_native=dialect.window > 0)):
+                return self._judge(model, ask, dialect, done)
+            if not (complaint := completions.complaint(status, body)):
+                return Reply("failed", reason="the reply was not a chat completion")
+            if dialect.window and status in (404, 405):
+                # A gateway in front of Ollama passes on only the compatible API.
+                self._dialects[model] = dialect._replace(window=0)
+                return Reply("failed", reason=_INPUT_CUT, used=failures.NOTHING)
+            is_negotiable = complaint.status in (400, 422) and not dialect.window and not response.is_success
+            if is_negotiable and (milder := dialect.after_refusal(body.decode(errors="replace"))):
+                dialect = milder
+                continue
+            retry_after = _seconds(response.headers.get("retry-after", ""), self._now())
+            reply = failures.refused(complaint.status, retry_after, sent_as=status)
+            said = await _in_thread(partial(quotable, complaint.sentence, key=key, prompt=ask.prompt))
+            return reply.quoting(said)
+
+    def _judge(self, model: str, ask: Ask, dialect: Dialect, done: Completion) -> Reply:
+        learnt = dialect._replace(thinks=dialect.thinks or done.has_reasoned or dialect.effort == "low")
+        is_cut = done.has_lost_input(len(ask.system) + len(ask.prompt))
+        self._dialects[model] = learnt.with_room_for(ask) if is_cut or dialect.window else learnt
+        if is_cut:
+            return Reply("failed" if dialect.window else "again", reason=_INPUT_CUT, used=done.used)
+        if done.finish == "length" and learnt.thinks and not dialect.thinks:
+            return Reply("again", reason="reasoning used up the token limit", used=done.used)
+        return failures.completed(done.text, done.finish, done.used)
 
 
-def _new_client(settings: ModelSettings) -> httpx.AsyncClient:
-    """Run in a thread, because the import, the certificates and the key's file would stall every actor."""
+def _new_client(base_url: str, key: str) -> httpx.AsyncClient:
     import httpx
 
     # Uncompressed, so that the limit on its size holds.
-    headers = {"Accept-Encoding": "identity"}
-    if key := read_key(settings):
-        headers["Authorization"] = f"Bearer {key}"
+    headers = {"Accept-Encoding": "identity", **key_header(base_url, key)}
     # Plain HTTP is a server nearby, and a proxy would see the key.
-    remote = settings.base_url.startswith("https:")
-    return httpx.AsyncClient(timeout=None, trust_env=remote, verify=remote, headers=headers)
+    remote = base_url.startswith("https:")
+    transport = httpx.AsyncHTTPTransport(verify=remote, proxy=_proxy(base_url) if remote else None)
+    return httpx.AsyncClient(timeout=None, trust_env=False, transport=transport, headers=headers)
 
 
-def _request(model: str, ask: Ask, objections: frozenset[str]) -> dict[str, Any]:
-    limit = "max_completion_tokens" if "max_completion_tokens" in objections else "max_tokens"
-    optional = _THINKING_OFF | ({"response_format": {"type": "json_object"}} if ask.wants_json else {})
-    return {
-        "model": model,
-        "messages": [{"role": "system", "content": ask.system}, {"role": "user", "content": ask.prompt}],
-        limit: ask.max_tokens,
-        **{name: value for name, value in optional.items() if name not in objections},
-    }
+def _proxy(url: str) -> str | None:
+    """Left to itself, httpx fails on any proxy variable that it cannot read, even one that does not apply."""
+    from urllib.request import getproxies, proxy_bypass
+
+    proxies = getproxies()
+    if not (proxy := proxies.get("https") or proxies.get("all")) or proxy_bypass(urlsplit(url).netloc):
+        return None
+    # GNOME writes `socks://`.
+    return proxy.replace("socks://", "socks5://", 1) if "://" in proxy else f"http://{proxy}"
 
 
 async def _read(response: httpx.Response) -> bytes:
@@ -126,18 +126,6 @@ async def _read(response: httpx.Response) -> bytes:
         if len(body) > _MAX_RESPONSE_BYTES:
             break
     return bytes(body)
-
-
-def _parse(body: bytes) -> Reply:
-    if len(body) > _MAX_RESPONSE_BYTES:
-        return Reply("failed", reason="the reply was too large")
-    try:
-        completion = msgspec.json.decode(body, type=_Completion)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return Reply("failed", reason="the reply was not a chat completion")
-    choice, usage = completion.choices[0], completion.usage or _Usage()
-    used = failures.usage(usage.prompt_tokens, usage.completion_tokens)
-    return failures.completed(choice.message.content or "", choice.finish_reason, used)
 
 
 def _seconds(retry_after: str, now: datetime) -> float:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from memoryd_protocol.models import SAVED_KEY_PREFIX
 from memoryd_protocol.settings import ModelSettings
 
 _MAX_BYTES = 16_384
@@ -22,6 +23,8 @@ def read_key(settings: ModelSettings) -> str:
     elif not key and (folder := os.environ.get("CREDENTIALS_DIRECTORY")):
         credential = Path(folder, "api-key")
         key = _read(str(credential), "the credential api-key") if os.path.exists(credential) else ""
+    if not key and not settings.key_file:
+        key = os.environ.get(SAVED_KEY_PREFIX + settings.key_env, "")
     if not (key.isascii() and key.isprintable() and len(key) < _MAX_BYTES):
         raise UnusableKeyError("the key is not one line of ASCII")
     return key

@@ -30,14 +30,21 @@ NOTHING = Tokens(0, 0)
 
 
 class Reply(NamedTuple):
-    """`outage` passes by itself, `pause` needs the user, and `lost` is a lender that went away."""
+    """`outage` passes by itself, `pause` needs the user, and `lost` is a lender that went away.
 
-    kind: Literal["ok", "failed", "outage", "pause", "lost"]
+    `again` has taught how to ask: the call is booked and made once more.
+    """
+
+    kind: Literal["ok", "failed", "outage", "pause", "lost", "again"]
     text: str = ""
     reason: str = ""
     # None when nobody knows, so that the reservation stands.
     used: Tokens | None = None
     retry_after: float = 0
+
+    def quoting(self, said: str) -> Reply:
+        """With the provider's own sentence, which must be masked already."""
+        return self._replace(reason=f'{self.reason}: "{said}"') if said else self
 
 
 def completed(text: str, finish: str | None, used: Tokens | None) -> Reply:
@@ -52,13 +59,15 @@ def completed(text: str, finish: str | None, used: Tokens | None) -> Reply:
     return Reply("ok", text, used=used)
 
 
-def refused(status: int, retry_after: float = 0) -> Reply:
+def refused(status: int, retry_after: float = 0, *, sent_as: int | None = None) -> Reply:
+    """`sent_as` is the status on the wire, where the body showed that it stands for another."""
+    shown = sent_as or status
     if status in _NEEDS_THE_USER:
-        return Reply("pause", reason=f"{_NEEDS_THE_USER[status]} (HTTP {status})", used=NOTHING)
+        return Reply("pause", reason=f"{_NEEDS_THE_USER[status]} (HTTP {shown})", used=NOTHING)
     if status in (408, 429) or status >= 500:
-        reason = f"the provider is busy or down (HTTP {status})"
+        reason = f"the provider is busy or down (HTTP {shown})"
         return Reply("outage", reason=reason, used=NOTHING, retry_after=retry_after)
-    return Reply("failed", reason=f"the request was refused (HTTP {status})", used=NOTHING)
+    return Reply("failed", reason=f"the request was refused (HTTP {shown})", used=NOTHING)
 
 
 def late(seconds: float) -> Reply:
