@@ -138,7 +138,7 @@ class Models(Actor):
                 reply = await self._lenders.call(chosen.lender, route, ask)
             else:
                 reply = await endpoint.call(route.model, ask)
-            line.update(reply=reply.kind, why=reply.reason)
+            line.update(reply=reply.kind, why=reply.own_reason)
         # A failure under settings that were changed meanwhile says nothing about the new ones.
         if endpoint is self._endpoint:
             self._learn(self._lanes[chosen.target], reply)

@@ -46,6 +46,11 @@ class Reply(NamedTuple):
         """With the provider's own sentence, which must be masked already."""
         return self._replace(reason=f'{self.reason}: "{said}"') if said else self
 
+    @property
+    def own_reason(self) -> str:
+        """Without the quotation, for the log, which holds nobody's text."""
+        return self.reason.partition(': "')[0]
+
 
 def completed(text: str, finish: str | None, used: Tokens | None) -> Reply:
     if finish in ("insufficient_system_resource", "aborted"):

@@ -1,4 +1,4 @@
-"""A provider's own words, made fit for the screen, the log and a run's record."""
+"""A provider's own words, made fit for the screen and a run's record."""
 
 from __future__ import annotations
 
