@@ -74,7 +74,7 @@ class Daemon:
             self.kill()
 
     def log(self):
-        return [json.loads(line) for line in self.log_file.read_text().splitlines()]
+        return [json.loads(line) for line in self.log_file.read_bytes().splitlines()]
 
     def files_holding(self, marker):
         files = [self.log_file, *self.home.root.rglob("*")]
