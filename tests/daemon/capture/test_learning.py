@@ -60,6 +60,18 @@ def test_what_people_say_in_passing(signal, text):
 
 
 @pytest.mark.parametrize(
+    ("text", "quoted"),
+    [
+        ("write changelogs in english, even for small fixes. same for any repo of mine", None),
+        ("运费收8%，改地址一次3块，订单接口里都有", ["运费收8%", "改地址一次3块，订单接口里都有"]),
+    ],
+)
+def test_a_quotation_is_one_whole_statement(text, quoted):
+    found = find_signals([("user", text), ("assistant", "OK.")], [])
+    assert [each.text for each in found] == (quoted or [text])
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "always show the total when the basket has items",
@@ -274,6 +286,22 @@ def test_a_hold_ages_into_a_fact(client):
     start = told(client, "hi")
     assert ("for now] no deploys" in start, "schema" in start) == (True, False)
     assert "audit" in told(client, "change the schema")
+
+
+@pytest.mark.parametrize(
+    ("left", "answer", "is_open"),
+    [
+        ("we'll finish the page size picker tomorrow", "The page size picker is implemented.", False),
+        ("we'll finish the page size picker tomorrow", "The page size picker is not done yet.", True),
+        ("we'll finish the page size picker tomorrow", "The login form is done.", True),
+        ("订单批量导出明天接着做", "订单批量导出写好了，入口在列表页。", False),
+        ("订单批量导出明天接着做", "登录页写好了，订单批量导出还没做。", True),
+    ],
+)
+def test_open_work_closes_when_the_agent_has_done_it(client, left, answer, is_open):
+    record(client, "a", 1, left, cwd="/p")
+    record(client, "b", 1, "go on", answer, cwd="/p", steps=EDIT)
+    assert (left in told(client, "hi")) == is_open
 
 
 def test_last_time_and_open_work_are_of_this_branch(client, folder, git):

@@ -14,6 +14,8 @@ from memoryd.rules.capture.outdating import Statement, ground
         ("our wiki is outline", "we ditched outline last week", "left_behind"),
         ("the team plan is 20 a month", "team is 25 now update the page", "new_value"),
         ("we send 400 rows per batch", "take the batch down to 150 rows", "new_value"),
+        ("staging is on web-stg-02", "staging's web-uat-07 now", "new_value"),
+        ("打印机用的是 Epson", "Epson 全撤了", "left_behind"),
         ("短信走的是 Twilio", "不再用 Twilio 了", "left_behind"),
         ("图片存在七牛", "图片从七牛迁到自建的存储了", "left_behind"),
         ("the broker is on 5673", "the broker moved to 5680", "new_value"),

@@ -1,4 +1,4 @@
-"""What lasts of the agent's answers: the cause of a fault, a choice, and a proposal that the user accepted."""
+"""What lasts of the agent's answers: the cause of a fault, a choice, an accepted proposal, and that work is done."""
 
 from __future__ import annotations
 
@@ -39,6 +39,15 @@ def findings(turn: Turn, before: Turn) -> Iterator[Finding]:
         yield Finding("root_cause", "assistant", _with_fix(cause, said))
     if decision := marked.get("decision"):
         yield Finding("decision", "assistant", decision)
+    # A change is told only if it outdates something, such as open work.
+    if turn.edited and not cause and (done := next(filter(_says_done, said), None)):
+        yield Finding("change", "assistant", done)
+
+
+def _says_done(sentence: str) -> bool:
+    own = [part for each in clauses.of(sentence) if has("finishes", part := sentence[each.start : each.end])]
+    is_unsure = any(has(name, sentence) for name in ("open_work", "question", "hypothetical"))
+    return bool(own) and not has("negates", own[0]) and "没" not in sentence and not is_unsure
 
 
 def sentences(answer: str) -> list[str]:

@@ -94,13 +94,18 @@ def _moods(sentence: str) -> list[tuple[str, str]]:
 
 def _each_value(text: str) -> list[str]:
     """Two values in one breath are two facts, since either may change alone."""
-    *others, last = parts = clauses.of(text)
-    if not others or any(each.mood != "states" for each in parts) or claims.of(text).changes:
+    parts = clauses.of(text)
+    valued = [n for n, each in enumerate(parts) if n and claims.of(text[each.start : each.end]).values]
+    if not valued or claims.of(text).changes:
         return [text]
-    first, second = text[: others[-1].end], text[last.start :].removeprefix("and ")
+    last = parts[valued[-1]]
+    if any(each.mood != "states" for each in parts if each is not last):
+        return [text]
+    first, second = text[: parts[valued[-1] - 1].end], text[last.start :].removeprefix("and ")
     is_joined = text.startswith("and ", last.start) or bool(claims.of(first).values)
     stands_alone = claims.of(second).values and not has("leans_back", second)
-    is_long = min(weight(first), weight(second)) >= _LEAST_FACT_WEIGHT
+    least = _LEAST_WEIGHT if claims.of(first).values else _LEAST_FACT_WEIGHT
+    is_long = weight(first) >= least and weight(second) >= _LEAST_FACT_WEIGHT
     return [first, second] if is_joined and stands_alone and is_long else [text]
 
 
@@ -110,8 +115,8 @@ def _is_talk(sentence: str, turn: Turn) -> bool:
 
 
 def _is_first_person(text: str) -> bool:
-    return "我" in text or not {"i", "im", "i'm", "me", "my"}.isdisjoint(
-        text.lower().replace(",", " ").split()
+    return "我" in text or not {"i", "im", "i'm", "me", "my", "mine"}.isdisjoint(
+        re.split(r"[\s,.!]+", text.lower())
     )
 
 
@@ -130,6 +135,14 @@ def _pieces(passage: Passage, turn: Turn, before: Turn) -> Iterator[_Piece]:
             yield _Piece("for_now" if is_hold else "remember", start, start + len(quote))
         elif min(index, count - 1 - index) < _EDGE_SENTENCES:
             piece = _read(sentence, turn, before)
+            following = passage.sentence(index + 1) if index + 1 < count else ""
+            # "Same for all my repos" makes a rule of an order, which is otherwise cut off.
+            if (
+                piece.signal in ("fact", None)
+                and has("everywhere", following)
+                and has("leans_back", following)
+            ):
+                piece = piece._replace(start=0, end=len(sentence))
             if piece.signal == "fact" and count > _SPECIFICATION_SENTENCES and 1 < index < count - 2:
                 piece = piece._replace(signal=None, states=False)
             yield piece._replace(start=start + piece.start, end=start + piece.end)
