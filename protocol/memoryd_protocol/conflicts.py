@@ -11,8 +11,8 @@ from msgspec import Meta, field
 from memoryd_protocol.common import Change, Id, Limit, Params, Result
 from memoryd_protocol.memories import Memory
 
-# Why a statement no longer holds. `chosen`: a person said so.
-Ground = Literal["left_behind", "new_value", "rival", "lifted", "retracted", "chosen"]
+# Why a statement no longer holds. `replaced`: a model read it so. `chosen`: a person said so.
+Ground = Literal["left_behind", "new_value", "rival", "lifted", "retracted", "replaced", "chosen"]
 
 
 class ListConflicts(Params, frozen=True):

@@ -10,6 +10,7 @@ from memoryd.messages.models import Reach
 from memoryd.messages.summarising import Source
 from memoryd_protocol.common import Change, Done
 from memoryd_protocol.curation import Review, ReviewMemories, Worth
+from memoryd_protocol.drafts import Draft
 from memoryd_protocol.events import Route
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.methods import Method
@@ -21,6 +22,8 @@ EPISODE_CHANGED = "episode.changed"
 LESSON_DRAFTED = "lesson.drafted"
 # The signals of the drafts that refinement makes.
 LESSON, REVIEW = "lesson", "review"
+# Begins the reason of a hold, before its last day or the event that ends it.
+UNTIL = "until "
 
 
 def failures_key(ticket: int) -> str:
@@ -48,6 +51,8 @@ class Target(Struct, frozen=True, kw_only=True):
     tickets: dict[str, int] = field(default_factory=dict)
     # Of an episode's messages or lines.
     marks: list[str] = field(default_factory=list)
+    # The fingerprint of each memory and draft that a statement may replace or cover.
+    shown: dict[str, int] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -61,6 +66,9 @@ class Task(Struct, frozen=True, kw_only=True):
     # Those that are judged; for extraction, those that are already known.
     memories: list[Memory]
     sources: list[Source] = field(default_factory=list)
+    # Those of the sources, and the earlier ones that still hold.
+    drafts: list[Draft] = field(default_factory=list)
+    earlier_drafts: list[Draft] = field(default_factory=list)
     # What each memory said before it was corrected.
     originals: dict[str, str] = field(default_factory=dict)
     groups: list[str] = field(default_factory=list)
@@ -83,6 +91,14 @@ class Statement(Struct, frozen=True):
     said_by: str = "assistant"
     about: str = "project"
     cues: list[str] = field(default_factory=list)
+    # Once checked: the user's own sentences, and the id of their message. Otherwise both are empty.
+    quote: str = ""
+    message: str = ""
+    replaces: list[str] = field(default_factory=list)
+    covers: list[str] = field(default_factory=list)
+    until: str = ""
+    files: list[str] = field(default_factory=list)
+    everywhere: bool = False
 
 
 class Ruling(Struct, frozen=True):

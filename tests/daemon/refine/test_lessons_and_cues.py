@@ -116,6 +116,8 @@ def test_the_interval_is_live_and_later_cues_do_not_block_an_undo(client, refine
 
 def test_a_second_pass_over_unchanged_data_makes_no_call(client, refiner):
     correct_twice(client)
+    for text in ("Lunch is at noon", "Lunch is at one"):
+        client.write(text, cwd="/p")
     record(client, "s", 1, "We decided that the cache is on a new host.", cwd="/p")
     client.call("summary.run")
     refiner.replies |= {"extract": [{"text": "The cache is on a new host."}], "lessons": judge("stale")}

@@ -32,6 +32,8 @@ export const STATES = {
 const NO_CHANGES = {
   kept: ["Kept apart", "各自保留"],
   known: ["Already known", "已有记录"],
+  outdated: ["Outdated", "已过时"],
+  held_for_now: ["Held for now", "暂时有效"],
   nothing_new: ["Nothing new", "没有新内容"],
   reworded: ["Only reworded", "仅是改写"],
   stale: ["Changed meanwhile", "期间已变动"],

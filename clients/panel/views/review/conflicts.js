@@ -89,6 +89,7 @@ function outdatedPair({ older, newer, ground }) {
     rival: t("Another tool was picked", "改用了别的工具"),
     lifted: t("Lifted", "已解除"),
     retracted: t("Taken back", "已收回"),
+    replaced: t("Replaced, as a model read it", "模型判定已被取代"),
     chosen: t("The other was chosen", "已选定另一条"),
   };
   /** @param {any} own @param {any} other @param {string} standing */

@@ -6,7 +6,7 @@ import re
 from datetime import date, timedelta
 from typing import get_args
 
-from memoryd.messages.refining import Statement
+from memoryd.messages.refining import UNTIL, Statement
 from memoryd.rules.memory.writing import AUTO_PIN_IMPORTANCE
 from memoryd_protocol.memories import Kind, WriteMemory
 
@@ -34,17 +34,26 @@ def with_dates(text: str, day: date) -> str:
     return text if _STANDING.search(text) else _RELATIVE_DAY.sub(dated, text)
 
 
+def last_day(reason: str | None) -> str | None:
+    """Of a hold, if its reason names one."""
+    found = re.fullmatch(UNTIL + r"(\d{4}-\d\d-\d\d)", reason or "")
+    return found[1] if found else None
+
+
 def as_write(statement: Statement) -> WriteMemory:
     """Only the user's word about their own taste is a preference, and only that may earn a pin."""
     kind = _KINDS.get(statement.kind, "knowledge" if statement.kind == "fact" else "note")
     from_user = statement.said_by == "user"
-    if kind == "preference" and not (from_user and statement.about != "other"):
+    if kind == "preference" and (not from_user or statement.about == "other" or statement.until):
         kind = "note"
     most = AUTO_PIN_IMPORTANCE if kind == "preference" else AUTO_PIN_IMPORTANCE - 1
     return WriteMemory(
-        statement.text,
+        f"{statement.text} ({UNTIL}{statement.until})"
+        if statement.until not in statement.text
+        else statement.text,
         kind=kind,
         importance=min(statement.importance, most),
         epistemic="observed" if from_user else "inferred",
-        cues=statement.cues,
+        cues=[*statement.cues, *statement.files],
+        about_user=(kind == "preference" and statement.everywhere and bool(statement.quote)) or None,
     )

@@ -6,15 +6,19 @@ from collections.abc import Iterable
 from datetime import tzinfo
 
 from memoryd.messages.refining import Task
+from memoryd.rules.summaries.language import is_mixed
 from memoryd.rules.summaries.plan import both_ends, language_note, own_words
 from memoryd.rules.text import entries, times
 from memoryd.rules.text.containers import escape, item, shorten, wrap
+from memoryd_protocol.drafts import Draft
 from memoryd_protocol.memories import Memory
 
 # A merge must see every word, so longer memories take no part in one.
 MERGED_CHARS = 2_000
 _QUOTED_CHARS = 600
+_HELD_CHARS = 300
 _ECHOED_CHARS = 1_000
+_MIXED = "The user writes in two languages. Write each statement in the one in which it was said."
 
 
 def prompt(task: Task, zone: tzinfo) -> str:
@@ -22,9 +26,16 @@ def prompt(task: Task, zone: tzinfo) -> str:
         label = f"{entries.short(memory.id)}, {times.local_date(memory.at, zone)}"
         return item(label, both_ends(entries.words(memory), most))
 
+    def held(said: Memory | Draft, sort: str) -> str:
+        label = f"{entries.short(said.id)}, {sort}, {times.local_date(said.at, zone)}"
+        return item(label, shorten(said.text, _HELD_CHARS))
+
     match task.target.job:
         case "extract":
-            known = (item("known", shorten(memory.text, _QUOTED_CHARS)) for memory in task.memories)
+            known = [
+                *(held(each, "rule" if each.pin else each.kind) for each in task.memories),
+                *(held(each, f"{each.role}'s {each.signal}") for each in task.earlier_drafts),
+            ]
             said = (
                 item(
                     ", ".join(filter(None, (each.label, each.name, times.local_date(each.at, zone)))),
@@ -34,9 +45,13 @@ def prompt(task: Task, zone: tzinfo) -> str:
                 if each.text
             )
             parts = [
-                _data("Known memories:", known),
+                _data("Held now:", known),
+                _data(
+                    "This conversation's drafts:",
+                    (held(each, f"{each.role}'s {each.signal}") for each in task.drafts),
+                ),
                 _data("The conversation:", said),
-                language_note(own_words(task.sources)),
+                _MIXED if is_mixed(words := own_words(task.sources)) else language_note(words),
             ]
         case "merge":
             parts = [_data("The memories:", (dated(each, 2 * MERGED_CHARS) for each in task.memories))]

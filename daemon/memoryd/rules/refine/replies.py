@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from memoryd.messages.refining import Cued, Findings, Judgement, Rating, Ruling, Statement, Task
 from memoryd.rules.memory import merging, writing
-from memoryd.rules.refine import extracting, model_json
+from memoryd.rules.refine import extracting, grounding, model_json
 from memoryd.rules.refine.model_json import UnusableError
-from memoryd.rules.summaries import plan
+from memoryd.rules.summaries import language, plan
 from memoryd.rules.summaries.digest import is_chinese
 from memoryd.rules.text import entries
 from memoryd.rules.text.analysis import is_unspaced
@@ -36,6 +36,8 @@ def findings(task: Task, reply: str, zone: tzinfo) -> Findings:
             return Findings(statements=_statements(task, _read(reply, "memories", Statement), zone))
         case "merge":
             rulings = _read(reply, "verdicts", Ruling)
+            # A merge comes last, since it rewrites a memory that another verdict may keep.
+            rulings.sort(key=lambda each: each.verdict == "merge")
             return Findings(rulings=[_ruling(each, shown) for each in rulings if each.verdict != "keep"])
         case "lessons":
             judged = _some(_read(reply, "verdicts", Judgement))
@@ -52,6 +54,14 @@ def findings(task: Task, reply: str, zone: tzinfo) -> Findings:
 class _Shown:
     def __init__(self, memories: Sequence[Memory]) -> None:
         self._left = {entries.short(memory.id): memory for memory in memories}
+        self._kept: dict[str, Memory] = {}
+
+    def keep(self, id: str, *, rewritten: bool) -> Memory:
+        """One memory may survive several verdicts, until one rewrites it."""
+        memory = self._kept.pop(id, None) or self.take(id)
+        if not rewritten:
+            self._kept[id] = memory
+        return memory
 
     def take(self, id: str) -> Memory:
         if (memory := self._left.pop(id.strip("[] ").lower(), None)) is None:
@@ -79,27 +89,55 @@ def _some(found: list[T]) -> list[T]:
 def _statements(task: Task, statements: list[Statement], zone: tzinfo) -> list[Statement]:
     if len(statements) > _MOST_STATEMENTS:
         raise UnusableError("it has too many statements")
-    texts = [_sentence(statement.text) for statement in statements]
-    _check_language(texts, plan.own_words(task.sources))
+    return [_statement(task, statement, zone) for statement in statements]
+
+
+def _statement(task: Task, statement: Statement, zone: tzinfo) -> Statement:
+    text, own_words = _sentence(statement.text), plan.own_words(task.sources)
+    source, quote = grounding.cited(statement.quote, text, task.sources) or (None, "")
+    if not language.is_mixed(own_words):
+        _check_language([text], own_words)
+    elif language.is_english_prose(quote) or is_chinese(quote):
+        _check_language([text], [quote])
+    from_user = (
+        statement.said_by.lower() == "user"
+        and any(each.label not in plan.AGENTS_OWN for each in task.sources)
+        and not grounding.echoes_paste(text, "\n".join(own_words), task.sources)
+        # A rule with words that the user never wrote is not theirs.
+        and not (statement.kind == "preference" and statement.quote and not quote)
+    )
     day = task.sources[-1].at.astimezone(zone).date()
-    user_spoke = any(source.label not in plan.AGENTS_OWN for source in task.sources)
-    return [
-        replace(
-            statement,
-            text=text if statement.kind == "preference" else extracting.with_dates(text, day),
-            importance=max(1, min(statement.importance, _MOST_IMPORTANCE)),
-            said_by="user" if user_spoke and statement.said_by.lower() == "user" else "assistant",
-            about=about if (about := statement.about.lower()) in ("user", "project") else "other",
-            cues=_cues(statement.cues),
-        )
-        for statement, text in zip(statements, texts, strict=True)
-    ]
+    fresh = [each.id for each in task.drafts]
+    held = [*fresh, *(each.id for each in task.earlier_drafts), *(each.id for each in task.memories)]
+    covers = [id for id in _among(statement.covers, held) if id in fresh]
+    return replace(
+        statement,
+        text=text if statement.kind == "preference" else extracting.with_dates(text, day),
+        importance=max(1, min(statement.importance, _MOST_IMPORTANCE)),
+        said_by="user" if from_user else "assistant",
+        about=about if (about := statement.about.lower()) in ("user", "project") else "other",
+        cues=_cues(statement.cues),
+        quote=quote if from_user else "",
+        message=source.id if source and from_user else "",
+        replaces=[id for id in _among(statement.replaces, held) if id not in covers],
+        covers=covers,
+        until=one_line(statement.until, _LABEL_CHARS),
+        files=_cues([each for each in statement.files if any(each in said.text for said in task.sources)]),
+    )
+
+
+def _among(named: list[str], ids: list[str]) -> list[str]:
+    by_short = {entries.short(id): id for id in ids}
+    try:
+        return list(dict.fromkeys(by_short[each.strip("[] ").lower()] for each in named))
+    except KeyError:
+        raise UnusableError("it has an id that was not shown") from None
 
 
 def _ruling(ruling: Ruling, shown: _Shown) -> Ruling:
     if not ruling.retire:
         raise UnusableError("a verdict retires nothing")
-    kept = shown.take(ruling.keep)
+    kept = shown.keep(ruling.keep, rewritten=ruling.verdict == "merge")
     retired = [shown.take(id) for id in ruling.retire]
     text, before = kept.text, [memory.text for memory in (kept, *retired)]
     if ruling.verdict == "merge":
@@ -146,6 +184,5 @@ def _check_language(texts: Sequence[str], material: Sequence[str], *, any_of: bo
     was_chinese = all(map(is_chinese, material)) if any_of else is_chinese("\n".join(material))
     had_characters = any(map(is_unspaced, "".join(material)))
     for text in texts:
-        is_english_prose = len(text.split()) > 4 and not any(map(is_unspaced, text))
-        if (is_chinese(text) and not had_characters) or (is_english_prose and was_chinese):
+        if (is_chinese(text) and not had_characters) or (language.is_english_prose(text) and was_chinese):
             raise UnusableError("a text is not in the language of the material")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from memoryd.messages.summarising import Task
 from memoryd.rules.summaries import plan
@@ -26,6 +27,15 @@ def has_drifted(task: Task, reply: str, instructions: str | None) -> bool:
     words = sum(word.isascii() and word.isalpha() for word in reply.replace(".", " ").split())
     is_english = words >= _LEAST_WORDS and 2 * _characters(reply) < words
     return is_english and is_chinese("\n".join(material))
+
+
+def is_mixed(texts: Sequence[str]) -> bool:
+    clauses = (clause for text in texts for clause in _CLAUSE_END.split(text))
+    return any(map(_speaks_chinese, texts)) and any(map(is_english_prose, clauses))
+
+
+def is_english_prose(text: str) -> bool:
+    return len(text.split()) >= _LEAST_WORDS and not _characters(text)
 
 
 def _speaks_chinese(text: str) -> bool:

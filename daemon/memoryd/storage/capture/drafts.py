@@ -10,8 +10,7 @@ from msgspec.structs import asdict, replace
 from memoryd.messages.refining import LESSON, REVIEW
 from memoryd.rules.capture.findings import RULES
 from memoryd.storage.db.transaction import Transaction, unpacked
-from memoryd.storage.memory import writes
-from memoryd.storage.refine import arbitration
+from memoryd.storage.memory import rulings, writes
 from memoryd.storage.tables import callers, memories, verdicts
 from memoryd_protocol import notices
 from memoryd_protocol.drafts import DiscardDraft, Draft, Drafts, DraftState, ListDrafts, PromoteDraft
@@ -67,7 +66,7 @@ def promote(tx: Transaction, params: PromoteDraft) -> WriteResult:
     callers.refuse_if_crossing(asker, draft.project)
     caller = callers.at_home(tx, draft.project, params.session or draft.session)
     if draft.signal == REVIEW:
-        memory = arbitration.accept(tx, draft, params.text, memories.origin_of(params))
+        memory = rulings.accept(tx, draft, params.text, memories.origin_of(params))
         _settle(tx, draft, "promoted", memory.id)
         return WriteResult(
             id=memory.id,

@@ -56,14 +56,15 @@ def catch_up(tx: Transaction) -> None:
     )
     tx.set_meta(_CURSOR, tx.value("SELECT coalesce(max(n), 0) FROM revisions"))
     for memory in memories.by_ids(tx, written):
-        # What was said against its old wording does not hold against the new.
+        # What was said against its old wording does not hold against the new. What it replaced stays replaced.
         tx.run(
-            "DELETE FROM verdicts WHERE ? IN (older, newer) AND ground != 'chosen' AND NOT reversed",
+            "DELETE FROM verdicts WHERE ?1 IN (older, newer) AND ground != 'chosen' AND NOT reversed"
+            " AND (ground != 'replaced' OR older = ?1)",
             memory.id,
         )
         if memory.state == "active" and not memory.hidden:
             party, caller = _of_memory(memory), callers.at_home(tx, memory.project, memory.session)
-            others = [_of_draft(tx, each) for each in _drafts_like(tx, caller, memory.text)]
+            others = [_of_draft(tx, each) for each in drafts_like(tx, caller, memory.text)]
             # Two memories that merely differ are for a person or a model to judge.
             _judge(
                 tx,
@@ -88,7 +89,7 @@ def examine(tx: Transaction, n: int) -> None:
         if not tx.value(f"SELECT 1 FROM drafts WHERE n = ? AND {_JUDGES}", n):
             continue
         caller = callers.in_project(tx, str(draft.project))
-        alike = _drafts_like(tx, caller, f"{draft.text}\n{_answer_to(tx, draft)}")
+        alike = drafts_like(tx, caller, f"{draft.text}\n{_answer_to(tx, draft)}")
         _note_repeat(tx, caller, draft, alike)
         party = _of_draft(tx, draft)
         _judge(tx, party, [*(_of_draft(tx, each) for each in alike), *_memories_like(tx, caller, draft.text)])
@@ -102,7 +103,7 @@ def examine(tx: Transaction, n: int) -> None:
 def outdates(tx: Transaction, caller: Caller, text: str, at: datetime) -> bool:
     """Whether a later draft outdates a sentence of a message or a summary, which has no verdict of its own."""
     old = Statement(text, is_users=False)
-    later = (each for each in _drafts_like(tx, caller, text) if each.at > at)
+    later = (each for each in drafts_like(tx, caller, text) if each.at > at)
     return any(outdating.ground(_of_draft(tx, each).statement, old) for each in later)
 
 
@@ -145,7 +146,7 @@ def _note_repeat(tx: Transaction, caller: Caller, draft: Draft, alike: list[Draf
     tx.update("drafts", "id", draft.id, repeating.strengthened(draft, alike, elsewhere))
 
 
-def _drafts_like(tx: Transaction, caller: Caller, text: str) -> list[Draft]:
+def drafts_like(tx: Transaction, caller: Caller, text: str) -> list[Draft]:
     held = draft_index.holding(tx, caller.project, outdating.related_terms(text))
     # Rare terms count most, since one name can be all that two statements share.
     holders = Counter(term for terms in held.values() for term, own in terms.items() if own)
@@ -185,6 +186,8 @@ def _of_draft(tx: Transaction, draft: Draft) -> _Party:
 
 
 def _of_memory(memory: Memory) -> _Party:
-    signal = {"preference": "rule", "lesson": "root_cause", "decision": "decision"}.get(memory.kind, "fact")
+    signal = {"preference": "rule", "lesson": "root_cause", "decision": "decision", "task": "open_work"}.get(
+        memory.kind, "fact"
+    )
     statement = Statement(memory.text, memory.confirmed or memory.origin.by == "person", signal)
     return _Party(memory.id, statement, memory.at, memory.project, memory.session)

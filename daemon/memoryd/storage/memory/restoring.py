@@ -113,6 +113,9 @@ def _undo(tx: Transaction, run: str, id: str, origin: Origin) -> bool:
         return False
     if before is None:
         removed.take(tx, "summaries", tx.run_id or run, "episode = ?", id, project=latest.project)
+        if latest.origin.by == "refine":
+            covered = "memory = ? AND role NOT NULL AND state IN ('pending', 'promoted')"
+            tx.run(f"UPDATE drafts SET state = 'pending', memory = NULL WHERE {covered}", id)
         deletion.withdraw(tx, latest, origin)
     elif (before := _placed(tx, latest, before)) is None or memories.key_holder(tx, before):
         return False

@@ -7,12 +7,14 @@ from datetime import timedelta
 from itertools import islice
 
 from memoryd.messages.prompting import Learned, Marks, Quote
+from memoryd.messages.refining import UNTIL
 from memoryd.rules.capture import repeating
 from memoryd.rules.capture.findings import PASSING, PASSING_DAYS, RULES, WEEKS_HOLD_DAYS, Turn
 from memoryd.rules.prompt.withholding import Withheld
+from memoryd.rules.refine.extracting import last_day
 from memoryd.rules.search import bearing, relevance
 from memoryd.rules.summaries import quoting
-from memoryd.rules.text import analysis, sameness
+from memoryd.rules.text import analysis, sameness, times
 from memoryd.rules.text.patterns import has
 from memoryd.storage.capture import draft_index, drafts
 from memoryd.storage.db.transaction import Transaction, moment
@@ -55,7 +57,8 @@ class Teller:
 
     def _rules(self) -> list[Draft]:
         tx, caller = self._tx, self._caller
-        recent = f"state = 'pending' AND project = ? AND signal {_AMONG} AND (signal != 'for_now' OR at > ?)"
+        lasts = f"(signal != 'for_now' OR at > ? OR reason GLOB '{UNTIL}[0-9][0-9][0-9][0-9]-*')"
+        recent = f"state = 'pending' AND project = ? AND signal {_AMONG} AND {lasts}"
         rules = drafts.select(
             tx, f"{recent} ORDER BY at DESC LIMIT ?", caller.project, RULES, self._aged(), _MOST_RULES
         )
@@ -63,7 +66,10 @@ class Teller:
         rules = [
             each
             for each in rules
-            if each.signal != "for_now" or each.at > week_ago or not has("this_week", each.text)
+            if each.signal != "for_now"
+            or each.at > week_ago
+            or last_day(each.reason)
+            or not has("this_week", each.text)
         ]
         if caller.isolated:
             return rules
@@ -170,10 +176,12 @@ class Teller:
 
     def _holding(self, found: list[Draft]) -> list[Draft]:
         outdated = verdicts.against(self._tx, self._caller, (each.id for each in found)) if found else {}
+        today = times.local_date(self._tx.now, self._tx.config.zone)
         return [
             each
             for each in found
             if each.id not in outdated
+            and (last_day(each.reason) or today) >= today
             and (each.session != self._in_view or not each.session)
             and not self._withheld.covers(each.text, each.at, each.session)
         ]

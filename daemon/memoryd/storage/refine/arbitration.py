@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-import msgspec
 from msgspec.structs import replace
 
 from memoryd.messages.refining import REVIEW, Outcome, Ruling, Task, Want
@@ -14,19 +13,18 @@ from memoryd.rules.refine.prompts import MERGED_CHARS
 from memoryd.rules.secrets.redaction import MASK, redact
 from memoryd.rules.summaries import plan
 from memoryd.rules.text.sameness import fingerprint
-from memoryd.storage.db.transaction import Transaction, new_id, unpacked
-from memoryd.storage.memory import conflicts, edits
+from memoryd.storage.db.transaction import Transaction, new_id
+from memoryd.storage.memory import conflicts, rulings
 from memoryd.storage.refine import queue
 from memoryd.storage.refine.queue import Ticket
 from memoryd.storage.search import similarity
-from memoryd.storage.tables import corrections, groups, memories, runs
+from memoryd.storage.tables import memories, runs, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import notices
-from memoryd_protocol.drafts import Draft
-from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.memories import Memory, Origin
+from memoryd_protocol.memories import Memory
 
 _MOST_NEIGHBOURS = 5
+_MOST_RULES = 20
 
 
 def has_work(tx: Transaction, want: Want, ticket: Ticket) -> bool:
@@ -35,7 +33,7 @@ def has_work(tx: Transaction, want: Want, ticket: Ticket) -> bool:
 
 def task(tx: Transaction, want: Want, tickets: Sequence[Ticket], failures: int) -> Task:
     subject, *others = _cluster(tx, want, tickets[0].memory)
-    cluster = [subject, *others[: max(_MOST_NEIGHBOURS >> failures, 1)]]
+    cluster = [subject, *others[: max((_MOST_NEIGHBOURS + _MOST_RULES) >> 2 * failures, 1)]]
     return queue.task(tx, "merge", sorted(cluster, key=lambda memory: memory.at), tickets)
 
 
@@ -48,36 +46,19 @@ def commit(tx: Transaction, outcome: Outcome) -> None:
         return
     queue.remove(tx, target.tickets.values())
     for ruling in outcome.findings.rulings:
-        kept, retired = cluster[ruling.keep], [cluster[id] for id in ruling.retire]
+        # An earlier ruling may have added to it.
+        [kept], retired = memories.by_ids(tx, [ruling.keep]), [cluster[id] for id in ruling.retire]
         if any(map(merging.is_protected, [*retired, *[kept] * (ruling.text != kept.text)])):
-            _propose(tx, ruling, kept, retired)
+            propose(tx, ruling, kept, retired)
         elif len({memory.key for memory in (kept, *retired)} - {None}) > 1:
             runs.decide(tx, kept.id, "kept", "they have different keys")
         else:
-            _carry_out(tx, ruling, kept, retired, queue.origin(kept, ruling.reason))
+            rulings.carry_out(tx, ruling, kept, retired, queue.origin(kept, ruling.reason))
     if not outcome.findings.rulings:
         runs.decide(tx, next(iter(target.tickets)), "kept", f"compared with {len(cluster) - 1}")
     # As they were too, so that an undo does not send them again.
     for states in (list(cluster.values()), memories.by_ids(tx, cluster)):
         queue.note_seen(tx, map(merging.stamp, combinations(states, 2)))
-
-
-def accept(tx: Transaction, draft: Draft, text: str | None, origin: Origin) -> Memory:
-    """Carry out a ruling that waited for a person."""
-    if origin.by != "person":
-        raise MemorydError(
-            "refused", "only a person may accept this draft, since it changes what one wrote", "id"
-        )
-    stamp, ruled = unpacked(tx.value("SELECT proposal FROM drafts WHERE id = ?", draft.id))
-    ruling = msgspec.convert(ruled, Ruling)
-    found = {each.id: each for each in memories.by_ids(tx, draft.about) if each.state == "active"}
-    all_there = ruling.retire and sorted(found) == sorted([ruling.keep, *ruling.retire])
-    unchanged = all_there and merging.stamp(found.values()) == stamp
-    if not unchanged or len(set(map(memories.owner_of, found.values()))) > 1:
-        raise MemorydError("conflict", "the memories that this draft is about have changed; discard it", "id")
-    retired = [found[id] for id in ruling.retire]
-    origin = replace(origin, reason=origin.reason or draft.reason)
-    return _carry_out(tx, replace(ruling, text=text or draft.text), found[ruling.keep], retired, origin)
 
 
 def _cluster(tx: Transaction, want: Want, subject: Memory) -> list[Memory]:
@@ -90,7 +71,14 @@ def _cluster(tx: Transaction, want: Want, subject: Memory) -> list[Memory]:
 
 def _neighbours(tx: Transaction, want: Want, subject: Memory) -> Iterator[Memory]:
     caller = Caller(subject.project, subject.session)
-    for _, other in similarity.alike(tx, caller, subject, subject.scope):
+    alike = [other for _, other in similarity.alike(tx, caller, subject, subject.scope)]
+    found = [*alike, *_rules_beside(tx, subject)]
+    # Extraction has settled these, and a merge would bring their words back.
+    judged = verdicts.against(tx, caller, (each.id for each in (subject, *found)))
+    replaced = {id for id, verdict in judged.items() if verdict.ground == "replaced"}
+    for other in found:
+        if replaced & {subject.id, other.id}:
+            continue
         if all(MASK in redact(each.text) for each in (subject, other)):
             # They may differ in just what the model cannot see.
             continue
@@ -99,22 +87,19 @@ def _neighbours(tx: Transaction, want: Want, subject: Memory) -> Iterator[Memory
             yield other
 
 
-def _carry_out(
-    tx: Transaction, ruling: Ruling, kept: Memory, retired: list[Memory], origin: Origin
-) -> Memory:
-    # First, so that a key is free.
-    for memory in retired:
-        edits.archive(tx, memory, "superseded", origin, successor=kept.id)
-    wrong = ruling.verdict == "correct"
-    # The cues of a wrong statement would lead to the right one, but its sources are not the right one's.
-    heir = merging.heir(kept, retired, ruling.text, origin.by, groups.default_for(tx, kept.kind).name)
-    heir = memories.save(tx, kept, replace(heir, sources=kept.sources) if wrong else heir, "merged", origin)
-    if wrong:
-        corrections.note(tx, retired[0], heir, origin)
-    return heir
+def _rules_beside(tx: Transaction, subject: Memory) -> list[Memory]:
+    """Those that it could contradict with no word in common."""
+    if not (subject.pin or subject.kind in ("preference", "decision", "env")):
+        return []
+    rules = "(pin NOT NULL OR about_user OR kind = 'preference') AND kind != 'episode'"
+    return memories.select(
+        tx,
+        f"owner = ? AND {memories.LIVE} AND {rules} AND id != ? ORDER BY at DESC LIMIT ?",
+        *(memories.owner_of(subject), subject.id, _MOST_RULES),
+    )
 
 
-def _propose(tx: Transaction, ruling: Ruling, kept: Memory, retired: list[Memory]) -> None:
+def propose(tx: Transaction, ruling: Ruling, kept: Memory, retired: list[Memory]) -> None:
     draft = {
         "id": new_id(),
         "text": ruling.text,

@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from msgspec.structs import replace
 
 from memoryd.messages.refining import Outcome, Statement, Task, Want
 from memoryd.messages.summarising import Source
+from memoryd.rules.memory import merging
 from memoryd.rules.refine import extracting
 from memoryd.rules.summaries import plan
 from memoryd.rules.text import sameness, times
-from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.capture import judging
+from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.memory import writes
-from memoryd.storage.refine import queue, restating
+from memoryd.storage.refine import holdings, queue, restating, settling
 from memoryd.storage.refine.queue import Ticket
-from memoryd.storage.search import similarity
 from memoryd.storage.summaries import episodes, stretches
-from memoryd.storage.tables import callers, memories, runs
+from memoryd.storage.tables import callers, memories, runs, verdicts
 from memoryd.storage.tables.callers import Caller
+from memoryd_protocol.drafts import Draft
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory
-
-_MOST_KNOWN = 12
 
 
 def has_work(tx: Transaction, want: Want, ticket: Ticket) -> bool:
@@ -38,20 +39,30 @@ def task(tx: Transaction, want: Want, tickets: Sequence[Ticket], failures: int) 
     marks = [source.id for source in sources]
     if sources[0].label == "record" and len(sources) == len(new):
         marks += episode.sources
-    related = similarity.resembling(
-        tx, _caller(tx, episode), "\n".join(each.text for each in sources), _MOST_KNOWN
-    )
+    caller = _caller(tx, episode)
     # The episode's harness may lend its model, which must not be shown what another harness wrote.
     lent = episode.origin.agent in want.reach.agents and not want.reach.everyone
-    known = [memory for memory in related if not lent or memory.origin.agent == episode.origin.agent]
+    known = [
+        each
+        for each in holdings.known(tx, caller, sources)
+        if not lent or each.origin.agent == episode.origin.agent
+    ]
+    fresh, earlier = holdings.quoted(tx, caller, sources)
+    earlier = [each for each in earlier if not lent or holdings.agent_of(tx, each) == episode.origin.agent]
+    # Imported history goes to a model only on request.
+    earlier = [each for each in earlier if not (want.scheduled and holdings.is_imported(tx, each))]
+    shown = {each.id: sameness.fingerprint(each.text) for some in (known, fresh, earlier) for each in some}
+    agents = {*(each.origin.agent for each in known), *(holdings.agent_of(tx, each) for each in earlier)}
     bare = queue.task(tx, "extract", [episode], tickets)
     return replace(
         bare,
-        target=replace(bare.target, marks=marks),
-        agents=list({*bare.agents, *(memory.origin.agent for memory in known)}),
+        target=replace(bare.target, marks=marks, shown=shown),
+        agents=list({*bare.agents, *agents}),
         route=stretches.route_of(tx, episode.origin.session),
         memories=known,
         sources=sources,
+        drafts=fresh,
+        earlier_drafts=earlier,
     )
 
 
@@ -69,8 +80,13 @@ def commit(tx: Transaction, outcome: Outcome) -> None:
         queue.note_seen(tx, target.marks)
         if not outcome.findings.statements:
             runs.decide(tx, episode.id, "nothing_new")
+        held = settling.unchanged(tx, target.shown)
+        compared = [each for each in held.values() if isinstance(each, Memory)]
         for statement in outcome.findings.statements:
-            _write(tx, episode, statement)
+            if isinstance(kept := _keep(tx, episode, statement, held), Memory):
+                # The model has just seen them side by side, so no merge need ask again.
+                queue.note_seen(tx, (merging.stamp([kept, other]) for other in compared))
+                compared.append(kept)
 
 
 def _is_open(tx: Transaction, episode: Memory) -> bool:
@@ -103,23 +119,52 @@ def _lines(episode: Memory) -> Iterator[Source]:
             )
 
 
-def _write(tx: Transaction, episode: Memory, statement: Statement) -> None:
+def _keep(
+    tx: Transaction, episode: Memory, statement: Statement, held: dict[str, Memory | Draft]
+) -> Memory | Draft | None:
     caller = _caller(tx, episode)
+    said_at = tx.value("SELECT at FROM messages WHERE id = ?", statement.message)
+    at = moment(said_at) if said_at else episode.at
+    kept: Memory | Draft | None
+    if statement.quote and statement.until and statement.kind != "task":
+        kept = settling.as_passing(tx, statement, "for_now")
+        runs.decide(tx, episode.id, "held_for_now")
+    elif kept := _write(tx, caller, episode, statement, at):
+        # Judging a memory by its words clears the verdicts on it, so that comes first.
+        judging.catch_up(tx)
+        for id in statement.covers:
+            if isinstance(draft := held.get(id), Draft):
+                settling.cover(tx, caller, kept, draft)
+        if statement.quote and kept.kind == "task":
+            settling.as_passing(tx, replace(statement, until=""), "open_work", kept.id)
+    for id in statement.replaces:
+        if kept and id in held:
+            settling.outdate(tx, statement, at, kept, held[id])
+    return kept
+
+
+def _write(
+    tx: Transaction, caller: Caller, episode: Memory, statement: Statement, at: datetime
+) -> Memory | None:
     if known := restating.known_as(tx, caller, statement.text, episode.at):
         # Not even warmed: the assistant may only be repeating what memory told it.
         runs.decide(tx, known, "known")
-        return
+        memory = next((each for each in memories.by_ids(tx, [known]) if queue.is_open(tx, each)), None)
+        if memory and statement.quote:
+            settling.reinstate(tx, caller, memory, at)
+        return memory if memory and verdicts.holding(tx, caller, [memory]) else None
     write = replace(
         extracting.as_write(statement),
-        at=episode.at.isoformat(),
+        at=at.isoformat(),
         scope="session" if episode.session else None,
     )
     origin = replace(
         queue.origin(episode, f"said by the {statement.said_by}"), session=episode.origin.session
     )
     try:
-        writes.write(tx, caller, write, origin, [episode.id], in_project=bool(episode.project))
+        return writes.write(tx, caller, write, origin, [episode.id], in_project=bool(episode.project))[0]
     except MemorydError as error:
         if error.type != "refused":
             raise
         runs.decide(tx, episode.id, "refused", error.message)
+        return None

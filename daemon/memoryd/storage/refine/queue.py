@@ -22,10 +22,11 @@ class Ticket(NamedTuple):
 
 
 def waiting(tx: Transaction, want: Want, stage: str, *, routed: bool, degraded: bool) -> list[Ticket]:
-    """The newest first."""
+    """The newest first; but conversations in their order, since a later one may replace what an earlier one said."""
+    order = "ASC" if stage == "extract" else "DESC"
     rows = tx.rows(
         f"SELECT ticket, agent, memory FROM refine_queue WHERE stage = ? AND at > ? AND degraded = ?"
-        f" AND (? OR agent {_AMONG}) AND ticket NOT {_AMONG} ORDER BY at DESC, ticket DESC LIMIT ?",
+        f" AND (? OR agent {_AMONG}) AND ticket NOT {_AMONG} ORDER BY at {order}, ticket {order} LIMIT ?",
         *(stage, tx.now - plan.BACKLOG if want.scheduled else float("-inf")),
         degraded,
         *(want.reach.everyone or not routed, want.reach.agents, want.skip, _TICKETS_AT_ONCE),
