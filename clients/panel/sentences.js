@@ -24,8 +24,8 @@ const CHINESE = {
   "memory {} has its key there": "记忆 {} 在那里占用了同一个键",
   "{}: the reply left it out": "{}：回复遗漏了它",
 
-  "No model is available, so summaries are made by rules and other model work is off. A running dsh lends its own; or set model.base_url and model.name.":
-    "没有可用的模型：总结改用规则生成，其他需要模型的工作已停止。运行中的 dsh 会借出它的模型；也可以在设置中填写接口地址和接口模型。",
+  "No model is available, so summaries are made by rules and other model work is off. A running dsh lends its own; or run `memoryd setup claude-code --lend` (or codex); or set model.base_url and model.name.":
+    "没有可用的模型：总结改用规则生成，其他需要模型的工作已停止。运行中的 dsh 会借出它的模型；也可以运行 `memoryd setup claude-code --lend`（或 codex），或在设置中填写接口地址和接口模型。",
   "there is no model for this text; a running dsh lends one for its own, or set model.base_url and model.name":
     "没有模型可以处理这些内容。运行中的 dsh 会为它自己的内容借出模型；也可以在设置中填写接口地址和接口模型",
   "Scheduled model work is waiting: {}.": "定时的模型工作正在等待：{}。",
@@ -83,6 +83,14 @@ const CHINESE = {
   "peak hours ({}, {})": "高峰时段（{}，{}）",
   "no model is available": "没有可用的模型",
   "the chosen model, {}, is not available": "所选模型 {} 不可用",
+  "stopped until the program changes: {}": "已停用，直到该程序更新：{}",
+  "it offers the model a tool": "它向模型提供了工具",
+  "it refuses a flag that memoryd relies on": "它不再接受 memoryd 依赖的参数",
+  "it no longer says which tools it offers": "它不再说明提供了哪些工具",
+  "the quota is used up": "额度已用完",
+  "the program cannot be run": "无法运行该程序",
+  "the program gave no reply": "该程序没有回复",
+  "the program failed": "该程序出错",
   "the model is busy with other work": "模型正忙于其他工作",
   "the harness that lent its model went away": "借出模型的宿主已退出",
   "the model's reply cannot be used: {}": "模型的回复无法使用：{}",

@@ -11,6 +11,9 @@ from memoryd_protocol.events import Route
 from memoryd_protocol.models import ENDPOINT
 from memoryd_protocol.settings import ModelSettings
 
+# In place of a harness: a memory that the person wrote in the command or the panel.
+BY_HAND = "(by hand)"
+
 
 class Demand(Struct, frozen=True, kw_only=True):
     # The job's own `*.model` setting.
@@ -27,6 +30,8 @@ class Offer(NamedTuple):
     agent: str
     default: Route | None = None
     models: Sequence[Route] = ()
+    # The daemon runs the harness's program, by the user's leave and on their quota.
+    is_program: bool = False
 
     @property
     def routes(self) -> list[Route]:
@@ -57,7 +62,9 @@ def choose(demand: Demand, settings: ModelSettings, offers: Sequence[Offer]) -> 
     if route := manual_choice(demand, settings):
         # The user named a provider, so the text goes to no other.
         return _endpoint(settings, route.model) if route.provider == ENDPOINT else _lent(route, allowed)
-    if demand.session_route and (chosen := _lent(demand.session_route, allowed)):
+    # A program is lent with its cheapest model, whichever the conversation had.
+    running = [offer for offer in allowed if not offer.is_program]
+    if demand.session_route and (chosen := _lent(demand.session_route, running)):
         return chosen
     for offer in allowed:
         if offer.default and (chosen := _lent(offer.default, [offer])):
@@ -74,7 +81,8 @@ def manual_choice(demand: Demand, settings: ModelSettings) -> Route | None:
 
 
 def _may_see(offer: Offer, demand: Demand, settings: ModelSettings) -> bool:
-    return settings.borrow and (settings.share_lent or all(agent == offer.agent for agent in demand.agents))
+    own = {offer.agent, BY_HAND} if offer.is_program else {offer.agent}
+    return settings.borrow and (settings.share_lent or own.issuperset(demand.agents))
 
 
 def _lent(route: Route, offers: Sequence[Offer]) -> Chosen | None:

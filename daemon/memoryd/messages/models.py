@@ -47,6 +47,10 @@ class Reach(Struct, frozen=True, kw_only=True):
 
     everyone: bool = False
     agents: list[str] = field(default_factory=list)
+    # Those of `agents` whose route also takes what the person wrote by hand.
+    by_hand: list[str] = field(default_factory=list)
+    # False when imported history must wait for a request, since it could spend a plan's quota.
+    imports: bool = True
     # Why a call would be held now.
     held: str | None = None
 

@@ -17,7 +17,8 @@ def models(as_json: options.Json = False) -> None:
         tables.table(["model", "from", "state"], rows)
     else:
         output.note(
-            "No model is available. A running dsh lends its own after `memoryd setup dsh`. For an "
+            "No model is available. `memoryd setup claude-code --lend` (or codex) lends that program's, and a "
+            "running dsh lends its own after `memoryd setup dsh`. For an "
             "OpenAI-compatible endpoint, set model.base_url and model.name with `memoryd config set`."
         )
 

@@ -1,5 +1,7 @@
+import contextlib
 import json
 import sys
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -19,7 +21,8 @@ from memoryd_cli.lifecycle import versions
 from memoryd_cli.terminal import asking, output
 from memoryd_protocol import __version__
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.local import obstacles, saved_settings
+from memoryd_protocol.lending import AGENTS as LENDABLE
+from memoryd_protocol.local import lent_programs, obstacles, saved_settings
 from memoryd_protocol.local.home import Home
 
 
@@ -33,11 +36,13 @@ class Name(StrEnum):
 _NAME_HELP = (
     "dsh, claude-code or codex; or mcp, for the entry to paste into another client. Left out: all found."
 )
+_LEND_HELP = "Let memoryd run claude-code or codex as its model, on your quota; or end that."
 
 
 def setup(
     name: Annotated[Name | None, Argument(metavar="AGENT", help=_NAME_HELP)] = None,
     remove: Annotated[bool, Option("--remove", help="Disconnect it. The memories stay.")] = False,
+    lend: Annotated[bool | None, Option("--lend/--no-lend", help=_LEND_HELP)] = None,
     no_service: Annotated[bool, Option("--no-service", help="Leave the systemd service as it is.")] = False,
     no_import: Annotated[bool, Option("--no-import", help="Do not offer to import anything.")] = False,
     dry_run: DryRun = False,
@@ -45,12 +50,16 @@ def setup(
     as_json: options.Json = False,
 ) -> None:
     """Connect your agents to memoryd."""
+    if lend is not None and (remove or name not in LENDABLE):
+        raise BadParameter("--lend and --no-lend go with claude-code or codex, and not with --remove.")
     if not remove and (obstacle := obstacles.too_long(Home())):
         raise CommandError(f"No daemon could start: {obstacle}. Nothing was changed.")
     if name is Name.MCP:
         _print_entry(remove, as_json)
+    elif name and lend is False:
+        _stop_lending(name.value, dry_run, as_json)
     elif name:
-        _set_up_one(name.value, remove, dry_run, yes, as_json)
+        _set_up_one(name.value, remove, bool(lend), dry_run, yes, as_json)
     elif remove:
         take_out(not no_service, dry_run, yes, as_json)
     else:
@@ -66,14 +75,41 @@ def _print_entry(remove: bool, as_json: bool) -> None:
         output.note("Paste this into the client's MCP settings, such as ~/.cursor/mcp.json.")
 
 
-def _set_up_one(name: str, remove: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+def _stop_lending(name: str, dry_run: bool, as_json: bool) -> None:
+    from memoryd_cli.integrations import lending
+
+    home = Home()
+    lines = lending.take_back(home, name, dry_run) or [f"{name} is not lent."]
+    output.report({"lent": lending.lent(home), "dry_run": dry_run}, "\n".join(lines), as_json)
+
+
+def _offer_lending(home: Home, names: Iterable[str], yes: bool) -> None:
+    """Only a person's own answer spends their quota, so `--yes` is none."""
+    from memoryd_cli.integrations import lending
+
+    if yes or not sys.stdin.isatty():
+        return
+    for name in names:
+        if name in LENDABLE and name not in lending.lent(home):
+            # `--lend` says why one cannot be lent.
+            with contextlib.suppress(CommandError):
+                program = lending.find(name)
+                terms = lending.terms(program, saved_settings.in_force(home)[0].model)
+                output.note(f"\n{name} can be memoryd's model. {terms}")
+                if asking.ask(f"Lend {name}?"):
+                    lent_programs.write(home, program)
+
+
+def _set_up_one(name: str, remove: bool, lend: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     # Imported here, since the parsers would slow every other command.
+    from memoryd_cli.integrations import lending
     from memoryd_cli.integrations.agents import AGENTS
 
     home = Home()
+    program = lending.find(name) if lend else None
     plan = AGENTS[name].plan(home, remove).checked()
     outdated = None if remove else versions.outdated_daemon(home)
-    privacy = [] if remove else _privacy(home)
+    privacy = [] if remove else _privacy(home, [name] if lend else [])
     if privacy and plan.changes:
         (output.note if as_json else output.say)("\n".join([*privacy, ""]))
     if not dry_run:
@@ -82,15 +118,24 @@ def _set_up_one(name: str, remove: bool, dry_run: bool, yes: bool, as_json: bool
         elif privacy and plan.changes and sys.stdin.isatty():
             asking.confirm(f"Connect {name}?", yes)
         (Ledger(home).remove if remove else Ledger(home).add)(plan.changes)
+        if program:
+            lent_programs.write(home, program)
+        elif not remove:
+            _offer_lending(home, [name], yes)
         if outdated:
             versions.replace_daemon(home)
     is_pending = dry_run and plan.changes
     lines = list(reporting.intended({name: plan}) if is_pending else reporting.done(name, plan, remove))
     lines += _replacement(outdated, dry_run)
+    if program:
+        terms = lending.terms(program, saved_settings.in_force(home)[0].model)
+        lines.append(f"{name} {'would be' if dry_run else 'is'} lent. {terms}")
+    elif remove:
+        lines += lending.take_back(home, name, dry_run)
     if remove and plan.changes:
         lines.append("The memories stay.")
     result = reporting.as_json({name: plan}) | {"replaced": outdated, "privacy": privacy, "dry_run": dry_run}
-    output.report(result, "\n".join(lines), as_json)
+    output.report(result | {"lent": lending.lent(home)}, "\n".join(lines), as_json)
     output.warn(plan.warnings)
 
 
@@ -125,6 +170,8 @@ def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool,
             tell(line)
         if failure:
             raise failure
+        _offer_lending(home, plans, yes)
+        privacy = _privacy(home)
 
     importing.offer(found.sources)
     may_ask = found.sources and not dry_run and (yes or sys.stdin.isatty())
@@ -206,5 +253,7 @@ def _replacement(outdated: str | None, dry_run: bool) -> list[str]:
     return [f"{verb} the running daemon, {outdated}, with {__version__}."] if outdated else []
 
 
-def _privacy(home: Home) -> list[str]:
-    return disclosure.lines(saved_settings.in_force(home)[0])
+def _privacy(home: Home, to_be_lent: Iterable[str] = ()) -> list[str]:
+    from memoryd_cli.integrations import lending
+
+    return disclosure.lines(saved_settings.in_force(home)[0], sorted({*lending.lent(home), *to_be_lent}))

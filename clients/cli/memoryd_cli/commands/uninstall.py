@@ -21,16 +21,21 @@ def uninstall(dry_run: DryRun = False, yes: options.Yes = False, as_json: option
 
 def take_out(with_service: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """A service that is left keeps its daemon too."""
+    from memoryd_cli.integrations import lending
+
     home = Home()
     plans, warnings = _plan(home, with_service)
+    loans = [line for agent in lending.lent(home) for line in lending.take_back(home, agent, dry_run=True)]
     tell = output.note if as_json else output.say
-    tell("\n".join(reporting.intended(plans)) or "Nothing is set up for this home.")
+    tell("\n".join([*reporting.intended(plans), *loans]) or "Nothing is set up for this home.")
     stopped = None
     if not dry_run:
-        if plans:
+        if plans or loans:
             asking.confirm("Make these changes?", yes)
             # A running agent keeps rewriting its files while the person reads the plan.
             plans = {name: plan for name, plan in _plan(home, with_service)[0].items() if name in plans}
+        for agent in lending.lent(home):
+            tell("\n".join(lending.take_back(home, agent, dry_run=False)))
         _carry_out(home, plans)
         for name, plan in plans.items():
             tell("\n".join(reporting.done(name, plan, True)))

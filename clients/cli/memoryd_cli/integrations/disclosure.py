@@ -1,5 +1,7 @@
 """Which text may go to which model, under the given settings."""
 
+from collections.abc import Sequence
+
 from memoryd_protocol import routing
 from memoryd_protocol.events import Route
 from memoryd_protocol.settings import Settings
@@ -11,12 +13,17 @@ _SHARING = (
 )
 
 
-def lines(settings: Settings) -> list[str]:
+def lines(settings: Settings, lent_programs: Sequence[str] = ()) -> list[str]:
     model = settings.model
     routes = []
     if _reaches_a_lender(settings, _LENDER):
         whose = "every agent (model.share_lent)" if _reaches_a_lender(settings, None) else "dsh only"
         routes.append(f"the models that a running dsh lends, for text from {whose}")
+    for agent in lent_programs if model.borrow else ():
+        whose = (
+            "every agent (model.share_lent)" if model.share_lent else f"{agent} and what you write by hand"
+        )
+        routes.append(f"the model of {agent}, for text from {whose}")
     if any(routing.choose(demand, model, offers=()) for demand in _demands(settings, None)):
         routes.append(f"{model.base_url}, for text from every agent")
     if not routes:

@@ -82,13 +82,19 @@ function actor([name, { state, restarts }]) {
   );
 }
 
-/** A harness may lend hundreds. @param {{provider: string, model: string, default: boolean, paused?: string, held?: string}[]} models */
+/** A harness may lend hundreds. @param {{provider: string, model: string, agent?: string, default: boolean, paused?: string, held?: string}[]} models */
 function modelList(models) {
   const shown = models.filter((each, position) => each.default || each.paused || !position);
   const others = number(models.length - shown.length);
   return [
-    shown.map(({ provider, model, held, paused = held }) =>
-      h("p", null, `${provider}/${model} `, paused && badge(sentence(paused), "warm")),
+    shown.map(({ provider, model, agent, held, paused = held }) =>
+      h(
+        "p",
+        null,
+        `${provider}/${model} `,
+        agent && badge(t(`lent by ${agent}`, `由 ${agent} 借出`)),
+        paused && badge(sentence(paused), "warm"),
+      ),
     ),
     shown.length < models.length && h("small", null, t(`and ${others} more`, `另有 ${others} 个`)),
   ];

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from memoryd.actors.models.endpoint import Endpoint
 from memoryd.actors.models.lanes import Lane
 from memoryd.actors.models.lenders import Lenders
+from memoryd.actors.models.programs import Programs
 from memoryd.bus.actor import Actor, Surroundings, Wakeup, logged
 from memoryd.bus.port import Port
 from memoryd.messages import models as messages
@@ -24,7 +25,7 @@ from memoryd.rules.text import times
 from memoryd_protocol import methods, models, routing
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.routing import Chosen, Target
+from memoryd_protocol.routing import BY_HAND, Chosen, Offer, Target
 
 # Callers wait ten minutes beyond a call's deadline, and must get an answer before that.
 _QUEUE_SECONDS = 540.0
@@ -48,6 +49,7 @@ class Models(Actor):
     def __init__(self, port: Port, surroundings: Surroundings) -> None:
         super().__init__(port, surroundings)
         self._lenders = Lenders(self._announce)
+        self._programs = Programs(self.home, self._on_program_changed)
         self._lanes: defaultdict[Target, Lane] = defaultdict(Lane)
         self._rest_began = Wakeup()
         # The store's refusal, under the day that it is about.
@@ -62,6 +64,8 @@ class Models(Actor):
     @contextlib.asynccontextmanager
     async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
         self._endpoint = Endpoint(self.config.settings.model, self.now)
+        # A daemon that was killed may have left some.
+        self._programs.clear_scratch()
         nursery.start_soon(self._announce_ends_of_rests)
         yield
 
@@ -72,6 +76,18 @@ class Models(Actor):
             for lane in self._lanes.values():
                 lane.recover()
             self._announce()
+
+    def _on_program_changed(self, agent: str) -> None:
+        for target, lane in self._lanes.items():
+            if target.agent == agent:
+                lane.recover()
+        self._announce()
+
+    def _offers(self) -> list[Offer]:
+        return [*self._lenders.offers(), *self._programs.offers()]
+
+    def _is_program(self, chosen: Chosen | None) -> bool:
+        return chosen is not None and any(offer.lender == chosen.lender for offer in self._programs.offers())
 
     async def _ask(self, ask: Ask) -> Answer:
         if len(ask.system) + len(ask.prompt) > cost.MAX_PROMPT_CHARS:
@@ -134,7 +150,9 @@ class Models(Actor):
     async def _call(self, ask: Ask, chosen: Chosen, reservation: Reservation) -> Reply:
         route, endpoint = chosen.target.route, self._endpoint
         with logged("model call", job=ask.job, run=ask.run, route=str(chosen.target)) as line:
-            if chosen.lender:
+            if self._is_program(chosen):
+                reply = await self._programs.call(route, ask)
+            elif chosen.lender:
                 reply = await self._lenders.call(chosen.lender, route, ask)
             else:
                 reply = await endpoint.call(route.model, ask)
@@ -159,14 +177,18 @@ class Models(Actor):
             lane.recover()
 
     def _choose(self, purpose: Purpose, lost: frozenset[str | None] = frozenset()) -> Chosen | None:
-        offers = [offer for offer in self._lenders.offers() if offer.lender not in lost]
+        offers = [offer for offer in self._offers() if offer.lender not in lost]
         return routing.choose(purpose, self.config.settings.model, offers)
 
     def _held(self, purpose: Purpose, target: Target) -> str | None:
         if not purpose.scheduled:
             return None
-        resting = self._lanes[target].resting
+        resting = self._paused(target)
         return self._held_by_settings(target) or (resting and f"{target}: {resting}")
+
+    def _paused(self, target: Target) -> str | None:
+        resting = self._lanes[target].resting if target in self._lanes else None
+        return resting or self._programs.stopped(target.route)
 
     def _held_by_settings(self, target: Target) -> str | None:
         model = self.config.settings.model
@@ -178,7 +200,7 @@ class Models(Actor):
         return None
 
     async def _reach(self, purpose: Purpose) -> Reach:
-        sources = [None, *sorted({offer.agent for offer in self._lenders.offers()})]
+        sources = [None, *sorted({offer.agent for offer in self._offers()})]
         routes = {agent: self._choose(replace(purpose, agents=[agent])) for agent in sources}
         asked_about = [self._choose(purpose)] if purpose.agents else routes.values()
         holds = [self._held(purpose, chosen.target) for chosen in asked_about if chosen]
@@ -187,13 +209,19 @@ class Models(Actor):
         return Reach(
             everyone=routes[None] is not None,
             agents=[agent for agent, chosen in routes.items() if agent and chosen],
+            by_hand=[
+                agent
+                for agent in sources
+                if agent and self._choose(replace(purpose, agents=[agent, BY_HAND]))
+            ],
+            imports=not (purpose.scheduled and any(map(self._is_program, routes.values()))),
             held=held or (self._capped.get(self._today()) if purpose.scheduled else None),
         )
 
     async def _list(self, _: Params) -> models.Models:
         settings = self.config.settings.model
         defaults: dict[Target, bool] = {}
-        for offer in self._lenders.offers() if settings.borrow else ():
+        for offer in self._offers() if settings.borrow else ():
             for route in offer.routes:
                 target = Target(route, offer.agent)
                 defaults[target] = defaults.get(target) or route == offer.default
@@ -207,7 +235,7 @@ class Models(Actor):
                     model=target.route.model,
                     agent=target.agent,
                     default=default,
-                    paused=self._lanes[target].resting if target in self._lanes else None,
+                    paused=self._paused(target),
                     held=self._held_by_settings(target) or self._capped.get(self._today()),
                 )
                 for target, default in defaults.items()
@@ -227,7 +255,7 @@ class Models(Actor):
         return models.Checked(calls=calls)
 
     async def _health(self, params: Params) -> list[str]:
-        present = {None, *(offer.agent for offer in self._lenders.offers())}
+        present = {None, *(offer.agent for offer in self._offers())}
         self.problems = {
             str(target): f"Calls to {target} are paused: {lane.trouble.reason}. The work is kept."
             for target, lane in self._lanes.items()

@@ -7,7 +7,8 @@ from memoryd_protocol.settings import Settings
 
 _NO_MODEL = (
     "No model is available, so summaries are made by rules and other model work is off. "
-    "A running dsh lends its own; or set model.base_url and model.name."
+    "A running dsh lends its own; or run `memoryd setup claude-code --lend` (or codex); "
+    "or set model.base_url and model.name."
 )
 
 

@@ -15,6 +15,7 @@ from memoryd.rules.text.containers import escape, item, one_line, shorten, wrap
 from memoryd.rules.text.periods import Period
 from memoryd.rules.text.phrases import Phrase
 from memoryd_protocol.common import MAX_TEXT_CHARS, Language
+from memoryd_protocol.routing import BY_HAND
 
 # Older work costs tokens only on request.
 BACKLOG = timedelta(days=7)
@@ -47,7 +48,9 @@ def as_many_as_fit(said: list[Source], room: int) -> Iterator[Source]:
 
 
 def has_route(reach: Reach, agents: Collection[str | None]) -> bool:
-    return reach.everyone or (len(set(agents)) == 1 and set(agents) <= set(reach.agents))
+    routed = reach.by_hand if BY_HAND in agents else reach.agents
+    harnesses = set(agents) - {BY_HAND}
+    return reach.everyone or (bool(agents and routed) and len(harnesses) <= 1 and harnesses <= set(routed))
 
 
 def both_ends(text: str, most: int) -> str:

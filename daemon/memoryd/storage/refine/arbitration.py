@@ -82,7 +82,7 @@ def _neighbours(tx: Transaction, want: Want, subject: Memory) -> Iterator[Memory
         if all(MASK in redact(each.text) for each in (subject, other)):
             # They may differ in just what the model cannot see.
             continue
-        routed = plan.has_route(want.reach, [subject.origin.agent, other.origin.agent])
+        routed = plan.has_route(want.reach, [queue.author(subject), queue.author(other)])
         if routed and len(other.text) <= MERGED_CHARS and not conflicts.are_distinct(tx, subject, other):
             yield other
 

@@ -45,14 +45,14 @@ def task(tx: Transaction, want: Want, tickets: Sequence[Ticket], failures: int) 
     known = [
         each
         for each in holdings.known(tx, caller, sources)
-        if not lent or each.origin.agent == episode.origin.agent
+        if not lent or plan.has_route(want.reach, [episode.origin.agent, queue.author(each)])
     ]
     fresh, earlier = holdings.quoted(tx, caller, sources)
     earlier = [each for each in earlier if not lent or holdings.agent_of(tx, each) == episode.origin.agent]
     # Imported history goes to a model only on request.
     earlier = [each for each in earlier if not (want.scheduled and holdings.is_imported(tx, each))]
     shown = {each.id: sameness.fingerprint(each.text) for some in (known, fresh, earlier) for each in some}
-    agents = {*(each.origin.agent for each in known), *(holdings.agent_of(tx, each) for each in earlier)}
+    agents = {*map(queue.author, known), *(holdings.agent_of(tx, each) for each in earlier)}
     bare = queue.task(tx, "extract", [episode], tickets)
     return replace(
         bare,

@@ -8,11 +8,18 @@ from typing import NamedTuple
 from memoryd.messages.refining import Job, Target, Task, Want
 from memoryd.rules.summaries import plan
 from memoryd.storage.db.transaction import Transaction
-from memoryd.storage.tables import callers, memories, runs
+from memoryd.storage.tables import callers, imported, memories, runs
 from memoryd_protocol.memories import Memory, Origin
+from memoryd_protocol.routing import BY_HAND
 
 _TICKETS_AT_ONCE = 40
 _AMONG = "IN (SELECT value FROM json_each(?))"
+# As `author`, of a row of the queue.
+_AUTHOR = (
+    f"coalesce(agent, (SELECT '{BY_HAND}' FROM memories WHERE n = memory AND origin ->> 'by' = 'person'"
+    " AND origin ->> 'agent' IS NULL))"
+)
+_IS_IMPORTED = imported.condition("SELECT id FROM memories WHERE n = refine_queue.memory")
 
 
 class Ticket(NamedTuple):
@@ -25,19 +32,29 @@ def waiting(tx: Transaction, want: Want, stage: str, *, routed: bool, degraded: 
     """The newest first; but conversations in their order, since a later one may replace what an earlier one said."""
     order = "ASC" if stage == "extract" else "DESC"
     rows = tx.rows(
-        f"SELECT ticket, agent, memory FROM refine_queue WHERE stage = ? AND at > ? AND degraded = ?"
-        f" AND (? OR agent {_AMONG}) AND ticket NOT {_AMONG} ORDER BY at {order}, ticket {order} LIMIT ?",
+        f"SELECT ticket, {_AUTHOR}, memory FROM refine_queue WHERE stage = ? AND at > ? AND degraded = ?"
+        f" AND (? OR NOT {_IS_IMPORTED})"
+        f" AND (? OR {_AUTHOR} {_AMONG}) AND ticket NOT {_AMONG} ORDER BY at {order}, ticket {order} LIMIT ?",
         *(stage, tx.now - plan.BACKLOG if want.scheduled else float("-inf")),
-        degraded,
-        *(want.reach.everyone or not routed, want.reach.agents, want.skip, _TICKETS_AT_ONCE),
+        *(degraded, want.reach.imports or not routed),
+        *(want.reach.everyone or not routed, _routed(want), want.skip, _TICKETS_AT_ONCE),
     )
     found = memories.numbered(tx, f"n {_AMONG}", [n for *_, n in rows])
     return [Ticket(number, agent, found[n]) for number, agent, n in rows]
 
 
 def unrouted(tx: Transaction, want: Want) -> int:
-    sql = f"SELECT count(*) FROM refine_queue WHERE stage {_AMONG} AND coalesce(agent NOT {_AMONG}, 1)"
-    return 0 if want.reach.everyone else int(tx.value(sql, want.stages, want.reach.agents))
+    sql = f"SELECT count(*) FROM refine_queue WHERE stage {_AMONG} AND coalesce({_AUTHOR} NOT {_AMONG}, 1)"
+    return 0 if want.reach.everyone else int(tx.value(sql, want.stages, _routed(want)))
+
+
+def _routed(want: Want) -> list[str]:
+    return [*want.reach.agents, BY_HAND] if want.reach.by_hand else want.reach.agents
+
+
+def author(memory: Memory) -> str | None:
+    """Decides which models may see it."""
+    return memory.origin.agent or (BY_HAND if memory.origin.by == "person" else None)
 
 
 def agent_of(tx: Transaction, ticket: int) -> str | None:
@@ -84,7 +101,7 @@ def task(tx: Transaction, job: Job, judged: Sequence[Memory], tickets: Sequence[
         ids=_revisions(tx, [memory.id for memory in judged]),
         tickets={ticket.memory.id: ticket.number for ticket in tickets},
     )
-    agents = {memory.origin.agent for memory in judged} | {ticket.agent for ticket in tickets}
+    agents = {author(memory) for memory in judged} | {ticket.agent for ticket in tickets}
     return Task(target=target, agents=list(agents), memories=list(judged))
 
 

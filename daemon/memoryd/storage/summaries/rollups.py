@@ -184,7 +184,7 @@ def _task(
         target=target,
         sources=[_source(tx, source) for source in sources],
         previous=previous,
-        mode=stretches.mode_for(tx, want, agents, ended) if worth_a_call else "rules",
+        mode=stretches.mode_for(tx, want, agents, ended, list(target.ids)) if worth_a_call else "rules",
         improving=improving,
         template=file.weekly_template if period.level == "week" else "",
     )

@@ -17,7 +17,7 @@ from memoryd.rules.text import authorship, times
 from memoryd.storage.db.transaction import Transaction, moment, unpacked
 from memoryd.storage.memory import restoring, retention
 from memoryd.storage.summaries import episodes
-from memoryd.storage.tables import attempts, callers, groups, memories
+from memoryd.storage.tables import attempts, callers, groups, imported, memories
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import Route
 from memoryd_protocol.memories import Memory
@@ -66,7 +66,8 @@ def task_for(tx: Transaction, want: Want, session: str) -> Task | None:
     caller = callers.in_project(tx, project)
     stretch = said if want.full else list(_one_stretch(tx, said))
     usable = not caller.off and "episodic" in caller.file.layers and failures < plan.MOST_FAILURES
-    mode = mode_for(tx, want, _agents(tx, session), stretch[-1].at) if usable else "rules"
+    ids = [message.id for message in stretch]
+    mode = mode_for(tx, want, _agents(tx, session), stretch[-1].at, ids) if usable else "rules"
     if mode == "llm" and not want.full:
         stretch = list(plan.as_many_as_fit(stretch, plan.input_chars(failures)))
     episode = _continued(tx, session, project, stretch[-1 if want.full else 0].at)
@@ -89,13 +90,10 @@ def improvement(tx: Transaction, episode: Memory) -> Task | None:
     )
 
 
-def mode_for(tx: Transaction, want: Want, agents: list[str | None], at: datetime) -> Mode:
+def mode_for(tx: Transaction, want: Want, agents: list[str | None], at: datetime, sources: list[str]) -> Mode:
     timely = not want.scheduled or tx.now - at < plan.BACKLOG
-    return (
-        "llm"
-        if tx.settings.summary.mode == "llm" and timely and plan.has_route(want.reach, agents)
-        else "rules"
-    )
+    routed = tx.settings.summary.mode == "llm" and timely and plan.has_route(want.reach, agents)
+    return "llm" if routed and (want.reach.imports or not imported.is_among(tx, sources)) else "rules"
 
 
 def commit(tx: Transaction, summary: Summary) -> Memory | None:

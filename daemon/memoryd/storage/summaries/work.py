@@ -80,5 +80,5 @@ def _improvements(tx: Transaction, want: Want, level: str) -> Iterator[Task | No
             continue
         if episode.bucket:
             yield rollups.improvement(tx, want, episode)
-        elif stretches.mode_for(tx, want, [episode.origin.agent], episode.at) == "llm":
+        elif stretches.mode_for(tx, want, [episode.origin.agent], episode.at, [episode.id]) == "llm":
             yield stretches.improvement(tx, episode)
