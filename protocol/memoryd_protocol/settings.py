@@ -341,6 +341,10 @@ class SummarySettings(_Table, frozen=True):
         "Summarise as it grows", "Summarise a conversation as it grows, if its group has auto-summary on.",
         "边聊边总结", "对话变长时自动总结，前提是其记忆组开启了自动总结。",
     )] = True
+    wait_for_end: Annotated[bool, _doc(
+        "A model waits for the end", "A model summarises once a conversation ends, pauses or fills a call.",
+        "模型等对话结束", "等对话结束、暂停或攒满一次调用后，再由模型总结。",
+    )] = True
     after_messages: Annotated[int, Meta(ge=1, le=1_000), _doc(
         "Messages before a summary", "Unsummarised messages that trigger a summary.",
         "触发总结的消息数", "未总结的消息达到多少条时触发总结。",

@@ -61,6 +61,7 @@ class ScriptedEndpoint(ThreadingHTTPServer):
             "model.peak.enabled": False,
             "model.retry_seconds": 0.05,
             "refine.auto": False,
+            "summary.wait_for_end": False,
         }
 
     def reply_to(self, request):

@@ -21,7 +21,7 @@ def lent(client):
 
 
 def test_dsh_lends_the_sessions_model_for_a_summary(daemon, client, model, folder):
-    client.set_settings({"refine.auto": False, "model.peak.enabled": False})
+    client.set_settings({"refine.auto": False, "model.peak.enabled": False, "summary.wait_for_end": False})
     model.side_reply = lambda _: "Slow login\nThe index was missing."
     with harness(model, folder("app"), api_key=KEY) as dsh:
         eventually(lambda: lent(client))
@@ -66,7 +66,7 @@ def test_the_failures_of_a_lent_model_are_told_apart_and_lending_outlives_a_rest
 
 
 def test_dsh_exits_in_the_middle_of_a_job_and_the_next_one_does_it(client, model, folder):
-    client.set_settings({"refine.auto": False, "model.peak.enabled": False})
+    client.set_settings({"refine.auto": False, "model.peak.enabled": False, "summary.wait_for_end": False})
     released = threading.Event()
     model.side_reply = lambda _: released.wait(60) and "By the second dsh."
     with harness(model, folder("app")) as dsh:

@@ -14,7 +14,9 @@ def text_of(content):
 
 @pytest.mark.slow
 def test_turns_become_an_episode_a_statement_and_the_next_conversations_prompt(client, model, folder):
-    client.set_settings({"model.peak.enabled": False, "refine.after_seconds": 0.05})
+    client.set_settings(
+        {"model.peak.enabled": False, "refine.after_seconds": 0.05, "summary.wait_for_end": False}
+    )
     refiner = Refiner()
     refiner.replies["extract"] = lambda prompt: (
         [{"text": FACT, "kind": "env", "said_by": "user"}] * ("forge-3" in prompt)

@@ -350,6 +350,7 @@ def test_the_job_of_a_vanished_lender_is_offered_again_and_its_late_reply_ignore
 
 @pytest.mark.slow
 def test_when_the_only_lender_vanishes_rules_step_in_and_the_next_one_improves_on_them(client):
+    client.set_settings({"summary.wait_for_end": False})
     poll(client)
     say(client, count=3, agent="dsh")
     eventually(lambda: poll(client, wait=1))

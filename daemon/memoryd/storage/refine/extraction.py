@@ -19,7 +19,7 @@ from memoryd.storage.memory import writes
 from memoryd.storage.refine import holdings, queue, restating, settling
 from memoryd.storage.refine.queue import Ticket
 from memoryd.storage.summaries import episodes, stretches
-from memoryd.storage.tables import callers, memories, runs, verdicts
+from memoryd.storage.tables import callers, imported, memories, runs, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.drafts import Draft
 from memoryd_protocol.errors import MemorydError
@@ -51,6 +51,7 @@ def task(tx: Transaction, want: Want, tickets: Sequence[Ticket], failures: int) 
     earlier = [each for each in earlier if not lent or holdings.agent_of(tx, each) == episode.origin.agent]
     # Imported history goes to a model only on request.
     earlier = [each for each in earlier if not (want.scheduled and holdings.is_imported(tx, each))]
+    known = [each for each in known if want.reach.imports or not imported.is_among(tx, [each.id])]
     shown = {each.id: sameness.fingerprint(each.text) for some in (known, fresh, earlier) for each in some}
     agents = {*map(queue.author, known), *(holdings.agent_of(tx, each) for each in earlier)}
     bare = queue.task(tx, "extract", [episode], tickets)

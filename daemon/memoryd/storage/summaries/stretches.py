@@ -25,6 +25,17 @@ from memoryd_protocol.memories import Memory
 _MESSAGES_AT_ONCE = 400
 _MOST_SOURCES = 1_000
 _AMONG = "id IN (SELECT value FROM json_each(?))"
+_UNSUMMARISED = (
+    "messages INDEXED BY messages_unsummarised JOIN events ON events.n = event WHERE NOT summarised"
+)
+# Of a session's unsummarised messages. Takes `_idle_bounds`.
+_IS_OVER = (
+    "max(arrived_at) <= ? OR max(arrived_at) > ?"
+    " OR (SELECT max(ending.seq) FROM events AS ending WHERE ending.session = messages.session"
+    "  AND ending.topic = 'session.end') >= min(messages.seq)"
+    " OR (SELECT max(ending.n) FROM events AS ending WHERE ending.session = messages.session"
+    "  AND ending.topic = 'session.end') > min(event)"
+)
 
 
 def due_sessions(tx: Transaction, want: Want) -> list[str]:
@@ -37,19 +48,12 @@ def due_sessions(tx: Transaction, want: Want) -> list[str]:
         )
         return [want.session] if due else []
     settings = tx.settings.summary
-    # A turn that arrived in the future did so before the clock was set back.
-    idle = timedelta(minutes=settings.idle_minutes)
     return tx.column(
-        "SELECT messages.session FROM messages INDEXED BY messages_unsummarised JOIN events ON events.n = event"
-        " WHERE NOT summarised GROUP BY messages.session HAVING min(messages.n) <= ?"
-        " AND (? OR max(arrived_at) <= ? OR max(arrived_at) > ?"
+        f"SELECT messages.session FROM {_UNSUMMARISED} GROUP BY messages.session HAVING min(messages.n) <= ?"
+        f" AND (? OR {_IS_OVER}"
         " OR (? AND (count(*) >= ? OR sum(length(messages.text)) >= ?) AND (SELECT auto_summary FROM groups"
-        "  WHERE groups.n = coalesce((SELECT group_n FROM sessions WHERE id = messages.session), ?)))"
-        " OR (SELECT max(ending.seq) FROM events AS ending WHERE ending.session = messages.session"
-        "  AND ending.topic = 'session.end') >= min(messages.seq)"
-        " OR (SELECT max(ending.n) FROM events AS ending WHERE ending.session = messages.session"
-        "  AND ending.topic = 'session.end') > min(event)) LIMIT ?",
-        *(want.last_message, not want.scheduled, tx.now - idle, tx.now + idle, settings.auto),
+        "  WHERE groups.n = coalesce((SELECT group_n FROM sessions WHERE id = messages.session), ?)))) LIMIT ?",
+        *(want.last_message, not want.scheduled, *_idle_bounds(tx), settings.auto),
         *(settings.after_messages, settings.after_chars, groups.CONVERSATIONS, len(want.skip) + 100),
     )
 
@@ -70,6 +74,9 @@ def task_for(tx: Transaction, want: Want, session: str) -> Task | None:
     mode = mode_for(tx, want, _agents(tx, session), stretch[-1].at, ids) if usable else "rules"
     if mode == "llm" and not want.full:
         stretch = list(plan.as_many_as_fit(stretch, plan.input_chars(failures)))
+        has_room = len(stretch) == len(said) < most
+        if want.scheduled and tx.settings.summary.wait_for_end and has_room and not _is_over(tx, session):
+            return None
     episode = _continued(tx, session, project, stretch[-1 if want.full else 0].at)
     return _task(tx, key, session, project, stretch, episode, mode, improving=False)
 
@@ -140,6 +147,17 @@ def _said(tx: Transaction, condition: str, *values: Any) -> list[Source]:
             f"SELECT id, role, name, text, at FROM messages WHERE {condition}", *values
         )
     ]
+
+
+def _idle_bounds(tx: Transaction) -> tuple[datetime, datetime]:
+    """A turn that arrived in the future did so before the clock was set back."""
+    idle = timedelta(minutes=tx.settings.summary.idle_minutes)
+    return tx.now - idle, tx.now + idle
+
+
+def _is_over(tx: Transaction, session: str) -> bool:
+    sql = f"SELECT {_IS_OVER} FROM {_UNSUMMARISED} AND messages.session = ? GROUP BY messages.session"
+    return bool(tx.value(sql, *_idle_bounds(tx), session))
 
 
 def _agents(tx: Transaction, session: str) -> list[str | None]:
