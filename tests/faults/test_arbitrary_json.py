@@ -159,8 +159,6 @@ class Prober:
 
     def params_for(self, method):
         values, choice = self.values, self.values.random.choice
-        if method in ("draft.promote", "draft.discard"):
-            self.send("draft.list", {"scope": "all", "limit": 6})
         params = values.shaped(schema_of(METHODS[method].params))
         if not isinstance(params, dict) or values.chance(0.1):
             return params
@@ -172,6 +170,11 @@ class Prober:
                 params["id"] = choice(values.known["session"])
             if method == "project.erase":
                 params["project"] = f"{self.root}/work/app"
+        if method in ("draft.promote", "draft.discard"):
+            listed = self.send("draft.list", {"scope": "all", "limit": 6})
+            if listed and listed["drafts"] and values.chance(0.5):
+                # Few of the ids that it has learnt of are those of drafts.
+                params["id"] = choice(listed["drafts"])["id"]
         if method == "group.delete" and values.chance(0.5):
             # Most of the groups that it has learnt of are built in, or another project's.
             here = {"cwd": f"{self.root}/work/app", "group": f"Spare {values.random.randrange(10**6)}"}
@@ -299,7 +302,13 @@ def test_no_json_is_an_internal_error(prober):
 
         def attempt(tool_set=tool_set, tool=tool):
             prober.send("settings.set", {"values": {"tools.set": tool_set}})
-            prober.call_tool(tool_set, tool, values.shaped(tool["parameters"]))
+            arguments = values.shaped(tool["parameters"])
+            if tool["name"] == "memory_assign" and isinstance(arguments, dict):
+                # It takes ids or a group, and most of the ids that were learnt of are not a memory's.
+                written = prober.send("memory.write", {"text": f"Spare {prober.outcomes.total()}"})
+                arguments.pop("group", None)
+                arguments["ids"] = [written["id"]] if written else []
+            prober.call_tool(tool_set, tool, arguments)
 
         prober.insist(label, attempt)
     for method in sorted(METHODS.keys() - {"tools.call"}, key=lambda name: (name in SWEEPING, name)):
