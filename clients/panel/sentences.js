@@ -26,8 +26,8 @@ const CHINESE = {
 
   "No model is available, so summaries are made by rules and other model work is off. A running dsh lends its own; or run `memoryd setup claude-code --lend` (or codex); or set model.base_url and model.name.":
     "没有可用的模型：总结改用规则生成，其他需要模型的工作已停止。运行中的 dsh 会借出它的模型；也可以运行 `memoryd setup claude-code --lend`（或 codex），或在设置中填写接口地址和接口模型。",
-  "there is no model for this text; a running dsh lends one for its own, or set model.base_url and model.name":
-    "没有模型可以处理这些内容。运行中的 dsh 会为它自己的内容借出模型；也可以在设置中填写接口地址和接口模型",
+  "there is no model for this text; an agent can lend one for its own (`memoryd setup --help`), or set model.base_url and model.name":
+    "没有模型可以处理这些内容。智能体可以为它自己的内容借出模型（`memoryd setup --help`）；也可以在设置中填写接口地址和接口模型",
   "Scheduled model work is waiting: {}.": "定时的模型工作正在等待：{}。",
   "Summaries are off (summary.mode).": "总结已关闭（summary.mode）。",
   "Forgetting is off (forget.enabled).": "主动遗忘已关闭（forget.enabled）。",

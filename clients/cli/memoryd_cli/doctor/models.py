@@ -41,7 +41,7 @@ def route(patient: Patient) -> Iterator[Verdict]:
     elif not lent:
         yield note(
             "None is available now, so summaries are made by rules.",
-            "A running dsh lends its own. For another, set model.base_url and model.name.",
+            "Run `memoryd setup claude-code --lend` (or codex), start dsh, or set model.base_url and model.name.",
         )
 
 
