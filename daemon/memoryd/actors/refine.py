@@ -30,7 +30,10 @@ _STAGES: tuple[Stage, ...] = get_args(Stage)
 _PROMPT_STAGES: tuple[Stage, ...] = ("extract", "merge", "lessons")
 _SCHEDULED_CALLS = 20
 _MOST_SETBACKS_IN_A_ROW = 3
-_UNROUTED = "there is no model for this text; an agent can lend one for its own (`memoryd setup --help`), or set model.base_url and model.name"
+_UNROUTED = (
+    "there is no model for this text; an agent can lend one for its own "
+    "(`memoryd setup --help`), or set model.base_url and model.name"
+)
 
 
 class _FailedError(Exception):

@@ -73,6 +73,13 @@ def test_a_changed_fact_leaves_the_prompt_draft_and_all_and_a_person_can_reverse
     assert "Lisbon" in told(client, "where are invoices archived?")
 
 
+def test_a_value_that_the_rules_have_outdated_costs_no_merge_and_is_told_once(client, refiner, talk):
+    talk("Uploads are capped at 10 MB.", {"text": "Uploads are capped at 10 MB.", "covers": "10"}, days_ago=3)
+    talk("Uploads are capped at 25 MB now.", {"text": "Uploads are capped at 25 MB.", "covers": "25"})
+    assert "10 MB" not in told(client, "how are uploads capped?")
+    assert refiner.prompts["merge"] == []
+
+
 def test_a_covered_draft_is_settled_until_the_run_is_undone(client, talk):
     run = talk(TABS, rule("Indent with tabs.", covers="tabs"))
     assert (drafts(client, "/p"), told(client).count("with tabs")) == ([], 1)

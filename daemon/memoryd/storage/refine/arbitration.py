@@ -73,9 +73,10 @@ def _neighbours(tx: Transaction, want: Want, subject: Memory) -> Iterator[Memory
     caller = Caller(subject.project, subject.session)
     alike = [other for _, other in similarity.alike(tx, caller, subject, subject.scope)]
     found = [*alike, *_rules_beside(tx, subject)]
-    # Extraction has settled these, and a merge would bring their words back.
+    # These are settled, and a merge would bring their words back.
     judged = verdicts.against(tx, caller, (each.id for each in (subject, *found)))
-    replaced = {id for id, verdict in judged.items() if verdict.ground == "replaced"}
+    extracted = {each.id for each in (subject, *found) if each.origin.by == "refine"}
+    replaced = {id for id, verdict in judged.items() if verdict.ground == "replaced" or id in extracted}
     for other in found:
         if replaced & {subject.id, other.id}:
             continue
