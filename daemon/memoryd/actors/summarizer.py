@@ -192,7 +192,7 @@ class Summarizer(Actor):
             scheduled=progress.scheduled,
             run=progress.run,
             system=instructions.load(job),
-            prompt=rules.prompt(task, wish, self.config.zone),
+            prompt=rules.prompt(task, wish, self.config.zone, language.note(task.sources)),
             max_tokens=settings.max_tokens,
             timeout_seconds=settings.timeout_seconds,
         )

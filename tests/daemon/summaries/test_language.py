@@ -36,3 +36,14 @@ def test_so_is_a_roll_up(client, endpoint, text, reply):
         client.write(f"{text} {hour}", kind="episode", at=f"2026-03-02T{hour}:00", cwd="/p")
     assert "language" in client.call("summary.run", cwd="/p", wait=30)["reason"]
     assert reply not in [hit.text for hit in client.recall(cwd="/p", include_archived=True).hits]
+
+
+def test_a_conversation_in_both_languages_is_not_translated(client, endpoint):
+    endpoint.default = CHINESE
+    client.set_settings(endpoint.settings())
+    for seq, said in enumerate(["为什么登录页这么慢？先看看会话表有没有索引", "and keep it off the main db"]):
+        record(client, "s", seq, said, "OK.", cwd="/p")
+    client.call("summary.session", session="s", cwd="/p")
+    asked = endpoint.requests[-1]["messages"][-1]["content"]
+    assert "in the one in which it was said" in asked
+    assert "Write in Chinese" not in asked

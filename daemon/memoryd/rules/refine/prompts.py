@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from datetime import tzinfo
 
 from memoryd.messages.refining import Task
-from memoryd.rules.summaries.language import is_mixed
-from memoryd.rules.summaries.plan import both_ends, language_note, own_words
+from memoryd.rules.summaries import language
+from memoryd.rules.summaries.plan import both_ends
 from memoryd.rules.text import entries, times
 from memoryd.rules.text.containers import escape, item, shorten, wrap
 from memoryd_protocol.drafts import Draft
@@ -18,7 +18,6 @@ MERGED_CHARS = 2_000
 _QUOTED_CHARS = 600
 _HELD_CHARS = 300
 _ECHOED_CHARS = 1_000
-_MIXED = "The user writes in two languages. Write each statement in the one in which it was said."
 
 
 def prompt(task: Task, zone: tzinfo) -> str:
@@ -51,7 +50,7 @@ def prompt(task: Task, zone: tzinfo) -> str:
                     (held(each, f"{each.role}'s {each.signal}") for each in task.drafts),
                 ),
                 _data("The conversation:", said),
-                _MIXED if is_mixed(words := own_words(task.sources)) else language_note(words),
+                language.note(task.sources),
             ]
         case "merge":
             parts = [_data("The memories:", (dated(each, 2 * MERGED_CHARS) for each in task.memories))]

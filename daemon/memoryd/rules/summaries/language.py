@@ -1,19 +1,31 @@
-"""Whether a model's summary is in the language of what it summarises."""
+"""The language that a model is asked to write in, and whether it did."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
-from memoryd.messages.summarising import Task
+from memoryd.messages.summarising import Source, Task
 from memoryd.rules.summaries import plan
 from memoryd.rules.summaries.digest import is_chinese
 from memoryd.rules.text.analysis import is_unspaced
 
 _NAMES_A_LANGUAGE = re.compile("chinese|english|中文|汉语|英文|英语", re.IGNORECASE)
+_MIXED = "The user writes in two languages. Write each statement in the one in which it was said."
 _CLAUSE_END = re.compile(r"[\n:：。？！]")
 # Fewer characters are a name or a quoted word, and fewer words are a label.
 _LEAST_CHARACTERS, _LEAST_WORDS = 4, 5
+
+
+def note(sources: Sequence[Source]) -> str:
+    texts = [text[:500] for text in plan.own_words(sources)[:200]]
+    if is_mixed(texts):
+        return _MIXED
+    return (
+        "Write in Chinese (用中文写)."
+        if is_chinese("\n".join(texts))
+        else "Write in the language of the material."
+    )
 
 
 def has_drifted(task: Task, reply: str, instructions: str | None) -> bool:

@@ -68,12 +68,7 @@ def own_words(sources: Sequence[Source]) -> list[str]:
     return said or [source.text for source in sources]
 
 
-def language_note(texts: Sequence[str]) -> str:
-    chinese = digest.is_chinese("\n".join(text[:500] for text in texts[:200]))
-    return "Write in Chinese (用中文写)." if chinese else "Write in the language of the material."
-
-
-def prompt(task: Task, instructions: str | None, zone: tzinfo) -> str:
+def prompt(task: Task, instructions: str | None, zone: tzinfo, language_note: str) -> str:
     sources = task.sources
     if len(sources) > (most := _INPUT_CHARS // _SHORTEST_QUOTE_CHARS):
         sources = [sources[position * len(sources) // most] for position in range(most)]
@@ -96,7 +91,7 @@ def prompt(task: Task, instructions: str | None, zone: tzinfo) -> str:
             "A suggestion for its focus or shape, to use where it fits:",
             wrap("memory-data", escape(wish)),
         ]
-    return "\n".join([*parts, language_note(own_words(sources))])
+    return "\n".join([*parts, language_note])
 
 
 def from_reply(task: Task, reply: str) -> tuple[str, str]:
