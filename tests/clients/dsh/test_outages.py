@@ -11,14 +11,15 @@ from deepseek_harness.errors import HarnessError
 from memoryd_protocol.local import open_turns
 from support.daemon import MEMORYD, eventually
 from support.dsh import as_text, call, harness
-from support.talk import found, turns
+from support.talk import context, found, turns
 
 pytestmark = pytest.mark.slow
 
 
 def messages(client, cwd):
     eventually(lambda: client.status().spooled == 0)
-    return sorted(found(client, cwd=cwd, sources=["messages"]))
+    steps = {each["text"] for turn in turns(client) for each in turn["messages"] if each["role"] == "steps"}
+    return sorted(text for text in found(client, cwd=cwd, sources=["messages"]) if text not in steps)
 
 
 def offers_tools(request):
@@ -37,7 +38,7 @@ def test_with_the_daemon_down_turns_complete_and_arrive_later(daemon, model, fol
         daemon.start()
         eventually(lambda: daemon.client.list_drafts(cwd=folder("app")).drafts)
         dsh.run("three", session_id="s")
-    assert "asked for these to be remembered" in as_text(model.requests[-1]["messages"][-1])
+    assert "以后都用 ruff" in context(daemon.client, "later", folder("app"))
     assert as_text(model.requests[-1]).count("Always use pnpm") == 1
     assert messages(daemon.client, folder("app")) == [
         "carried on",

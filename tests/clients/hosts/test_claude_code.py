@@ -71,8 +71,10 @@ def test_real_transcripts_are_imported_without_what_a_fork_copied(client, claude
     claude.say("And in the fork?", "9090.", resume=True, options=["--fork-session"])
 
     claude.memoryd("import", str(claude.folder / "projects"))
-    assert sorted(said_in_turns(client)) == [
-        ("claude-code", "/greet 大家", "Hello."),
+    (agent, asked, steps, answer), *others = sorted(said_in_turns(client))
+    assert (agent, asked, answer) == ("claude-code", "/greet 大家", "Hello.")
+    assert steps.startswith("Read missing.txt\n  failed: File does not exist.")
+    assert others == [
         ("claude-code", "And in the fork?", "9090."),
         ("claude-code", "Which port?", "8080."),
     ]
