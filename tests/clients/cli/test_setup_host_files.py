@@ -17,6 +17,7 @@ from memoryd_cli.integrations import entries
 from memoryd_cli.integrations.agents import AGENTS
 from memoryd_cli.integrations.entries import Installation
 from memoryd_cli.integrations.host_files import Hooks, TomlServers
+from memoryd_cli.integrations.json_file import JsonFile
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_protocol.local.home import Home
 
@@ -33,6 +34,12 @@ JSON_LAYOUTS = {
     "BOM and CRLF": "\ufeff" + PRETTY.replace("\n", "\r\n") + "\r\n",
     "tabs": json.dumps(SETTINGS, indent="\t") + "\n",
     "minified": json.dumps(SETTINGS, separators=(",", ":")),
+    "comments": (
+        '// 我的 "设置" {\n{\n  /* a, b\n  "c" */ "url": "http://a/*b*/,]", // why  \n'
+        '  "hooks": { // none yet\n  },\n  "mcpServers": {/* none */} // last\n  // "old": 1\n}\n// end'
+    ),
+    "trailing commas": '{\r\n\t"hooks": {"Stop": [{"hooks": [],},],}, // why\r\n\t"n": [1 , /**/ ] ,\r\n}',
+    "only a comment": "// nothing yet",
     "by hand": '\n{ "n" : 1.50e3 ,\n\n      "s":"\\u00e9\\/\\ud83d\u2028" , "n": 2\n\n}  \n\n',
 }
 TOML = """# 我的配置
@@ -92,17 +99,42 @@ def test_json_files_come_back_byte_for_byte(text):
     files = settings, state = save(".claude/settings.json", text), save(".claude.json", text)
     before = tree()
     run("claude-code")
-    hooks = json.loads(settings.read_bytes())["hooks"]
+    hooks = JsonFile(settings.read_bytes()).get(("hooks",))
     assert all(
         "hook claude-code" in hooks[event][-1]["hooks"][0]["command"] for event in HOSTS["claude-code"].events
     )
-    assert json.loads(state.read_bytes())["mcpServers"]["memoryd"]["command"] == sys.executable
+    assert JsonFile(state.read_bytes()).get(("mcpServers", "memoryd", "command")) == sys.executable
     for content in map(Path.read_bytes, files):
         assert is_interleaved(text.encode(), content)
         assert content.count(b"\r\n") == (content.count(b"\n") if "\r\n" in text else 0)
     assert run("claude-code").changes == []
     run("claude-code", remove=True)
     assert tree() == before
+
+
+GAPS = st.sampled_from(["", " ", "\n  ", ' // "a", ]\n', "/* } */", "\n/*\n*/ "])
+
+
+@given(st.lists(GAPS, min_size=16, max_size=16), st.sampled_from(["", ","]), st.sampled_from(["", "1"]))
+def test_comments_anywhere_stay(gaps, comma, item):
+    tokens = ["{", '"hooks"', ":", "{", '"Stop"', ":", "[", item, item and comma, "]", comma, "}", comma, "}"]
+    original = "".join(gap + token for gap, token in zip(gaps, [*tokens, "", ""], strict=True)).encode()
+    file = Hooks(Path("hooks.json"), "codex")
+    added = file.with_entries(original, Installation("/bin/python", "/home"))
+    assert len(file.installations(added)) == len(HOSTS["codex"].events)
+    assert is_interleaved(original, added)
+    assert file.without_entries(added, original) == original
+
+
+def test_a_comment_stays_beside_its_setting_and_is_warned_of():
+    settings = save(".claude/settings.json", '{\n  "model": "opus" // the best\n}\n')
+    [warning] = run("claude-code").warnings
+    assert f"{settings} has comments" in warning
+    assert settings.read_text().startswith('{\n  "model": "opus", // the best\n  "')
+    settings.write_text(settings.read_text().replace('"hooks": {', '"hooks": { // added later', 1))
+    run("claude-code", remove=True)
+    assert "// added later" in settings.read_text()
+    assert JsonFile(settings.read_bytes()).get(()) == {"model": "opus", "hooks": {}}
 
 
 @pytest.mark.parametrize("text", TOML_LAYOUTS.values(), ids=TOML_LAYOUTS)
@@ -255,7 +287,7 @@ def test_the_users_own_entries_are_left_with_a_warning():
 @pytest.mark.parametrize(
     ("name", "content", "complaint"),
     [
-        (".claude.json", '{\n"a": 1,\n// why\n}', "(line 3)"),
+        (".claude.json", '{/*\n*/"a": 1\n"b": 2}', "(line 3)"),
         (".claude.json", '{"mcpServers": []}', "`mcpServers` that is not an object"),
         (".claude/settings.json", "[]", "not hold a JSON object"),
         (".claude/settings.json", '{"hooks": {"Stop": {}}}', "`hooks.Stop` that is not a list"),

@@ -40,6 +40,13 @@ class HostFile(ABC):
     @abstractmethod
     def warnings(self, content: bytes | None) -> Iterator[str]: ...
 
+    def _comments_warning(self, file: JsonFile) -> Iterator[str]:
+        if not file.is_strict:
+            yield (
+                f"{self.path} has comments or trailing commas, which were kept. If {self.agent} reports "
+                "the file as invalid, it uses none of it, memoryd's entries included, until you take them out."
+            )
+
     def _own_server_warning(self, entry: object) -> Iterator[str]:
         if entry is not None and not entries.server_installation(entry, self.agent):
             yield f"{self.path} has an MCP server of your own named {SERVER_NAME}, which was left as it is."
@@ -77,6 +84,7 @@ class Hooks(HostFile):
 
     def warnings(self, content: bytes | None) -> Iterator[str]:
         file = JsonFile(content)
+        yield from self._comments_warning(file)
         if file.get(("disableAllHooks",)) is True:
             yield f"{self.path} sets disableAllHooks, so nothing is recorded or recalled unasked."
         others = (line for _, line in _commands(file) if not entries.hook_installation(line, self.agent))
@@ -111,7 +119,9 @@ class JsonServers(HostFile):
         return _blank_again(file, earlier, original)
 
     def warnings(self, content: bytes | None) -> Iterator[str]:
-        return self._own_server_warning(JsonFile(content).get(self._PLACE))
+        file = JsonFile(content)
+        yield from self._comments_warning(file)
+        yield from self._own_server_warning(file.get(self._PLACE))
 
 
 class TomlServers(HostFile):
