@@ -3,9 +3,8 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { gitAliases, gitDirectory, read, resolved } from "./repositories.js";
 
-const REMOTE = /^\s*\[remote "([^"]*)"\][^[]*?^\s*url\s*=\s*"?([^"\r\n]+)/gm;
-const ADDRESS = /^(?:[a-z+]+:\/\/)?(?:[^/]*@)?([^/:]+)(?::\d+(?=\/))?[:/]+(.+)$/i;
 // The entry of a trail that stands for a pause.
 const PAUSED = "";
 
@@ -58,10 +57,7 @@ function fileOf(home, folder, session) {
 /** @param {string} cwd */
 function aliases(cwd) {
   const folders = ancestry(resolved(cwd));
-  const git = folders
-    .map(commonDirectory)
-    .flatMap((common) => (common ? [inodeAlias(common), `git:${common}`, remoteAlias(common)] : []));
-  return [...git.filter(Boolean), ...folders.map((folder) => `dir:${folder}`)];
+  return [...folders.flatMap(gitAliases), ...folders.map((folder) => `dir:${folder}`)];
 }
 
 /** @type {(folder: string) => string[]} */
@@ -69,26 +65,6 @@ const ancestry = (folder) => [
   folder,
   ...(folder === path.dirname(folder) ? [] : ancestry(path.dirname(folder))),
 ];
-
-/** @type {(file: string) => string} */
-const resolved = (file) =>
-  fs.existsSync(file) ? fs.realpathSync(file) : path.join(resolved(path.dirname(file)), path.basename(file));
-
-/** @param {string} file */
-function read(file) {
-  try {
-    return fs.readFileSync(file, "utf8").trim();
-  } catch {
-    return "";
-  }
-}
-
-/** @param {string} root */
-function gitDirectory(root) {
-  const link = read(path.join(root, ".git")).replace(/^gitdir:\s*/, "");
-  const git = path.resolve(root, link || ".git");
-  return fs.existsSync(path.join(git, "HEAD")) ? git : undefined;
-}
 
 /** @param {string} cwd */
 export function branchOf(cwd) {
@@ -107,27 +83,4 @@ export function withinRepository(cwd, file) {
   const whole = path.resolve(cwd, file);
   const real = path.join(resolved(path.dirname(whole)), path.basename(whole));
   return real.startsWith(root) ? real.slice(root.length) : file;
-}
-
-/** @param {string} root */
-function commonDirectory(root) {
-  const git = gitDirectory(root);
-  return git && resolved(path.resolve(git, read(path.join(git, "commondir"))));
-}
-
-/** @param {string} common */
-function inodeAlias(common) {
-  const status = fs.statSync(path.join(common, "description"), { bigint: true, throwIfNoEntry: false });
-  return status && `inode:${status.ino}:${status.mtimeNs}`;
-}
-
-/** @param {string} common */
-function remoteAlias(common) {
-  const remotes = [...read(path.join(common, "config")).matchAll(REMOTE)];
-  const remote = remotes.find((match) => match[1] === "origin") ?? remotes[0];
-  const url = (remote?.[2] ?? "").trim().replace(/^file:\/\//, "");
-  const bare = url.replace(/\/+$/, "").replace(/\.git$/, "");
-  if (url.startsWith("/")) return `remote:${bare}`;
-  const [, host, repository] = (!url.startsWith(".") && ADDRESS.exec(bare)) || [];
-  return host && `remote:${host.toLowerCase()}/${repository}`;
 }

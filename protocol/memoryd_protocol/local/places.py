@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from memoryd_protocol.local import repositories
+from memoryd_protocol.local import remotes, repositories
 
 
 class Place(NamedTuple):
@@ -17,11 +17,21 @@ class Place(NamedTuple):
     # Follows the repository through a rename, also when it has no remote.
     inode_alias: str | None = None
     path_alias: str | None = None
-    remote_alias: str | None = None
+    remote_aliases: tuple[str, ...] = ()
 
     @property
     def git_aliases(self) -> list[str]:
-        return [alias for alias in (self.inode_alias, self.path_alias, self.remote_alias) if alias]
+        return [alias for alias in (self.inode_alias, self.path_alias, *self.remote_aliases) if alias]
+
+    @property
+    def shared_names(self) -> list[str]:
+        """What it has in common with its clones."""
+        return list(self.remote_aliases) or repositories.own_remote(self.inode_alias)
+
+    @property
+    def upstream_aliases(self) -> list[str]:
+        """Of the repository that this one is a fork of."""
+        return remotes.aliases(self.path_alias.removeprefix("git:"), "upstream") if self.path_alias else []
 
     @property
     def folders(self) -> list[Path]:
@@ -48,5 +58,5 @@ def locate(cwd: str) -> Place:
         Path(root),
         repositories.inode_alias(common),
         repositories.path_alias(common),
-        repositories.remote_alias(common),
+        tuple(remotes.aliases(common)),
     )

@@ -5,9 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-_REMOTE = r'(?m)^\s*\[remote "([^"]*)"\][^\[]*?^\s*url\s*=\s*"?([^"\r\n]+)'
-_URL = r"(?i)(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]+(.+)"
-
 
 def upwards(cwd: str) -> list[str]:
     """The real directory, then each one above it."""
@@ -26,9 +23,9 @@ def find_all(folders: list[str]) -> Iterator[tuple[str, str]]:
     for root in folders:
         git = os.path.join(root, ".git")
         if os.path.isfile(git):
-            git = os.path.join(root, _read(git).removeprefix("gitdir:").strip())
+            git = os.path.join(root, read(git).removeprefix("gitdir:").strip())
         if os.path.exists(os.path.join(git, "HEAD")):
-            yield root, os.path.realpath(os.path.join(git, _read(git, "commondir")))
+            yield root, os.path.realpath(os.path.join(git, read(git, "commondir")))
 
 
 def branch(cwd: str) -> str | None:
@@ -37,8 +34,8 @@ def branch(cwd: str) -> str | None:
         return None
     git = os.path.join(found[0], ".git")
     if os.path.isfile(git):
-        git = os.path.join(found[0], _read(git).removeprefix("gitdir:").strip())
-    return _read(git, "HEAD").partition("ref: refs/heads/")[2][:500] or None
+        git = os.path.join(found[0], read(git).removeprefix("gitdir:").strip())
+    return read(git, "HEAD").partition("ref: refs/heads/")[2][:500] or None
 
 
 def path_alias(common: str) -> str:
@@ -54,28 +51,17 @@ def inode_alias(common: str) -> str | None:
     return f"inode:{status.st_ino}:{status.st_mtime_ns}"
 
 
-def remote_alias(common: str) -> str | None:
-    import re
-
-    remotes = dict(re.findall(_REMOTE, _read(common, "config")))
-    url = (remotes.get("origin") or next(iter(remotes.values()), "")).strip().removeprefix("file://")
-    if url.startswith("/"):
-        return f"remote:{url.rstrip('/').removesuffix('.git')}"
-    # The ssh and https forms of an address are one remote; credentials are left out.
-    match = None if url.startswith(".") else re.fullmatch(_URL, url)
-    return f"remote:{match[1].lower()}/{match[2].rstrip('/').removesuffix('.git')}" if match else None
+def made_at(common: str) -> int:
+    """In nanoseconds; 0 if it is not known."""
+    return int((inode_alias(common) or "0").rpartition(":")[2])
 
 
-def has_any_alias(common: str, aliases: set[str]) -> bool:
-    if path_alias(common) in aliases or inode_alias(common) in aliases:
-        return True
-    # Parsing is slow to load, and only a file that holds a remote's last word can give that remote.
-    config = _read(common, "config")
-    last_words = (alias.rpartition("/")[2] for alias in aliases if alias.startswith("remote:"))
-    return any(word in config for word in last_words) and remote_alias(common) in aliases
+def own_remote(inode: str | None) -> list[str]:
+    """How its local clones know a repository that has no remote."""
+    return [f"remote:{inode}"] if inode else []
 
 
-def _read(*path: str) -> str:
+def read(*path: str) -> str:
     try:
         with open(os.path.join(*path), encoding="utf-8", errors="replace") as file:
             return file.read().strip()

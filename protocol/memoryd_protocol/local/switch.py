@@ -56,7 +56,21 @@ def is_off(home: StrPath, cwd: str | None) -> bool:
     folders = repositories.upwards(cwd)
     if not off.isdisjoint(map(folder_alias, folders)):
         return True
-    return any(repositories.has_any_alias(common, off) for _, common in repositories.find_all(folders))
+    return any(_has_any_alias(common, off) for _, common in repositories.find_all(folders))
+
+
+def _has_any_alias(common: str, aliases: set[str]) -> bool:
+    inode = repositories.inode_alias(common)
+    if not aliases.isdisjoint([repositories.path_alias(common), inode, *repositories.own_remote(inode)]):
+        return True
+    # Parsing is slow to load, and only a file that holds a remote's last word, or a folder, can give that remote.
+    config = repositories.read(common, "config")
+    last_words = [alias.rpartition("/")[2] for alias in aliases if alias.startswith("remote:")]
+    if not any(word in config for word in (*last_words, "url = /", "url = .", 'url = "', "file://")):
+        return False
+    from memoryd_protocol.local import remotes
+
+    return any(each in aliases or each.removeprefix("remote:") in aliases for each in remotes.aliases(common))
 
 
 def pause_end(home: StrPath, at: float | None = None) -> int | None:

@@ -103,3 +103,17 @@ def test_conversations_are_listed_and_another_project_is_reached_by_name(memoryd
     memoryd("remember", "The API is frozen", "--tag", "release", "--project", "api")
     assert "release" in memoryd("tags", "--project", "api")
     assert client.call("recall", query="frozen", cwd=memoryd.cwd)["hits"] == []
+
+
+def test_a_fork_is_offered_the_link_to_its_upstream(memoryd, write, folder, git):
+    for each, owner in ((memoryd.cwd, "team"), (fork := folder("fork"), "me")):
+        git(each, "init", "-q")
+        git(each, "remote", "add", "origin", f"git@example.invalid:{owner}/shop.git")
+    write("Builds use ninja")
+    assert "link" not in memoryd("project", cwd=fork)
+    git(fork, "remote", "add", "upstream", "https://example.invalid/team/shop")
+    for command in ("project", "doctor"):
+        assert "`memoryd project link shop`" in memoryd(command, cwd=fork)
+    memoryd("project", "link", "shop", "--yes", cwd=fork)
+    assert "link" not in memoryd("project", cwd=fork)
+    assert "ninja" in memoryd("list", cwd=fork)

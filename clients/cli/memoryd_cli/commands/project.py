@@ -7,6 +7,7 @@ from typer import Argument
 from memoryd_cli.commands.shared import options, setting_values
 from memoryd_cli.commands.shared.framework import group
 from memoryd_cli.connection import call, current_directory
+from memoryd_cli.doctor import forks
 from memoryd_cli.terminal import asking, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.local import places
@@ -41,6 +42,8 @@ def show(as_json: options.Json = False) -> None:
         output.say(f"Nothing is stored yet for {places.locate(directory).root}.")
     if off and not (project and project.off):
         output.say("Memory is off here, because a folder above is switched off. See `memoryd project list`.")
+    if advice := forks.advice(call(methods.PROJECT_LIST), directory):
+        output.say(" ".join(advice))
 
 
 @app.command("list")
@@ -182,5 +185,9 @@ def _state(project: Project) -> str:
 
 def _places(project: Project) -> list[str]:
     """The aliases that mean something to a person: folders and remotes."""
-    readable = (alias.partition(":")[2] for alias in project.aliases if not alias.startswith("inode:"))
+    readable = (
+        alias.partition(":")[2]
+        for alias in project.aliases
+        if not alias.removeprefix("remote:").startswith("inode:")
+    )
     return list(dict.fromkeys(place.removesuffix("/.git") for place in readable))

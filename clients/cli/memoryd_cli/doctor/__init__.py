@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from memoryd_cli.doctor import connections, daemon, files, lending, models, secrets
+from memoryd_cli.doctor import connections, daemon, files, forks, lending, models, secrets
 from memoryd_cli.doctor.finding import Finding, Verdict, fault
 from memoryd_cli.doctor.patient import Patient
 from memoryd_cli.errors import CommandError
@@ -21,6 +21,7 @@ _CHECKS: dict[str, Check] = {
     "database": files.database,
     "secrets": secrets.stored,
     "spool": files.backlog,
+    "project": forks.unlinked,
     "model": models.route,
     "lending": lending.programs,
     "service": connections.unit_file,

@@ -21,6 +21,7 @@ ANSWER_SECONDS = 3
 class Patient:
     def __init__(self, home: Home) -> None:
         self.home = home
+        self.directory = _directory()
         self.settings, self.settings_problem = saved_settings.in_force(home)
         self.pid: int | None = None
         self.status: Status | None = None
@@ -32,7 +33,7 @@ class Patient:
             self.pid = process.daemon_pid(home)
         try:
             with Client(home.root, timeout=ANSWER_SECONDS) as client:
-                self.status = client.request(methods.STATUS, Params(cwd=_directory()))
+                self.status = client.request(methods.STATUS, Params(cwd=self.directory))
                 self.models = client.request(methods.MODEL_LIST, Params()).models
         except MemorydError as error:
             self.error = error

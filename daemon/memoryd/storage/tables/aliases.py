@@ -6,8 +6,10 @@ and a checkout that joined by its remote alone belongs only while it shares that
 
 from __future__ import annotations
 
+import os
+
 from memoryd.storage.db.transaction import Transaction
-from memoryd_protocol.local import repositories
+from memoryd_protocol.local import remotes, repositories
 from memoryd_protocol.local.places import Place, locate
 from memoryd_protocol.local.switch import folder_alias
 
@@ -36,7 +38,7 @@ def is_known_at(tx: Transaction, project: str, place: Place) -> bool:
 
 def predecessor(tx: Transaction, place: Place) -> str | None:
     """The project that a checkout has left, or whose place was taken by a repository with no remote."""
-    return owner(tx, place.inode_alias) or (None if place.remote_alias else owner(tx, place.path_alias))
+    return owner(tx, place.inode_alias) or (None if place.remote_aliases else owner(tx, place.path_alias))
 
 
 def claim(tx: Transaction, place: Place | None, project: str) -> None:
@@ -55,9 +57,9 @@ def learn(tx: Transaction, place: Place | None, project: str) -> None:
         is_new = not _by_folder(tx, place) and _by_checkout(tx, place) != project
         if is_new or place.path_alias not in known:
             _drop(tx, [_clone_alias(place.path_alias)])
-            joins = is_new and place.remote_alias in _founders_remotes(tx, project, but=place.path_alias)
+            joins = is_new and _founders_remotes(tx, project, but=place.path_alias) & {*place.shared_names}
             point(tx, [place.path_alias, *([_clone_alias(place.path_alias)] if joins else [])], project)
-        if place.remote_alias not in known and not is_new and place.path_alias in known:
+        if not {*place.shared_names} <= {*known} and not is_new and place.path_alias in known:
             held = _founders_remotes(tx, project)
             _drop(
                 tx, [alias for alias in known if held and alias.startswith("remote:") and alias not in held]
@@ -90,11 +92,9 @@ def _by_folder(tx: Transaction, place: Place) -> str | None:
 
 def _by_checkout(tx: Transaction, place: Place) -> str | None:
     project = owner(tx, place.inode_alias) or _by_path(tx, place)
-    if project and place.path_alias and owner(tx, _clone_alias(place.path_alias)) == project:
-        held = _founders_remotes(tx, project)
-        if held and place.remote_alias not in held:
-            return None
-    return project
+    is_clone = place.path_alias and owner(tx, _clone_alias(place.path_alias)) == project
+    has_left = project and is_clone and _has_parted(tx, place, project) and not _source_is_gone(place)
+    return None if has_left else project
 
 
 def _by_path(tx: Transaction, place: Place) -> str | None:
@@ -102,8 +102,8 @@ def _by_path(tx: Transaction, place: Place) -> str | None:
     if not (project := owner(tx, place.path_alias)):
         return None
     known = of(tx, project)
-    remotes = [alias for alias in known if alias.startswith("remote:")]
-    if remotes and place.remote_alias and place.remote_alias not in remotes:
+    its_remotes = {alias for alias in known if alias.startswith("remote:") and "remote:inode:" not in alias}
+    if its_remotes and place.remote_aliases and its_remotes.isdisjoint(place.remote_aliases):
         return None
     # A copy that kept its files' times, as on a new disk, is the same repository with other inodes.
     made_at = {alias.rpartition(":")[2] for alias in known if alias.startswith("inode:")}
@@ -112,17 +112,33 @@ def _by_path(tx: Transaction, place: Place) -> str | None:
 
 
 def _by_remote(tx: Transaction, place: Place) -> str | None:
-    project = owner(tx, place.remote_alias)
-    held = project and _founders_remotes(tx, project)
-    return None if held and place.remote_alias not in held else project
+    # A source with no remote is known by its inode.
+    names = (each for name in place.shared_names for each in (name, name.replace("remote:inode:", "inode:")))
+    projects = filter(None, (owner(tx, name) for name in names))
+    return next((project for project in projects if not _has_parted(tx, place, project)), None)
 
 
-def _founders_remotes(tx: Transaction, project: str, but: str | None = None) -> set[str | None]:
-    """The remotes, or None for none, that the checkouts which did not join by theirs have now."""
+def _has_parted(tx: Transaction, place: Place, project: str) -> bool:
+    held = _founders_remotes(tx, project)
+    return bool(held) and held.isdisjoint(place.shared_names)
+
+
+def _source_is_gone(place: Place) -> bool:
+    """A local clone does not become another repository when the folder that it came from is renamed."""
+    folders = [alias.removeprefix("remote:") for alias in place.remote_aliases]
+    return any(
+        each.startswith("/") and not any(map(os.path.exists, (each, each + ".git"))) for each in folders
+    )
+
+
+def _founders_remotes(tx: Transaction, project: str, but: str | None = None) -> set[str]:
+    """The remotes that the checkouts which did not join by theirs have now."""
     known = of(tx, project)
     paths = (each for each in known if each.startswith("git:") and each != but)
     commons = (path.removeprefix("git:") for path in paths if _clone_alias(path) not in known)
-    return {repositories.remote_alias(each) for each in commons if repositories.inode_alias(each) in known}
+    return {
+        name for each in commons if repositories.inode_alias(each) in known for name in remotes.names(each)
+    }
 
 
 def _clone_alias(path_alias: str) -> str:
