@@ -14,6 +14,8 @@ from memoryd_protocol.local.home import create_folders, open_privately, write_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
     from memoryd_protocol.local.home import StrPath
 
 _TRAILS = "trails"
@@ -38,7 +40,7 @@ def follow(home: StrPath, session: str, cwd: str | None, *, paused: bool = False
         with suppress(OSError):
             create_folders(home, _TRAILS)
             with open(_path(home, _TRAILS, session), "ab", opener=open_privately) as file:
-                file.write("".join(f"{now()} {each}\0" for each in new).encode(errors="replace"))
+                file.write(_encoded(dict.fromkeys(new, now())))
     return [each for each in (*known, *new) if each]
 
 
@@ -68,6 +70,27 @@ def published(home: StrPath, session: str, turn_id: str) -> tuple[int, int] | No
     return None
 
 
+def rewrite_trails(
+    home: StrPath, sessions: Sequence[str] | None, left_of: Callable[[str], str | None]
+) -> int:
+    """Replaces or drops each directory, in every trail if no session is named. Returns how many changed."""
+    folder, changed = os.path.join(home, _TRAILS), 0
+    if sessions is not None:
+        paths = [_path(home, _TRAILS, each) for each in sessions]
+    else:
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        paths = [os.path.join(folder, name) for name in names if name.isalnum()]
+    for path in paths:
+        before, after = _read(path), dict[str, int]()
+        for directory, since in before.items():
+            if (left := left_of(directory) if directory else _PAUSED) is not None:
+                after.setdefault(left, since)
+        if after != before:
+            changed += 1
+            write_atomically(path, _encoded(after)) if after else os.unlink(path)
+    return changed
+
+
 def drop_old_trails(home: StrPath) -> None:
     with suppress(OSError), os.scandir(os.path.join(home, _TRAILS)) as files:
         for file in files:
@@ -86,8 +109,16 @@ def make_private(home: StrPath, session: str) -> None:
 
 
 def _trail(home: StrPath, session: str) -> dict[str, int]:
+    return _read(_path(home, _TRAILS, session))
+
+
+def _encoded(trail: dict[str, int]) -> bytes:
+    return "".join(f"{since} {directory}\0" for directory, since in trail.items()).encode(errors="replace")
+
+
+def _read(path: str) -> dict[str, int]:
     try:
-        with open(_path(home, _TRAILS, session), "rb") as file:
+        with open(path, "rb") as file:
             entries = [each.partition(" ") for each in file.read().decode(errors="replace").split("\0")[:-1]]
     except (FileNotFoundError, NotADirectoryError):
         return {}

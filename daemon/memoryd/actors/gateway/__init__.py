@@ -38,6 +38,7 @@ from memoryd_protocol.status import Status
 # One notice of a use in so many seconds is enough.
 _USE_SECONDS = 2.0
 _HEALTH_SECONDS = 2.0
+_TRAILS_SECONDS = 86_400.0
 _WHOLE_MESSAGE_CHARS = 4_000
 # A refused request that is larger is not parsed for its id.
 _SMALL_REQUEST_BYTES = 64 * 1024
@@ -69,7 +70,7 @@ class Gateway(Actor):
     @contextlib.asynccontextmanager
     async def running(self, nursery: trio.Nursery) -> AsyncIterator[None]:
         stop, listeners = trio.Event(), Listeners()
-        nursery.start_soon(trio.to_thread.run_sync, conversations.drop_old_trails, self.home)
+        nursery.start_soon(self._keep_dropping_trails)
         with (
             listeners.at(self.home.notices_socket, Socket.publisher()) as self._notices,
             listeners.at(self.home.events_socket, Socket.subscriber()) as events,
@@ -232,6 +233,11 @@ class Gateway(Actor):
 
     async def _call_tool(self, params: CallTool) -> ToolResult:
         return await tools.call(self.port, self.config, params)
+
+    async def _keep_dropping_trails(self) -> None:
+        while True:
+            await trio.to_thread.run_sync(conversations.drop_old_trails, self.home)
+            await trio.sleep(_TRAILS_SECONDS)
 
     async def _feed_watchdog(self) -> None:
         while seconds := systemd.watchdog_seconds():

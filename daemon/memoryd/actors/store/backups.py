@@ -17,6 +17,7 @@ from memoryd.rules.secrets.masking import masked
 from memoryd.storage import operations
 from memoryd.storage.backups import home_files, making, replacing
 from memoryd.storage.db import backup_folder, requests
+from memoryd.storage.forgetting import trails
 from memoryd.storage.tables import index
 from memoryd_protocol import methods, notices
 from memoryd_protocol.backups import Backup, Backups, CreateBackup, Replaced, RestoreBackup
@@ -106,6 +107,8 @@ class BackupDesk:
                 for topic in (notices.MEMORY_CHANGED, notices.DRAFT_CHANGED):
                     actor.port.publish(topic, {"ids": []})
                 await trio.to_thread.run_sync(home_files.put_back, home, successor.files)
+                if not source:
+                    await self._threads.write(lambda tx: trails.erase(tx, None))
         await actor.port.call(control.REFRESH_CONFIG, Params())
         return Replaced(
             backup=backup, counts=await self._threads.read(lambda tx: operations.count(tx, params))

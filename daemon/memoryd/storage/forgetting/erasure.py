@@ -15,7 +15,7 @@ from memoryd.rules.memory import writing
 from memoryd.rules.search.traces import Scent
 from memoryd.storage.db.database import Connection
 from memoryd.storage.db.transaction import Transaction, new_id
-from memoryd.storage.forgetting import messages, traces
+from memoryd.storage.forgetting import messages, traces, trails
 from memoryd.storage.memory import deletion, group_changes, retention
 from memoryd.storage.summaries import withdrawing
 from memoryd.storage.tables import callers, erased_ids, index, knowledge, memories, reindexing, verdicts
@@ -90,7 +90,8 @@ def erase_session(tx: Transaction, params: EraseSession) -> Erased:
     erased = _erase_sessions(
         tx, [params.id], own, "session = ?", params.id, lambda event: event.get("session") == params.id
     )
-    if not erased.counts and all(trace.kind == "backup" for trace in erased.traces):
+    had_trail = trails.erase(tx, [params.id])
+    if not (erased.counts or had_trail) and all(trace.kind == "backup" for trace in erased.traces):
         raise MemorydError("not_found", f"nothing is stored of a session {params.id!r}", "id")
     return erased
 
@@ -117,6 +118,8 @@ def erase_project(tx: Transaction, params: EraseProject) -> Erased:
 
     own = _memories(tx, "project = ?", "project = ?", project)
     erased = _erase_sessions(tx, sessions, own, "project = ?", project, is_from_there)
+    trails.erase(tx, whole)
+    trails.erase_project(tx, project)
     _destroy_project(tx, project)
     return erased
 

@@ -153,6 +153,11 @@ def in_project(tx: Transaction, project: str, session: str | None = None, cwd: s
     return Caller(project, session, bool(isolated), off, file_at(tx, cwd or folder, project).settings)
 
 
+def in_directory(tx: Transaction, cwd: str) -> Caller:
+    """By the place alone, whatever pause or conversation there is."""
+    return _at(tx, cwd, None).caller
+
+
 def off_among(tx: Transaction, query: str) -> list[str]:
     """Of the projects that `query` selects, those that are switched off."""
     projects = tx.column(query) if switched_off(tx.home) else []
