@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -115,6 +116,20 @@ def test_it_is_shown_and_capped(lent, client, memoryd, scratch):
     assert client.call("model.list")["models"] == []
 
 
+def test_codex_is_not_asked_unless_a_reply_past_its_limit_would_fit(client, script, scratch):
+    reply = {"type": "item.completed", "item": {"type": "agent_message", "text": "OK"}}
+    end = {"type": "turn.completed", "usage": {"input_tokens": 100, "output_tokens": 12_000}}
+    script("codex", says(reply, end))
+    program = {"agent": "codex", "path": str(scratch / "bin/codex"), "model": "mini"}
+    environment = {"CODEX_HOME": str(scratch / "codex")}
+    (scratch / "home/lent-codex.json").write_text(json.dumps(program | {"environment": environment}))
+    client.set_settings({"model.daily_tokens": 20_000})
+
+    assert problem(client) is None
+    assert "the daily cap is reached" in problem(client)
+    assert client.call("usage.get")["today"] == 12_100
+
+
 def test_a_quota_error_pauses_and_loses_no_work(lent, client, memoryd):
     client.set_settings(only("extract") | {"summary.mode": "rules"})
     lent(says(INIT, {"type": "result", "is_error": True, "api_error_status": 429, "result": "Resets at 5pm"}))
@@ -157,13 +172,21 @@ def test_the_whole_group_ends_at_the_deadline(lent, client, memoryd, scratch):
     eventually(lambda: not working_in(scratch / "home"))
 
 
-def test_the_whole_group_ends_with_the_daemon(lent, daemon, client, memoryd, scratch):
-    lent("sleep 600 & sleep 600")
+@pytest.mark.parametrize(
+    ("signum", "child"),
+    [
+        (signal.SIGTERM, "sleep 60"),
+        (signal.SIGKILL, "sleep 60"),
+        pytest.param(signal.SIGKILL, "(trap '' TERM; sleep 60)", marks=pytest.mark.slow),
+    ],
+)
+def test_the_whole_group_ends_with_the_daemon(lent, daemon, client, memoryd, scratch, signum, child):
+    lent(f"sleep 0.1; {child} & sleep 60 & sleep 60")
 
     record(client, "s", 1, "We decided to build with ninja.", cwd=memoryd.cwd, agent=AGENT)
     client.call("summary.session", session="s", wait=0)
-    eventually(lambda: len(working_in(scratch / "home")) > 1)
-    daemon.stop()
+    eventually(lambda: len(working_in(scratch / "home")) > 2)
+    daemon.stop(signum)
     eventually(lambda: not working_in(scratch / "home"))
 
 

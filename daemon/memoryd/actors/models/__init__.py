@@ -22,7 +22,7 @@ from memoryd.rules.models import cost, peak_hours
 from memoryd.rules.models.failures import Reply
 from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.text import times
-from memoryd_protocol import methods, models, routing
+from memoryd_protocol import lending, methods, models, routing
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.routing import BY_HAND, Chosen, Offer, Target
@@ -131,6 +131,8 @@ class Models(Actor):
 
     async def _reserve(self, ask: Ask, target: Target) -> Reservation:
         limit = ask.max_tokens if target.agent else self._endpoint.output_limit(target.route.model, ask)
+        if target.agent == lending.CODEX:
+            limit = max(limit, cost.output_tokens_within(ask.timeout_seconds))
         wanted = Reserve(
             run=ask.run,
             job=ask.job,

@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +30,8 @@ from memoryd_protocol.routing import Offer
 _MOST_OUTPUT_BYTES = 4 * 1024 * 1024
 # Between SIGTERM and SIGKILL, so that it can finish saving a renewed login.
 _GRACE_SECONDS = 2.0
+# Its input ends only if the daemon dies. Linux's parent-death signal would reach one process, and not its group.
+_WATCHER = f'read _; kill -s TERM -- "-$0" && sleep {_GRACE_SECONDS:g} && kill -s KILL -- "-$0"'
 
 
 @dataclass
@@ -128,12 +130,8 @@ async def _run(run: Run, scratch: Path) -> Reply | None:
             start_new_session=True,
         )
         assert process.stdout
-        try:
+        async with _ending(process):
             reply = await _listen(process.stdout, run)
-        finally:
-            with trio.CancelScope(shield=True):
-                await _end_group(process)
-                await process.stdout.aclose()
         stderr.seek(0)
         return reply or run.ended(stderr.read(_MOST_OUTPUT_BYTES).decode(errors="replace"))
 
@@ -149,6 +147,30 @@ async def _listen(stdout: trio.abc.ReceiveStream, run: Run) -> Reply | None:
             if reply := run.hear(events):
                 return reply
     return None
+
+
+@contextlib.asynccontextmanager
+async def _ending(process: trio.Process) -> AsyncIterator[None]:
+    """Ends its group afterwards, even if the daemon is killed meanwhile."""
+    watcher = None
+    try:
+        watcher = await trio.lowlevel.open_process(
+            ["/bin/sh", "-c", _WATCHER, str(process.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={"PATH": os.defpath},
+            start_new_session=True,
+        )
+        yield
+    finally:
+        with trio.CancelScope(shield=True):
+            await _end_group(process)
+            if watcher:
+                watcher.kill()
+                await watcher.wait()
+            for pipe in filter(None, (process.stdout, watcher and watcher.stdin)):
+                await pipe.aclose()
 
 
 async def _end_group(process: trio.Process) -> None:
