@@ -13,7 +13,7 @@ class TimeServer:
     `requests` lists the paths asked for. Answers are held back while `answering` is clear.
     """
 
-    def __init__(self, date=lambda: datetime.now(UTC)):
+    def __init__(self, date=lambda: datetime.now(UTC), tls=None):
         self.date = date
         self.requests = []
         self.answering = threading.Event()
@@ -34,7 +34,10 @@ class TimeServer:
                     self.end_headers()
 
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._http.server_port}/"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.address = self._http.server_address
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}/"
         threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
 
     def __enter__(self):

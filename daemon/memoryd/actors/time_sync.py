@@ -6,7 +6,6 @@ import contextlib
 import math
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 import trio
 from msgspec.structs import replace
@@ -14,14 +13,13 @@ from msgspec.structs import replace
 from memoryd.bus.actor import Actor, Surroundings, Wakeup, log, logged
 from memoryd.bus.port import Port
 from memoryd.messages import control
+from memoryd.network import new_client
 from memoryd.rules import clock_watch
 from memoryd_protocol import methods
 from memoryd_protocol.clock import Clock
 from memoryd_protocol.common import Params
 
-if TYPE_CHECKING:
-    import httpx
-
+_UNCACHED = {"Cache-Control": "no-cache"}
 _LOOK_SECONDS = 60.0
 _FIRST_ATTEMPT_SECONDS = 1.0
 
@@ -136,7 +134,7 @@ class TimeSync(Actor):
     async def _ask(self) -> datetime | None:
         for number, url in enumerate(self._urls):
             try:
-                client = await trio.to_thread.run_sync(_new_client, url, abandon_on_cancel=True)
+                client = await trio.to_thread.run_sync(new_client, url, _UNCACHED, abandon_on_cancel=True)
                 with trio.fail_after(self.config.settings.time.timeout_seconds):
                     async with client:
                         response = await client.head(url)
@@ -145,17 +143,6 @@ class TimeSync(Actor):
             except Exception as error:
                 log.info("no time from a URL", number=number, error=type(error).__name__)
         return None
-
-
-def _new_client(url: str) -> httpx.AsyncClient:
-    """Run in a thread, because the import and the certificates would stall every actor."""
-    import httpx
-
-    # Plain HTTP is loopback, which needs neither a proxy nor certificates.
-    remote = url.startswith("https:")
-    return httpx.AsyncClient(
-        timeout=None, trust_env=remote, verify=remote, headers={"Cache-Control": "no-cache"}
-    )
 
 
 def _parse_date(header: str) -> datetime:

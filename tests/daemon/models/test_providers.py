@@ -12,8 +12,10 @@ import trustme
 
 from memoryd.rules.models import completions, failures
 from memoryd.rules.secrets.quoting import quotable
+from support.daemon import eventually
 from support.endpoint import Response, ScriptedEndpoint, completion, status
 from support.talk import exchange, found, refusal
+from support.time_server import TimeServer
 
 KEY = "plain-words-as-a-key"
 ASKED = "Why is the login page slow?"
@@ -173,7 +175,9 @@ class Socks(socketserver.BaseRequestHandler):
 @pytest.mark.parametrize(
     ("scheme", "no_proxy"), [("socks5", ""), ("socks", "::1/128"), ("socks5", "127.0.0.1")]
 )
-def test_an_https_endpoint_is_reached_through_a_socks_proxy(stopped_daemon, scratch, scheme, no_proxy):
+def test_an_https_endpoint_and_the_time_are_reached_through_a_socks_proxy(
+    stopped_daemon, scratch, scheme, no_proxy
+):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     authority.cert_pem.write_to_path(scratch / "ca.pem")
@@ -191,6 +195,11 @@ def test_an_https_endpoint_is_reached_through_a_socks_proxy(stopped_daemon, scra
             client.set_settings(endpoint.settings())
             assert summarise(client)["state"] == "done"
             assert len(proxy.asked) == (no_proxy != "127.0.0.1")
+            with TimeServer(tls=tls) as clock:
+                proxy.target = clock.address
+                client.set_settings({"time.urls": [clock.url], "prompt.date": True})
+                eventually(lambda: client.call("clock.get")["source"] == "network")
+            assert len(proxy.asked) == 2 * (no_proxy != "127.0.0.1")
         finally:
             proxy.shutdown()
             endpoint.close()

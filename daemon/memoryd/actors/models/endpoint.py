@@ -8,10 +8,10 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 import trio
 
+from memoryd import network
 from memoryd.actors.models.key import UnusableKeyError, read_key
 from memoryd.messages.models import Ask
 from memoryd.rules.models import completions, failures
@@ -48,7 +48,9 @@ class Endpoint:
         with trio.move_on_after(ask.timeout_seconds):
             try:
                 key = await _in_thread(read_key, self.settings)
-                async with await _in_thread(_new_client, self.settings.base_url, key) as client:
+                # Uncompressed, so that the limit on its size holds.
+                headers = {"Accept-Encoding": "identity", **key_header(self.settings.base_url, key)}
+                async with await _in_thread(network.new_client, self.settings.base_url, headers) as client:
                     return await self._negotiate(client, model, ask, key)
             except UnusableKeyError as error:
                 return Reply("pause", reason=str(error), used=failures.NOTHING)
@@ -94,28 +96,6 @@ class Endpoint:
         if done.finish == "length" and learnt.thinks and not dialect.thinks:
             return Reply("again", reason="reasoning used up the token limit", used=done.used)
         return failures.completed(done.text, done.finish, done.used)
-
-
-def _new_client(base_url: str, key: str) -> httpx.AsyncClient:
-    import httpx
-
-    # Uncompressed, so that the limit on its size holds.
-    headers = {"Accept-Encoding": "identity", **key_header(base_url, key)}
-    # Plain HTTP is a server nearby, and a proxy would see the key.
-    remote = base_url.startswith("https:")
-    transport = httpx.AsyncHTTPTransport(verify=remote, proxy=_proxy(base_url) if remote else None)
-    return httpx.AsyncClient(timeout=None, trust_env=False, transport=transport, headers=headers)
-
-
-def _proxy(url: str) -> str | None:
-    """Left to itself, httpx fails on any proxy variable that it cannot read, even one that does not apply."""
-    from urllib.request import getproxies, proxy_bypass
-
-    proxies = getproxies()
-    if not (proxy := proxies.get("https") or proxies.get("all")) or proxy_bypass(urlsplit(url).netloc):
-        return None
-    # GNOME writes `socks://`.
-    return proxy.replace("socks://", "socks5://", 1) if "://" in proxy else f"http://{proxy}"
 
 
 async def _read(response: httpx.Response) -> bytes:
