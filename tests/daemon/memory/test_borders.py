@@ -15,7 +15,7 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local import switch
 from memoryd_protocol.methods import METHODS
 from support.soak import sized
-from support.talk import exchange, found, record, refusal
+from support.talk import drafts, exchange, found, record, refusal
 
 TEMPLATE = "git@example.invalid:team/template"
 
@@ -203,8 +203,8 @@ class World:
                 nested = repository(each / "src/lib", chance.choice([None, tops[0][2]]))
                 self.sides |= dict.fromkeys([str(each), str(each / "src"), nested], side)
 
-    def step(self):
-        """An agent's random call, by any of the store's methods. Returns its side and the reply."""
+    def move(self):
+        """A conversation enters a folder. Returns both, the rules that it is under, and a text of its side."""
         chance = self.chance
         cwd, session = chance.choice(list(self.sides)), f"s{chance.randrange(40)}"
         been = self.sessions.setdefault(session, set())
@@ -214,7 +214,12 @@ class World:
         strict = been - {"open"}
         side = "off" if "off" in strict or len(strict) > 1 else next(iter(strict), "open")
         self.said += 1
-        text = f"mark{side}mark note {self.said}"
+        return cwd, session, strict, f"mark{side}mark note {self.said}"
+
+    def step(self):
+        """An agent's random call, by any of the store's methods. Returns its side and the reply."""
+        chance = self.chance
+        cwd, session, strict, text = self.move()
         id = chance.choice(self.ids or ["none"])
         values = {
             **dict.fromkeys(("id", "keep", "replaces"), id),
@@ -261,15 +266,47 @@ def test_no_text_crosses_a_border(store, scratch, seed):
     world, heard = World(store, scratch / "work", random.Random(seed)), set()
     for _ in range(250):
         strict, name, reply = world.step()
-        told = {side for side in ("open", "off", "isoa", "isob") if f"mark{side}mark" in reply}
-        assert told <= (strict - {"off"} or {"open"}), (name, strict, reply)
-        heard |= told
+        heard |= sides_told(name, strict, reply)
     assert len(heard) >= 2
     dump = str([store.db.execute(f"SELECT * FROM {table}").fetchall() for table in TABLES])
     assert "markoffmark" not in dump
     outside = "project IS NULL OR project NOT IN (SELECT id FROM projects WHERE isolated)"
     for table in ("memories", "messages"):
         assert "markiso" not in str(store.db.execute(f"SELECT * FROM {table} WHERE {outside}").fetchall())
+
+
+@pytest.mark.slow
+def test_no_text_crosses_a_border_in_a_prompt_or_by_a_tool(client, daemon, scratch):
+    """What the store alone does not show: the other actors' drafts, summaries, held sections and tools."""
+    chance, heard = random.Random(0), set()
+    world = World(client, scratch / "work", chance)
+    for seq in range(sized(60, 1_500)):
+        cwd, session, strict, text = world.move()
+        caller = {"cwd": cwd, "session": session, "agent": "a"}
+        said = chance.choice(["Remember: I always want {} in all my projects.", "We decided on {}."])
+        record(client, seq=seq, user=said.format(text), **caller)
+        arguments = {"text": text, "scope": chance.choice(["global", "project"])}
+        client.call("tools.call", name="memory_write", arguments=arguments, **caller)
+        if seq % 10 == 9:
+            drafts(client)
+            with contextlib.suppress(MemorydError):
+                client.call("summary.session", session=session)
+        searched = {"query": "note", "scope": "all"}
+        replies = {
+            "sections": client.call("prompt.sections", **caller),
+            "context": client.call("prompt.context", text="Which note did we decide on?", **caller),
+            "recall": client.call("tools.call", name="memory_recall", arguments=searched, **caller),
+        }
+        for name, reply in replies.items():
+            heard |= {(name, side) for side in sides_told(name, strict, json.dumps(reply))}
+    assert {name for name, side in heard if side.startswith("iso")} == {"sections", "context", "recall"}
+    assert not daemon.files_holding("markoffmark")
+
+
+def sides_told(name, strict, reply):
+    told = {side for side in ("open", "off", "isoa", "isob") if f"mark{side}mark" in reply}
+    assert told <= (strict - {"off"} or {"open"}), (name, strict, reply)
+    return told
 
 
 TABLES = ("memories", "messages", "revisions", "groups", "snapshots", "drafts")
