@@ -123,6 +123,7 @@ const FILLERS = {
   merge: "合并",
   lessons: "教训",
   cues: "线索",
+  files: "文件",
   drop: "去重",
   correct: "纠正",
 };

@@ -20,7 +20,7 @@ from memoryd_protocol.common import (
     check_not_blank,
 )
 from memoryd_protocol.events import Role
-from memoryd_protocol.memories import Cues, Epistemic, Importance, Kind, PinChoice, Scope, Title
+from memoryd_protocol.memories import Cues, Epistemic, Files, Importance, Kind, PinChoice, Scope, Title
 
 # `awaiting` is a lesson draft that a model has yet to judge.
 DraftState = Literal["pending", "awaiting", "promoted", "discarded", "expired"]
@@ -88,6 +88,7 @@ class PromoteDraft(Change, frozen=True):
     pin: PinChoice | None = None
     epistemic: Epistemic | None = None
     replaces: Id | None = None
+    files: Files | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -37,6 +37,8 @@ Writer = Literal["person", "agent", "summary", "refine", "import"]
 ArchiveReason = Literal["forgotten", "superseded", "rolled_up", "cold", "one_off"]
 Title = Annotated[str, Meta(max_length=200)]
 Cues = Annotated[Sequence[Annotated[str, Meta(max_length=200)]], Meta(max_length=64)]
+# Files or folders. They are stored relative to the root of the repository.
+Files = Annotated[Sequence[Annotated[str, Meta(max_length=1_000)]], Meta(max_length=32)]
 Importance = Annotated[int, Meta(ge=1, le=5)]
 Priority = Annotated[int, Meta(ge=0, le=100)]
 
@@ -58,6 +60,8 @@ class Memory(Result, frozen=True, kw_only=True):
     title: str = ""
     tags: list[str] = field(default_factory=list)
     cues: list[str] = field(default_factory=list)
+    # It is told when one of these is opened or edited.
+    files: list[str] = field(default_factory=list)
     kind: Kind = "note"
     level: Level | None = None
     bucket: str | None = None
@@ -117,6 +121,7 @@ class WriteMemory(Change, frozen=True):
     hidden: bool | None = None
     replaces: Id | None = None
     at: Time | None = None
+    files: Files | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -179,6 +184,7 @@ class MemoryEdits(Change, frozen=True, kw_only=True):
     add_tags: Tags | UnsetType = UNSET
     remove_tags: Tags | UnsetType = UNSET
     cues: Cues | UnsetType = UNSET
+    files: Files | UnsetType = UNSET
     kind: Kind | UnsetType = UNSET
     level: Level | UnsetType = UNSET
     bucket: Name | UnsetType | None = UNSET

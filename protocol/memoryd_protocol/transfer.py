@@ -30,6 +30,7 @@ from memoryd_protocol.events import Int64, Message, Role, Route, Step, Topic
 from memoryd_protocol.memories import (
     ArchiveReason,
     Epistemic,
+    Files,
     Importance,
     Kind,
     Level,
@@ -131,6 +132,7 @@ class MemoryRecord(_Placed, frozen=True, tag="memory"):
     title: _Title = ""
     tags: _Tags = ()
     cues: _Cues = ()
+    files: Files = ()
     # Unstated: guessed, as for a write.
     kind: Kind | None = None
     level: Level | None = None

@@ -50,6 +50,7 @@ These are fixed. What goes into a prompt is bounded by [settings](settings.md), 
 | A memory's text; its title | {most(write, "text")}; {most(write, "title")} characters | `invalid_params`, naming the field, as are the rest |
 | Tags | {most(write, "tags")} of {most(write, "tags", True)} characters | |
 | Cues | {most(write, "cues")} of {most(write, "cues", True)} characters | |
+| Files of a memory | {most(write, "files")} of {most(write, "files", True)} characters | |
 | A key, group or agent; a session; a path | {most(write, "agent")}; {most(write, "session")}; {most(write, "cwd")} characters | |
 | `soul.md`, `user.md` | {MAX_IDENTITY_CHARS:,} characters each | |
 | Memories, turns or records in one call | {most("memory.write_many", "memories")} | |

@@ -8,6 +8,7 @@ from memoryd_protocol.errors import MemorydError
 _FLAGS = {
     "tags": "--tag",
     "cues": "--cue",
+    "files": "--file",
     "add_tags": "--add-tag",
     "remove_tags": "--remove-tag",
     "groups": "--group",

@@ -73,6 +73,7 @@ def _entry(memory: MemoryRecord, marks: str, projects: dict[str, str]) -> str:
         memory.hidden and "hidden",
         memory.archive_reason and f"archived as {memory.archive_reason.replace('_', ' ')}",
         memory.tags and f"tags {' '.join(map(_span, memory.tags))}",
+        memory.files and f"files {' '.join(map(_span, memory.files))}",
     ]
     heading = [
         marks,

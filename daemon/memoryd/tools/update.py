@@ -53,7 +53,7 @@ UPDATE = Definition(
     fields_of(
         UpdateMemory, "id", "text", "title", "tags", "cues", "importance", "scope", "group", "pin", "hidden"
     )
-    | fields_of(UpdateMemory, "priority", "reason")
+    | fields_of(UpdateMemory, "files", "priority", "reason")
     | fields_of(UpdateMany, "ids"),
     hints={"ids": Phrase("Several at once, in place of id.", "一次改多条，代替 id。")},
     unlisted=fields_of(

@@ -17,6 +17,7 @@ _FIELDS = fields_of(
         "kind",
         "tags",
         "cues",
+        "files",
         "key",
         "replaces",
         "about_user",
@@ -96,6 +97,9 @@ WRITE = Definition(
         "cues": Phrase(
             "Other words someone might ask with, in both Chinese and English. Always give some.",
             "别人提问时可能用的其他说法，中英文都要。务必提供。",
+        ),
+        "files": Phrase(
+            "Paths it is about; it is shown when one is opened.", "相关文件的路径；打开时会显示这一条。"
         ),
         "key": Phrase(
             "A later write with the same key overwrites this one.", "之后同 key 的写入会覆盖这一条。"

@@ -149,7 +149,7 @@ def test_open_work_is_a_task_that_closes(client, talk):
     task = {"text": "The CSV export lacks paging.", "kind": "task", "files": ["src/export.py", "made/up.py"]}
     talk("Paging for the CSV export in src/export.py can wait.", task, days_ago=2)
     [hit] = client.recall(cwd="/p", sources=["memories"]).hits
-    assert (hit.kind, client.get(hit.id).cues, "can wait" in told(client)) == (
+    assert (hit.kind, client.get(hit.id).files, "can wait" in told(client)) == (
         "task",
         ["src/export.py"],
         True,

@@ -30,7 +30,7 @@ def edit(
 ) -> None:
     """Change the fields of memories or, given none, one memory's text in $EDITOR.
 
-    --tag and --cue replace the whole list. An empty value, as in --tag '', clears a field.
+    --tag, --cue and --file replace the whole list. An empty value, as in --tag '', clears a field.
     """
     changes = fields.given() | tag_changes.given()
     if len(ids) > 1 and (text is not None or if_version is not None or not changes):

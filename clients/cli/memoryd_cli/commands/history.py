@@ -6,7 +6,20 @@ from memoryd_protocol.memories import Memory, Revision
 
 # Not the counters and times, which move with every change or use.
 _COMPARED = (
-    *("state", "title", "kind", "tags", "cues", "level", "bucket", "key", "scope", "group", "about_user"),
+    *(
+        "state",
+        "title",
+        "kind",
+        "tags",
+        "cues",
+        "files",
+        "level",
+        "bucket",
+        "key",
+        "scope",
+        "group",
+        "about_user",
+    ),
     *("importance", "priority", "pin", "epistemic", "hidden", "confirmed"),
 )
 

@@ -50,6 +50,7 @@ def _memory_details(memory: Memory, step: Step | None) -> dict[str, object]:
         "tags": ", ".join(memory.tags),
         "system tags": ", ".join(memory.system_tags),
         "cues": ", ".join(memory.cues),
+        "files": ", ".join(memory.files),
         "about user": "yes" if memory.about_user else None,
         "importance": memory.importance,
         "priority": memory.priority or None,

@@ -22,6 +22,7 @@ export function properties(memory) {
     [t("Quality", "质量"), `${memory.quality} / 100`],
     [t("Basis", "依据"), term(memory.epistemic)],
     [t("Cues", "线索"), memory.cues.join(", ")],
+    [t("Files", "文件"), memory.files.join(", ")],
     [t("Written by", "来源"), [term(origin.by), origin.agent].filter(Boolean).join(" · ")],
     [t("Why", "原因"), origin.reason && sentence(origin.reason)],
     [t("Happened", "发生于"), minute(memory.at)],

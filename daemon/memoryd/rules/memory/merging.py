@@ -59,6 +59,7 @@ def heir(kept: Memory, retired: Sequence[Memory], text: str, by: str, default_gr
     labels = {
         "tags": [tag for memory in everyone for tag in memory.tags],
         "cues": [cue for memory in everyone for cue in memory.cues],
+        "files": [file for memory in everyone for file in memory.files],
     }
     return replace(
         with_standing_of(

@@ -54,7 +54,9 @@ def reconciled(*copies: tuple[Memory, datetime]) -> Memory:
 
 def absorbing(keeper: Memory, twin: Memory) -> Memory:
     """With every label and protection of another memory that makes the same statement."""
-    labels = {name: getattr(twin, name) for name in ("tags", "cues", "title", "key", "kind", "about_user")}
+    labels = {
+        name: getattr(twin, name) for name in ("tags", "cues", "files", "title", "key", "kind", "about_user")
+    }
     stated = {name: value for name, value in labels.items() if value}
     return replace(
         writing.edited(keeper, writing.merging(keeper, stated), "import"),

@@ -22,8 +22,12 @@ SYSTEM_TAG_PREFIX = "origin:"
 AUTO_PIN_IMPORTANCE = 4
 _DELIBERATE = ("scope", "pin", "priority")
 _MOST_LABELS = {"tags": 32, "cues": 64}
+_MOST_FILES = 32
 # A replacement is the same subject in new words: it keeps these, and not the title or cues.
-INHERITED = ("tags", "kind", "level", "bucket", "key", "group", "about_user", "importance", "priority", "pin")
+INHERITED = (
+    *("tags", "files", "kind", "level", "bucket", "key", "group"),
+    *("about_user", "importance", "priority", "pin"),
+)
 
 
 def unarchived(memory: Memory) -> Memory:
@@ -102,6 +106,8 @@ def edited(memory: Memory, edits: Edits, by: str) -> Memory:
     changes["deliberate"] = memory.deliberate | {field: by for field in _DELIBERATE if field in edits}
     for field in _MOST_LABELS.keys() & edits.keys():
         changes[field] = clean_labels(edits[field])[: _MOST_LABELS[field]]
+    if "files" in edits:
+        changes["files"] = list(dict.fromkeys(edits["files"]))[:_MOST_FILES]
     if "text" in edits:
         changes["text"] = clean_text(edits["text"])
         if changes["text"] != memory.text or by == "person":
@@ -135,6 +141,11 @@ def merging(memory: Memory, edits: Edits) -> Edits:
             raise invalid(
                 field, f"memory {memory.id} says this already, and would get more than {most} {field}"
             )
+    merged["files"] = [*memory.files, *edits.get("files", ())]
+    if len(set(merged["files"])) > _MOST_FILES:
+        raise invalid(
+            "files", f"memory {memory.id} says this already, and would get more than {_MOST_FILES} files"
+        )
     if "importance" in edits:
         merged["importance"] = max(memory.importance, edits["importance"])
     if memory.kind != "note":

@@ -54,6 +54,7 @@ def as_write(statement: Statement) -> WriteMemory:
         kind=kind,
         importance=min(statement.importance, most),
         epistemic="observed" if from_user else "inferred",
-        cues=[*statement.cues, *statement.files],
+        cues=statement.cues,
+        files=statement.files,
         about_user=(kind == "preference" and statement.everywhere and bool(statement.quote)) or None,
     )

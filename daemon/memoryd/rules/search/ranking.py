@@ -54,7 +54,7 @@ def memory_terms(memory: Memory) -> list[str]:
         *terms(memory.text),
         *terms(memory.title) * _TITLE_WEIGHT,
         *terms(" ".join(memory.tags)) * _TAG_WEIGHT,
-        *terms(" ".join([*memory.cues, memory.key or ""])),
+        *terms(" ".join([*memory.cues, *memory.files, memory.key or ""])),
         # Whole only: its parts would match every question about a person or an agent.
         *terms(system_tag(memory.origin.by))[:1],
     ]

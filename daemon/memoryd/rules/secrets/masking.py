@@ -20,7 +20,7 @@ _NAMES = frozenset(
 _MOST_CHARS = (
     dict.fromkeys(("tags", "add_tags", "remove_tags"), 64)
     | dict.fromkeys(("title", "cues", "key", "bucket", "group", "groups", "name", "bound", "tools"), 200)
-    | {"description": 500, "reason": 2_000}
+    | {"description": 500, "files": 1_000, "reason": 2_000}
 )
 
 

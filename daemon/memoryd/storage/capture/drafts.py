@@ -78,6 +78,8 @@ def promote(tx: Transaction, params: PromoteDraft) -> WriteResult:
         )
     fields: dict[str, Any] = asdict(params) | {"text": params.text or draft.text}
     del fields["id"]
+    if params.files is None:
+        fields["files"] = draft.files or None
     if draft.signal == LESSON:
         fields["kind"] = params.kind or "lesson"
     if draft.about_user and params.about_user is None and not caller.isolated:

@@ -12,7 +12,7 @@ from memoryd.rules.memory import writing
 from memoryd.rules.secrets.redaction import MASK
 from memoryd.rules.text import times
 from memoryd.storage.db.transaction import Transaction
-from memoryd.storage.tables import callers, corrections, groups, memories
+from memoryd.storage.tables import callers, corrections, groups, memories, paths
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, invalid
@@ -57,6 +57,9 @@ def edit(tx: Transaction, memory: Memory, params: MemoryEdits) -> Memory:
     changes = {name: value for name in _FIELDS if (value := getattr(params, name)) is not UNSET}
     if "at" in changes:
         changes["at"] = times.instant(changes["at"], tx.config.zone)
+    if "files" in changes:
+        is_here = not params.project and memory.project in (None, caller.project)
+        changes["files"] = paths.stated(changes["files"], params.cwd if is_here else None)
     if "group" in changes:
         changes["group"] = groups.ensure(tx, changes["group"], memory.project).name
     if "confirmed" in changes and origin.by != "person":

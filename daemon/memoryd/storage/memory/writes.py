@@ -15,7 +15,7 @@ from memoryd.rules.text.sameness import canonical, fingerprint, labels_agree
 from memoryd.storage.db.transaction import Transaction, new_id
 from memoryd.storage.memory import edits, pinned
 from memoryd.storage.search import similarity
-from memoryd.storage.tables import callers, corrections, groups, index, memories
+from memoryd.storage.tables import callers, corrections, groups, index, memories, paths
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError
@@ -85,6 +85,8 @@ def write(
     stated = {name: value for name in _FIELDS if (value := getattr(params, name)) is not None}
     if params.at:
         stated["at"] = times.instant(params.at, tx.config.zone)
+    if params.files:
+        stated["files"] = paths.stated(params.files, None if params.project else params.cwd)
     kind = writing.allowed_kind(params, caller.file.layers)
     group = groups.ensure(tx, params.group, caller.project) if params.group else groups.default_for(tx, kind)
     if params.group:

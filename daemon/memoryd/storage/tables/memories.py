@@ -21,7 +21,7 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import GetMemory, Memory, Origin
 
 _COLUMNS = [name for name in Memory.__struct_fields__ if name not in ("group", "heat", "system_tags")]
-_JSON_COLUMNS = ("tags", "cues", "origin", "deliberate", "sources")
+_JSON_COLUMNS = ("tags", "cues", "files", "origin", "deliberate", "sources")
 _USE_COLUMNS = ("used_at", "recalls", "window_start")
 _SELECT = f"SELECT n, (SELECT name FROM groups WHERE groups.n = group_n), {', '.join(_COLUMNS)} FROM memories"
 # The actions after which a memory has a row that it did not have before.

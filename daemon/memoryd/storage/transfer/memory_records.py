@@ -115,6 +115,7 @@ def _as_memory(tx: Transaction, places: Places, record: MemoryRecord) -> Memory:
         "bucket": record.bucket if kind == "episode" else None,
         "tags": [tag for tag in writing.clean_labels(record.tags) if not writing.is_system_tag(tag)],
         "cues": list(record.cues),
+        "files": list(record.files),
         "scope": scope,
         "project": project,
         "session": record.session if scope == "session" else None,

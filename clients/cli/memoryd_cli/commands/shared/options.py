@@ -77,6 +77,10 @@ class DraftFields(OptionSet):
     cues: Annotated[
         list[str] | None, Option("--cue", metavar="WORDS", help="Other words to find it by; repeatable.")
     ] = None
+    files: Annotated[
+        list[str] | None,
+        Option("--file", metavar="PATH", help="A file or folder that it is about; repeatable."),
+    ] = None
     key: Annotated[
         str | None, Option("--key", metavar="KEY", help="A later write with this key overwrites it.")
     ] = None

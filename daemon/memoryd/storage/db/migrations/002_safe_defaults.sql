@@ -59,9 +59,13 @@ ALTER TABLE events ADD COLUMN branch TEXT;
 ALTER TABLE events ADD COLUMN continues INTEGER;
 CREATE INDEX events_by_branch ON events (project, branch, at) WHERE branch IS NOT NULL;
 
+ALTER TABLE memories ADD COLUMN files TEXT NOT NULL DEFAULT '[]';
+CREATE INDEX memories_on_files ON memories (owner, files) WHERE files != '[]';
+
 ALTER TABLE drafts ADD COLUMN files TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE drafts ADD COLUMN branch TEXT;
 ALTER TABLE drafts ADD COLUMN about_user INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX drafts_on_files ON drafts (project, files) WHERE files != '[]' AND state = 'pending';
 CREATE INDEX drafts_by_turn ON drafts (session, turn);
 CREATE INDEX drafts_by_signal ON drafts (project, signal, at) WHERE state = 'pending';
 CREATE INDEX drafts_about_user ON drafts (at) WHERE about_user AND state = 'pending';
