@@ -4,9 +4,25 @@ from __future__ import annotations
 
 from typing import Any
 
-from msgspec import field
+from msgspec import Struct, field
 
 from memoryd_protocol.common import Change, Counter, Name, Params, Result
+
+
+class Fork(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The session whose history another begins with."""
+
+    session: Name
+    # For a fork from an earlier point: the last `cursor` and the last turn's `seq` that it holds.
+    cursor: Counter | None = None
+    seq: Counter | None = None
+
+
+class SubAgent(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    # Without one, it is given what holds for any task. With one, only what bears on it besides.
+    task: str | None = None
+    # It holds its parent's history.
+    forked: bool = False
 
 
 class GetSections(Params, frozen=True):
@@ -16,6 +32,8 @@ class GetSections(Params, frozen=True):
     # They apply when the sections are made: whole sections are left out until the rest fits.
     max_chars: Counter | None = None
     max_bytes: Counter | None = None
+    # A new session starts with that one's sections, and counts as told what that was told.
+    fork_of: Fork | None = None
 
 
 class Section(Result, frozen=True, kw_only=True):
@@ -34,6 +52,8 @@ class GetContext(Params, frozen=True):
     epoch: Counter | None = None
     # From the last reply that arrived, 0 before the first. Unstated: the last reply did arrive.
     cursor: Counter | None = None
+    # The text is for a sub-agent of the session, which itself stays as it is.
+    sub_agent: SubAgent | None = None
 
 
 class Context(Result, frozen=True, kw_only=True):
@@ -41,6 +61,8 @@ class Context(Result, frozen=True, kw_only=True):
     cursor: int
     # The text tells of a compaction's checkpoint, and an idle agent should be woken for it.
     wake: bool = False
+    # For the user and never the model: one line on what was recalled, learned or retired. Often empty.
+    line: str = ""
 
 
 class Tool(Result, frozen=True, kw_only=True):

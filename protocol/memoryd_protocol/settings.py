@@ -559,6 +559,11 @@ class Settings(_Table, frozen=True):
         common=True,
         choices={"auto": ("Automatic", "自动"), "en": ("English", "English"), "zh": ("中文", "中文")},
     )] = "auto"
+    chat_line: Annotated[bool, _doc(
+        "Line in the chat", "Show one line in the chat when something was recalled, learned or retired.",
+        "对话中的提示行", "想起、记下或作废了内容时，在对话中显示一行提示。",
+        common=True,
+    )] = True
     timezone: Annotated[str, _doc(
         "Time zone", "An IANA name such as `Asia/Shanghai`. `auto` is the system's.",
         "时区", "IANA 时区名，如 `Asia/Shanghai`。`auto` 表示跟随系统。",

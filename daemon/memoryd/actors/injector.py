@@ -17,6 +17,7 @@ from memoryd.messages.prompting import Marks
 from memoryd.rules.prompt import context, fitting, sections
 from memoryd.rules.secrets.masking import masked
 from memoryd.rules.secrets.redaction import redact
+from memoryd.rules.summaries import chat_line
 from memoryd.rules.text import entries
 from memoryd_protocol import methods
 from memoryd_protocol.clock import Clock
@@ -38,6 +39,8 @@ class Injector(Actor):
 
     async def _sections(self, params: GetSections) -> Sections:
         async with self._in_turn(params.session):
+            if params.fork_of and self.config.settings.enabled:
+                await self.port.call(prompting.INHERIT, params)
             while True:
                 receipt, marks, stamp = await self._open(params, params)
                 if params.session is None or not marks:
@@ -84,7 +87,15 @@ class Injector(Actor):
     async def _context(self, params: GetContext) -> Context:
         async with self._in_turn(params.session):
             news = await self.port.call(prompting.GET_NEWS, params) if self.config.settings.enabled else None
+            if params.sub_agent:
+                has_task = params.sub_agent.task is not None
+                text = context.for_sub_agent(news, self.config, has_task=has_task) if news else ""
+                return Context(text=redact(text), cursor=0)
             text, marks = context.render(news, self.config, await self._clock()) if news else ("", {})
+            line, announced = (
+                chat_line.render(news, marks, self.config, params.text or "") if news else ("", {})
+            )
+            marks |= announced
             cursor = news.cursor if news else params.cursor or 0
             # With no news the delivery is empty, and only tells the store where the session is.
             if params.session and self.config.settings.enabled and (marks or not news):
@@ -97,7 +108,7 @@ class Injector(Actor):
                 )
                 cursor = await self.port.call(prompting.DELIVER, delivery)
             wake = bool(news and news.checkpoint) and self.config.settings.summary.wake
-            return Context(text=redact(text), cursor=cursor, wake=wake)
+            return Context(text=redact(text), cursor=cursor, wake=wake, line=line)
 
     async def _clock(self) -> Clock | None:
         return await self.port.call(methods.CLOCK_GET, Params()) if self.config.settings.prompt.date else None

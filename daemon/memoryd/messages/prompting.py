@@ -8,6 +8,7 @@ What a session has been shown is a map of marks. An empty mark means that the it
     checkpoint:<id>           the note that a compaction's checkpoint was saved
     session:<id>              a session whose messages "last time" quotes
     revision, project, date   the newest change, the project and the date that it has been told of
+    announced                 the newest draft and revision when its user was last shown a line
 """
 
 from __future__ import annotations
@@ -23,10 +24,14 @@ from memoryd_protocol.knowledge import Applied
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.methods import Method
 from memoryd_protocol.project_file import ProjectSettings
-from memoryd_protocol.prompts import GetContext, Section
+from memoryd_protocol.prompts import GetContext, GetSections, Section
 from memoryd_protocol.receipts import Explain, Receipt
 
 Marks = dict[str, str]
+# Unlike the rest, it outlasts a compaction.
+ANNOUNCED = "announced"
+# The mark of what a fork holds as it was said, under no id that could be retracted.
+IN_HISTORY = "in history"
 
 
 class Pool(Struct, frozen=True, kw_only=True):
@@ -119,6 +124,17 @@ class Learned(Struct, frozen=True, kw_only=True):
     outdated: list[Quote] = field(default_factory=list)
 
 
+class Done(Struct, frozen=True, kw_only=True):
+    """What the user of a session has yet to be shown."""
+
+    # Each text with the one that it replaced, if any.
+    learned: list[tuple[str, str]]
+    retired: int
+    # How many memories its sections hold.
+    in_sections: int
+    mark: str
+
+
 class News(Struct, frozen=True, kw_only=True):
     """What may have changed for a session since it was last told."""
 
@@ -136,6 +152,8 @@ class News(Struct, frozen=True, kw_only=True):
     # The episode of a compaction that it has not been told of.
     checkpoint: str | None
     learned: Learned
+    # None where no line is wanted.
+    done: Done | None = None
 
 
 class Deliver(Params, frozen=True, kw_only=True):
@@ -150,6 +168,7 @@ class CompleteReceipt(Explain, frozen=True, kw_only=True):
     receipt: Receipt
 
 
+INHERIT = Method("prompt.inherit", "store", GetSections, bool)
 OPEN_SECTIONS = Method("prompt.open", "store", OpenSections, Opened)
 # False if something that the sections show was withdrawn while they were being made.
 FREEZE_SECTIONS = Method("prompt.freeze", "store", FreezeSections, bool)

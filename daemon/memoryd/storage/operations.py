@@ -148,6 +148,7 @@ WRITES = [
     _op(capturing.PROPOSE, proposals.propose),
     _op(capturing.EXPIRE, proposals.expire),
     _op(prompting.FREEZE_SECTIONS, sections.freeze_sections),
+    _op(prompting.INHERIT, sections.inherit),
     _op(prompting.DELIVER, sections.deliver),
     _op(methods.MEMORY_ERASE, erasure.erase_memory),
     _op(methods.SESSION_ERASE, erasure.erase_session),

@@ -32,11 +32,17 @@ def run(arguments: list[str]) -> None:
 
 
 def _answer(event: Event) -> dict[str, object]:
-    if event.name not in event.host.events or event.of_sub_agent:
+    if event.name not in event.host.events:
         return {}
     home, failure = find_root(), {}
     session = event.caller["session"]
-    if is_barred(home, session, event.caller["cwd"]) or is_barred(home, session, event.cwd):
+    if event.of_sub_agent or event.name in ("SubagentStart", "PreToolUse"):
+        from memoryd_cli.hooks import sub_agents
+
+        is_told = sub_agents.concerns(event) and not _is_barred(home, event)
+        return sub_agents.reply(home, event) if is_told else {}
+    injecting.follow_fork(home, event)
+    if _is_barred(home, event):
         # What was said before must not take a later answer for its own.
         open_turns.close(home, event.file_name, with_steps=False)
         return {}
@@ -52,3 +58,8 @@ def _answer(event: Event) -> dict[str, object]:
         context = {"hookEventName": event.name, "additionalContext": _SAVE_NOTHING}
         return {"systemMessage": _NOT_REMEMBERED, "hookSpecificOutput": context}
     return reply | failure
+
+
+def _is_barred(home: str, event: Event) -> bool:
+    session = event.caller["session"]
+    return is_barred(home, session, event.caller["cwd"]) or is_barred(home, session, event.cwd)

@@ -1,6 +1,7 @@
 """What a host tells a hook."""
 
 import os
+import time
 
 from memoryd_cli.hooks.hosts import HOSTS
 
@@ -24,6 +25,7 @@ class Event:
         self._payload = payload
         if not (id := self.text("session_id")):
             raise ValueError("the event has no session_id")
+        self.id, self.began = id, time.time()
         self.host = HOSTS[agent]
         self.name = self.text("hook_event_name")
         self.of_sub_agent = bool(payload.get("agent_id"))
@@ -34,7 +36,16 @@ class Event:
         self.cwd = os.path.abspath(self.text("cwd"))
         project = project_directory(self.cwd, self.host.started_in())
         self.caller = {"session": f"{agent}:{id}", "cwd": project, "agent": agent}
-        self.file_name = f"{agent}-{id.encode(errors='replace').hex()[:200]}"
+        self.file_name = self.file_name_of(id)
+        tool_input = payload.get("tool_input")
+        self.tool_input: dict[str, object] = tool_input if isinstance(tool_input, dict) else {}
+
+    def file_name_of(self, id: str) -> str:
+        return f"{self.caller['agent']}-{id.encode(errors='replace').hex()[:200]}"
+
+    def number(self, field: str) -> float:
+        value = self._payload.get(field)
+        return value if isinstance(value, int | float) else -1
 
     def text(self, field: str) -> str:
         value = self._payload.get(field)

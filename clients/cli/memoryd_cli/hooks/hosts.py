@@ -5,9 +5,18 @@ import os
 
 class Host:
     def __init__(
-        self, events: tuple[str, ...], limit_name: str, limit: int, start_variable: str = ""
+        self,
+        events: tuple[str, ...],
+        limit_name: str,
+        limit: int,
+        start_variable: str = "",
+        delegating_tools: tuple[str, ...] = (),
     ) -> None:
         self.events = events
+        # Their `prompt` is a sub-agent's task. A host with none sends UserPromptSubmit for the sub-agent.
+        self.delegating_tools = delegating_tools
+        # Event to the tools for which its hook runs.
+        self.matchers = {"PreToolUse": "|".join(delegating_tools)} if delegating_tools else {}
         self._start_variable = start_variable
         # Past this, the host puts the context in a file and shows the model only a preview.
         self.limit = {limit_name: limit}
@@ -17,9 +26,11 @@ class Host:
         return os.environ.get(self._start_variable)
 
 
-_SHARED = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
+_SHARED = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd", "SubagentStart")
 HOSTS = {
-    "claude-code": Host((*_SHARED, "PostCompact"), "max_chars", 10_000, "CLAUDE_PROJECT_DIR"),
+    "claude-code": Host(
+        (*_SHARED, "PostCompact", "PreToolUse"), "max_chars", 10_000, "CLAUDE_PROJECT_DIR", ("Agent", "Task")
+    ),
     # Its limit is 2,500 tokens, which it takes to be four bytes each. Its PostCompact carries no summary.
     "codex": Host(_SHARED, "max_bytes", 10_000),
 }

@@ -69,9 +69,11 @@ class Hooks(HostFile):
                 timeout = _SESSION_END_SECONDS if event == "SessionEnd" else _TIMEOUT_SECONDS
                 # Last, because Codex records its trust in a hook by the hook's position.
                 last = len(file.get(("hooks", event), list) or ())
+                matcher = HOSTS[self.agent].matchers.get(event)
                 file.put(
                     ("hooks", event, last),
-                    {"hooks": [{"type": "command", "command": line, "timeout": timeout}]},
+                    ({"matcher": matcher} if matcher else {})
+                    | {"hooks": [{"type": "command", "command": line, "timeout": timeout}]},
                 )
         return file.content()
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from memoryd.messages.control import Config
-from memoryd.messages.prompting import Marks, News, Quote
+from memoryd.messages.prompting import Learned, Marks, News, Quote
 from memoryd.rules.prompt import date_section, selection, standing
 from memoryd.rules.text import entries, times, tool_names
 from memoryd.rules.text.containers import item, one_line, shorten, wrap
@@ -80,6 +82,19 @@ def render(news: News, config: Config, clock: Clock | None) -> tuple[str, Marks]
     """The text, often empty, and the marks to record if it is delivered."""
     report = _report(news, config, clock)
     return report.text(), report.marks
+
+
+def for_sub_agent(news: News, config: Config, *, has_task: bool) -> str:
+    """Open work is left out: it has a task of its own."""
+    general = Learned(rules=news.learned.rules, changes=news.learned.changes)
+    at_start = _report(replace(news, relevant=[], learned=general), config, None)
+    if not has_task:
+        return at_start.text()
+    bearing = Learned(bearing=news.learned.bearing)
+    report = _Report(replace(news, shown=news.shown | at_start.marks, learned=bearing), config)
+    _relevant(report)
+    _learned(report)
+    return report.text()
 
 
 def explained(news: News, config: Config, clock: Clock | None) -> tuple[str, list[Line]]:

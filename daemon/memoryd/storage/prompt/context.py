@@ -6,7 +6,7 @@ from memoryd.messages.prompting import Grounds, Learned, Marks, News, Pool
 from memoryd.rules.prompt import loaded_files
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import pinned
-from memoryd.storage.prompt import material, reminders, sections, withheld
+from memoryd.storage.prompt import done, material, reminders, sections, withheld
 from memoryd.storage.prompt.learned import Teller
 from memoryd.storage.summaries import episodes
 from memoryd.storage.tables import callers, groups, memories, verdicts
@@ -25,6 +25,10 @@ def news(tx: Transaction, params: GetContext) -> News | None:
     if caller.off:
         return None
     cursor, shown = sections.shown(tx, params.session, params.epoch, params.cursor)
+    sub_agent = params.sub_agent
+    starts_afresh = sub_agent is not None and not sub_agent.forked
+    if starts_afresh:
+        shown = sections.in_sections(tx, params.session)
     grounds = material.grounds(tx, caller, params.agent)
     since = int(shown.get("revision", grounds.revision))
     # A session that enters another project keeps its sections, and is told that project's memories.
@@ -35,12 +39,13 @@ def news(tx: Transaction, params: GetContext) -> News | None:
     visible = [each for each in changed if _is_visible(caller, grounds, each) and each.id not in outdated]
     injecting = caller.file.inject.enabled
     kept_back = withheld.load(tx, caller)
-    text = machine_text.removed(params.text or "") if injecting and tx.settings.recall.auto else ""
+    asked = sub_agent.task if sub_agent else params.text
+    text = machine_text.removed(asked or "") if injecting and tx.settings.recall.auto else ""
     epoch = params.epoch
     if epoch is None:
         epoch = tx.value("SELECT epoch FROM sessions WHERE id = ?", caller.session)
     # Until a compaction, a conversation holds more than any quotation of it.
-    in_view = None if epoch else caller.session
+    in_view = None if epoch or starts_afresh else caller.session
     relevant = list(filter(None, map(kept_back.cleared, _relevant(tx, caller, grounds, text, in_view))))
     summaries = [each for each in relevant if each.kind == "episode"]
     branch = params.cwd and repositories.branch(params.cwd)
@@ -54,10 +59,13 @@ def news(tx: Transaction, params: GetContext) -> News | None:
         if injecting
         else Pool(),
         relevant=[each for each in relevant if each.kind != "episode"],
-        checkpoint=_checkpoint(tx, params, cursor) if caller.file.auto_sink else None,
+        checkpoint=_checkpoint(tx, params, cursor) if caller.file.auto_sink and not sub_agent else None,
         learned=Teller(tx, caller, kept_back, in_view).learned(text, branch, summaries, shown)
         if injecting
         else Learned(),
+        done=done.since_last_line(tx, caller, kept_back)
+        if tx.settings.chat_line and params.session and not sub_agent
+        else None,
     )
 
 

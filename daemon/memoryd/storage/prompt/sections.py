@@ -7,7 +7,15 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from memoryd.messages.prompting import Deliver, FreezeSections, Marks, Opened, OpenSections
+from memoryd.messages.prompting import (
+    ANNOUNCED,
+    IN_HISTORY,
+    Deliver,
+    FreezeSections,
+    Marks,
+    Opened,
+    OpenSections,
+)
 from memoryd.rules.text import entries
 from memoryd.storage.db.transaction import Transaction, unpacked
 from memoryd.storage.prompt import material
@@ -15,7 +23,7 @@ from memoryd.storage.search import recall
 from memoryd.storage.tables import callers, memories, usage
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import codec, notices
-from memoryd_protocol.prompts import Section
+from memoryd_protocol.prompts import GetSections, Section
 
 
 class Shown(NamedTuple):
@@ -69,12 +77,52 @@ def deliver(tx: Transaction, params: Deliver) -> int:
     cursor = int(
         tx.value("UPDATE sessions SET cursor = cursor + 1 WHERE id = ? RETURNING cursor", params.session)
     )
+    if announced := params.marks.pop(ANNOUNCED, None):
+        # Under no cursor, so that it is never taken back.
+        tx.run("DELETE FROM shown WHERE session = ? AND item = ?", params.session, ANNOUNCED)
+        row = {"session": params.session, "cursor": 0, "standing": 0, "item": ANNOUNCED, "mark": announced}
+        tx.insert("shown", row)
     _record(tx, params, cursor)
     usage.note_prompt(tx, "context", params.tokens)
     # Being relevant to a question shows that a memory is in use, but is no recall.
     relevant = [id for id in ids_in(params.marks, "why") if params.marks[f"why:{id}"] == "relevant"]
     recall.warm(tx, dict.fromkeys(relevant, 0))
     return cursor
+
+
+def inherit(tx: Transaction, params: GetSections) -> bool:
+    """Only a session that has been told nothing does, and only from the same project and epoch."""
+    fork, caller = params.fork_of, callers.find(tx, params)
+    alike = "SELECT 1 FROM sessions WHERE id = ? AND project = ? AND epoch = coalesce(?, epoch)"
+    if not (fork and params.session and tx.value(alike, fork.session, caller.project, params.epoch)):
+        return False
+    if caller.off or tx.value("SELECT 1 FROM shown WHERE session = ?", params.session):
+        return False
+    callers.note_session(tx, caller, params.agent)
+    both = params.session, fork.session
+    tx.run(
+        "UPDATE sessions SET (epoch, stamp, sections, receipt, cursor) = (SELECT epoch, stamp, sections, receipt,"
+        " min(cursor, coalesce(?3, cursor)) FROM sessions WHERE id = ?2) WHERE id = ?1",
+        *(*both, fork.cursor),
+    )
+    add = "INSERT INTO shown (session, cursor, standing, item, mark)"
+    # After a compaction, the history holds only a summary of what was said.
+    if not tx.value("SELECT epoch FROM sessions WHERE id = ?", fork.session):
+        tx.run(
+            f"{add} SELECT ?1, 0, 0, item, ?4 FROM (SELECT 'draft:' || id AS item, turn FROM drafts WHERE session = ?2"
+            " UNION ALL SELECT 'said:' || id, seq FROM messages WHERE session = ?2) WHERE coalesce(turn <= ?3, 1)",
+            *(*both, fork.seq, IN_HISTORY),
+        )
+    tx.run(
+        f"{add} SELECT ?1, cursor, standing, item, mark FROM shown"
+        " WHERE session = ?2 AND coalesce(cursor <= ?3, 1) ORDER BY n",
+        *(*both, fork.cursor),
+    )
+    return True
+
+
+def in_sections(tx: Transaction, session: str | None) -> Marks:
+    return dict(tx.rows("SELECT item, mark FROM shown WHERE session = ? AND standing ORDER BY n", session))
 
 
 def shown(tx: Transaction, session: str | None, epoch: int | None, cursor: int | None) -> Shown:
@@ -88,7 +136,9 @@ def shown(tx: Transaction, session: str | None, epoch: int | None, cursor: int |
 def ids_in(marks: Marks, sort: str) -> list[str]:
     """Of the items of one sort that have not been retracted."""
     return [
-        item.removeprefix(f"{sort}:") for item, mark in marks.items() if mark and item.startswith(f"{sort}:")
+        item.removeprefix(f"{sort}:")
+        for item, mark in marks.items()
+        if mark not in ("", IN_HISTORY) and item.startswith(f"{sort}:")
     ]
 
 
@@ -111,7 +161,7 @@ def _enter(tx: Transaction, params: FreezeSections | Deliver) -> Caller | None:
     ):
         told = "'checkpoint:' || checkpoint IN (SELECT item FROM shown WHERE session = ?1)"
         tx.run(f"UPDATE sessions SET checkpoint = NULL WHERE id = ?1 AND {told}", params.session)
-        tx.run("DELETE FROM shown WHERE session = ?", params.session)
+        tx.run("DELETE FROM shown WHERE session = ? AND item != ?", params.session, ANNOUNCED)
     return caller
 
 
