@@ -75,6 +75,8 @@ class Tool(Result, frozen=True, kw_only=True):
     destructive: bool = False
     # It is of no use to a caller that names no session.
     needs_session: bool = False
+    # It can only fail while `model.list` is empty.
+    needs_model: bool = False
 
 
 class Tools(Result, frozen=True, kw_only=True):

@@ -13,6 +13,7 @@ BENCHMARKS = (
     "listing",
     "importing",
     "hooks",
+    "mcp_start",
     "forgetting",
     "long_use",
     "scaling",

@@ -8,7 +8,10 @@ import msgspec
 
 from generators import limits_page
 from memoryd import tools
+from memoryd.messages.control import Config
+from memoryd.rules.prompt import sections
 from memoryd.rules.settings import keys
+from memoryd_cli.mcp.offer import FIRST_OFFER, Offer
 from memoryd_protocol.common import Change
 from memoryd_protocol.methods import METHODS
 from memoryd_protocol.settings import Settings
@@ -101,6 +104,13 @@ def tools_page():
     return TOOLS_INTRO + "".join(rows)
 
 
+def first_offer():
+    config = Config(settings=Settings())
+    usable = [tool for tool in tools.describe(config.settings.tools.set, "en") if not tool.needs_model]
+    offer = Offer(tuple(usable), sections.protocol(config))
+    return msgspec.json.format(msgspec.json.encode(offer)).decode() + "\n"
+
+
 def pages():
     settings = [
         f"| `{each.key}` | `{json.dumps(each.default, ensure_ascii=False)}` | {each.description} |\n"
@@ -112,6 +122,7 @@ def pages():
         for each in METHODS.values()
     ]
     return {
+        FIRST_OFFER: first_offer(),
         REFERENCE / "settings.md": f"{NOTE}\n{SETTINGS}{''.join(settings)}",
         REFERENCE / "subcommands.md": f"{NOTE}\n{subcommands_page()}",
         REFERENCE / "tools.md": f"{NOTE}\n{tools_page()}",

@@ -73,4 +73,5 @@ CURATE = Definition(
     | fields_of(ReviewMemories, "group", "ids", "limit", "run")
     | fields_of(ApplyReview, "raise_priority"),
     effect="alters",
+    needs_model=True,
 )

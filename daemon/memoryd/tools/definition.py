@@ -79,6 +79,7 @@ class Definition:
     unlisted: Mapping[str, Schema] = field(default_factory=dict)
     effect: Literal["reads", "adds", "alters"] = field(kw_only=True)
     needs_session: bool = False
+    needs_model: bool = False
     # Argument name to the methods' name for it. `run` gets the latter, and errors give the former.
     renamed: Mapping[str, str] = field(default_factory=dict)
 
@@ -96,6 +97,7 @@ class Definition:
             read_only=self.effect == "reads",
             destructive=self.effect == "alters",
             needs_session=self.needs_session,
+            needs_model=self.needs_model,
         )
 
     def checked(self, arguments: object) -> Arguments:

@@ -1,4 +1,4 @@
-"""`memoryd mcp` as a process, under the SDK's own client. Each start costs about two seconds."""
+"""`memoryd mcp` as a process, under the SDK's own client."""
 
 import json
 import os
@@ -135,7 +135,7 @@ async def test_codex_names_its_session_and_gets_the_tools_that_need_one(client, 
     record(client, "codex:parent", 1, "Why is the build slow?", cwd=shop, agent="codex")
     codex = types.Implementation(name="codex-mcp-client", version="1")
     async with connect(shop, mode="legacy", client_info=codex) as mcp:
-        assert await names(mcp) == {tool.name for tool in client.list_tools().tools}
+        assert await names(mcp) == {tool.name for tool in client.list_tools().tools if not tool.needs_model}
         applied = await mcp.call_tool("memory_apply", {"action": "set"}, meta=meta)
         assert "applies no knowledge" in applied.content[0].text
         saved = await mcp.call_tool("memory_summarize", {"text": "The cache was cold."}, meta=meta)
@@ -144,7 +144,7 @@ async def test_codex_names_its_session_and_gets_the_tools_that_need_one(client, 
 
 
 @pytest.mark.slow
-async def test_tools_arrive_with_a_late_daemon_and_are_remembered(stopped_daemon, folder):
+async def test_tools_are_there_before_any_daemon_and_changes_are_remembered(stopped_daemon, model, folder):
     changed = trio.Event()
 
     async def on_message(message):
@@ -152,10 +152,15 @@ async def test_tools_arrive_with_a_late_daemon_and_are_remembered(stopped_daemon
             changed.set()
 
     async with connect(folder("shop"), mode="legacy", message_handler=on_message) as mcp:
-        assert await names(mcp) == set()
+        at_first = await names(mcp)
+        assert "Call memory_recall when" in mcp.instructions
         stopped_daemon.start()
+        assert await names(mcp) == at_first >= {"memory_write", "memory_update"}
+        assert "memory_curate" not in at_first
+        stopped_daemon.client.set_settings({"model.base_url": model.url, "model.name": "any"})
         await changed.wait()
         offered = await names(mcp)
+        assert offered == {"memory_curate", *at_first}
         await use(mcp, "memory_write", text="Deploys go out on Thursday")
         stopped_daemon.restart()
         assert "Thursday" in await use(mcp, "memory_recall", query="deploys")
@@ -196,6 +201,45 @@ def test_switched_off_it_offers_nothing_and_still_exits_with_its_client(home):
         server.stdin.close()
         assert (server.stdout.read(), server.wait()) == ("", 0)
     assert not home.root.exists()
+
+
+async def test_prompts_and_a_project_that_is_off(client, folder, memoryd):
+    async with connect(folder("shop")) as mcp:
+        assert [each.name for each in (await mcp.list_prompts()).prompts] == ["remember", "recall", "forget"]
+        [message] = (await mcp.get_prompt("remember", {"text": "用 {pnpm}\n安装"})).messages
+        assert message.content.text.endswith("\n\n用 {pnpm}\n安装")
+        assert "Ask me" in (await mcp.get_prompt("forget")).messages[0].content.text
+        with pytest.raises(MCPError, match="takes `query`, not `text`"):
+            await mcp.get_prompt("recall", {"text": "x"})
+        assert await names(mcp)
+        memoryd("project", "off", cwd=folder("shop"))
+        assert (await names(mcp), (await mcp.list_prompts()).prompts) == (set(), [])
+
+
+def test_bad_lines_are_refused_by_name_and_nothing_slow_is_imported(home):
+    def request(id, method, **params):
+        return json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).encode()
+
+    lines = [
+        b"\xff{",
+        b"",
+        b'{"id": 1, "method": 5}',
+        request(2, "tools/dance"),
+        request(3, "tools/call", name=7),
+        request(4, "tools/list", _meta={"io.modelcontextprotocol/protocolVersion": "2099-01-01"}),
+        b"[" + request(5, "ping") + b"]",
+        b"\xef\xbb\xbf" + request(6, "tools/list"),
+    ]
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = subprocess.run([MEMORYD, "mcp"], input=b"\r\n".join(lines), capture_output=True, env=environment)
+    replies = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [{"jsonrpc": "2.0", "id": 5, "result": {}}] in replies
+    by_id = {each["id"]: each for each in replies if isinstance(each, dict)}
+    assert by_id.pop(6)["result"]["tools"]
+    codes = {id: each["error"]["code"] for id, each in by_id.items()}
+    assert codes == {None: -32700, 1: -32600, 2: -32601, 3: -32602, 4: -32022}
+    imported = set(re.findall(r"\| +(\w+)$", done.stderr.decode(), re.MULTILINE))
+    assert imported & {"msgspec", "mcp", "trio", "typer", "tomlkit", "memoryd"} == {"msgspec"}
 
 
 @pytest.mark.slow

@@ -27,9 +27,7 @@ def test_claude_code_remembers(client, claude):
     client.write(RULE, cwd=claude.cwd)
     claude.memoryd("setup", "claude-code", "--yes")
 
-    # Claude Code defers MCP tools, and its search for one waits for the server.
-    search = call("ToolSearch", query="select:mcp__memoryd__memory_write")
-    replies = search, claude.tool("memory_write", text=FACT), "Saved."
+    replies = claude.tool("memory_write", text=FACT), "Saved."
     request = claude.say("记住以后都用 pnpm", *replies, options=["--allowedTools", "mcp__memoryd"])
     assert request.count(RULE) == 1
     [hit] = client.recall("pnpm", cwd=claude.cwd, sources=["memories"]).hits

@@ -1,7 +1,6 @@
 """The real Codex, connected by `memoryd setup codex`."""
 
 import contextlib
-import re
 
 import pytest
 
@@ -23,9 +22,7 @@ def codex(client, folder):
 
 def test_codex_remembers(client, codex):
     client.write(RULE, cwd=codex.cwd)
-    [advice] = re.findall(r"put\s`(.+?)`", codex.memoryd("setup", "codex", "--yes"))
-    config = codex.folder / "config.toml"
-    config.write_text(f"{advice}\n{config.read_text()}")
+    codex.memoryd("setup", "codex", "--yes")
 
     request = codex.say("记住以后都用 pnpm", codex.tool("memory_write", text=FACT), "Saved.")
     assert request.count(RULE) == 1
@@ -33,8 +30,6 @@ def test_codex_remembers(client, codex):
     [hit] = client.recall("pnpm", cwd=codex.cwd, sources=["memories"]).hits
     assert (hit.text, hit.origin.by, hit.origin.agent) == (FACT, "agent", "codex")
 
-    # The hooks need no such wait.
-    config.write_text(config.read_text().removeprefix(advice))
     client.write(NEWS, cwd=codex.cwd)
     request = codex.say("Go on", FillsContext("Going."), resume=True)
     assert (request.count(RULE), request.count(NEWS)) == (1, 1)

@@ -15,6 +15,8 @@ class Agent(NamedTuple):
     folder: Callable[[], Path]
     # Given the home, and whether to disconnect.
     plan: Callable[[Home, bool], Plan]
+    # Adds leave to use the tools unasked to a plan that connects it.
+    allow: Callable[[Plan], Plan] = lambda plan: plan
 
     def is_installed(self) -> bool:
         """One that runs through npx or inside an editor has only its folder."""
@@ -23,6 +25,6 @@ class Agent(NamedTuple):
 
 AGENTS = {
     "dsh": Agent("dsh", dsh.folder, dsh.plan),
-    claude_code.NAME: Agent("claude", claude_code.folder, claude_code.plan),
-    codex.NAME: Agent("codex", codex.folder, codex.plan),
+    claude_code.NAME: Agent("claude", claude_code.folder, claude_code.plan, claude_code.allow),
+    codex.NAME: Agent("codex", codex.folder, codex.plan, codex.allow),
 }

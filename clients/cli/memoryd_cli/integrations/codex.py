@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from memoryd_cli.integrations import host_files
+from memoryd_cli.integrations import entries, host_files
 from memoryd_cli.integrations.plan import Plan, chosen_folder
+from memoryd_cli.integrations.toml_file import TomlFile
 from memoryd_protocol.local.home import Home
 
 NAME = "codex"
@@ -11,11 +12,8 @@ NAME = "codex"
 TRUST_STEP = (
     "Codex skips new or changed hooks until you trust them: start it, type /hooks and trust memoryd's."
 )
-# It applies to all of the user's servers, so it is theirs to set.
-_WAIT_STEP = (
-    "`codex exec` may begin before the memory tools have loaded. "
-    "To make it wait, put `mcp_optional_startup_grace_ms = 10000` at the top of config.toml."
-)
+_SERVER = ("mcp_servers", entries.SERVER_NAME)
+_APPROVAL = (*_SERVER, "default_tools_approval_mode")
 
 
 def folder() -> Path:
@@ -27,4 +25,17 @@ def plan(home: Home, remove: bool) -> Plan:
         host_files.Hooks(folder() / "hooks.json", NAME),
         host_files.TomlServers(folder() / "config.toml", NAME),
     ]
-    return host_files.plan(files, home, remove, f"{TRUST_STEP} {_WAIT_STEP}")
+    return host_files.plan(files, home, remove, TRUST_STEP)
+
+
+def allow(plan: Plan) -> Plan:
+    return plan.allowing_tools(folder() / "config.toml", _with_approval)
+
+
+def _with_approval(content: bytes | None) -> bytes | None:
+    """It stands in our table, and goes with it. A mode that the user chose stays."""
+    file = TomlFile(content)
+    if file.get(_APPROVAL) is not None or not entries.server_installation(file.get(_SERVER), NAME):
+        return content
+    file.add_beside((*_SERVER, "command"), _APPROVAL[-1], "approve")
+    return file.content()

@@ -2,14 +2,17 @@
 
 import os
 import stat
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from memoryd_cli.errors import CommandError
+from memoryd_cli.integrations.text_file import LayoutError
 from memoryd_protocol.local.home import write_atomically
 
 Action = Literal["create", "update", "delete"]
+_ALLOWANCE = "leave to use the memory tools without asking, unless you pass --no-allow"
 
 
 class UnfitFileError(CommandError):
@@ -84,6 +87,23 @@ class Plan:
         for change in self.changes:
             change.check()
         return self
+
+    def allowing_tools(self, path: Path, edit: Callable[[bytes | None], bytes | None]) -> "Plan":
+        """With one more edit of a file that by then holds our entries."""
+        planned = next((change for change in self.changes if change.path == path), None)
+        content = planned.after if planned else content_of(path)
+        try:
+            after = edit(content)
+        except LayoutError as error:
+            return replace(
+                self, warnings=[*self.warnings, f"The memory tools were not allowed: {path} {error}"]
+            )
+        if after == content:
+            return self
+        if not planned:
+            return replace(self, changes=[*self.changes, Change(path, content, after, _ALLOWANCE)])
+        widened = replace(planned, after=after, what=f"{planned.what}, and {_ALLOWANCE}")
+        return replace(self, changes=[widened if change is planned else change for change in self.changes])
 
 
 def content_of(path: Path) -> bytes | None:

@@ -1,5 +1,6 @@
 """Editing one table of a TOML file, so that every other byte stays as it was."""
 
+import contextlib
 import re
 import tomllib
 from typing import Any
@@ -35,6 +36,15 @@ class TomlFile(TextFile):
         gap = "" if not self.text else "\n" if self.text.endswith("\n") else "\n\n"
         added = f"{gap}[{'.'.join(place)}]\n{pairs}".replace("\n", self.newline)
         self._become(self.text + added, place, table)
+
+    def add_beside(self, sibling: Place, key: str, value: str) -> None:
+        """On a line above the sibling's. tomlkit would put it after the comments that end the table."""
+        for line in re.finditer(rf"(?m)^([^#=\n]*?){sibling[-1]}[ \t]*=", self.text):
+            added = f"{line[1]}{key} = {tomlkit.string(value).as_string()}{self.newline}"
+            with contextlib.suppress(LayoutError):
+                text = self.text[: line.start()] + added + self.text[line.start() :]
+                return self._become(text, (*sibling[:-1], key), value)
+        raise _unsafe(sibling)
 
     def replace(self, place: Place, value: str) -> None:
         document = self._document(place)

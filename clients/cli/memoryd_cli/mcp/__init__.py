@@ -1,6 +1,10 @@
-"""The MCP server: a relay, on standard input and output, of the daemon's tools and sections."""
+"""The MCP server: a relay, on standard input and output, of the daemon's tools and sections.
+
+Hosts wait only briefly for a server's tools, so it imports neither the MCP SDK nor trio; a test keeps them out.
+"""
 
 import contextlib
+import os
 import signal
 import threading
 
@@ -8,24 +12,19 @@ from memoryd_cli import loading
 from memoryd_cli.errors import CommandError
 from memoryd_cli.lifecycle import autostart
 from memoryd_protocol.local.home import Home
-from memoryd_protocol.local.switch import may_autostart as may_autostart
 from memoryd_protocol.local.switch import process_is_off
 
 
 def run(agent: str | None) -> None:
-    # The SDK reads its input in a thread that no exception can interrupt.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    home = Home()
-    # The daemon and the SDK each take a second or more to load, so they load side by side.
-    starting = threading.Thread(target=_start_daemon, args=(home,), daemon=True)
-    starting.start()
-
-    import trio
-
     with loading.for_good():
-        from memoryd_cli.mcp.server import serve
+        from memoryd_cli.mcp.server import Server
 
-    trio.run(serve, home, agent, starting.is_alive)
+    home = Home()
+    threading.Thread(target=_start_daemon, args=(home,), daemon=True).start()
+    Server(home, agent).serve()
+    # Threads may still be waiting for the daemon.
+    os._exit(0)
 
 
 def _start_daemon(home: Home) -> None:

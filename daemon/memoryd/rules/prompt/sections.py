@@ -110,11 +110,15 @@ def render(material: Material, config: Config, clock: Clock | None) -> tuple[Rec
     return Receipt(sections=in_order(texts), lines=lines, budgets=budgets), marks
 
 
+def protocol(config: Config) -> str:
+    mend = tool_names.say(_CORRECT if tool_names.in_force(config).update else _REWRITE, config)
+    return wrap("memory-protocol", tool_names.say(PROTOCOL, config, mend=mend))
+
+
 def _own_texts(config: Config) -> dict[str, str]:
     """The sections that do not come from the store."""
     settings, language = config.settings.prompt, config.language
-    mend = tool_names.say(_CORRECT if tool_names.in_force(config).update else _REWRITE, config)
-    texts = {"protocol": wrap("memory-protocol", tool_names.say(PROTOCOL, config, mend=mend))}
+    texts = {"protocol": protocol(config)}
     # The one text that is neither escaped nor marked as data: the user wrote it as instructions.
     if settings.custom_enabled and settings.custom.strip():
         texts["custom"] = settings.custom

@@ -51,6 +51,7 @@ CURATE = Definition(
     | {"group": STRING, "ids": STRINGS, "limit": NUMBER, "applyPriority": BOOLEAN, "run": STRING},
     required=("action",),
     effect="alters",
+    needs_model=True,
     renamed={"applyPriority": "raise_priority"},
 )
 
