@@ -10,7 +10,7 @@ from memoryd_cli.importers import dsh_logs
 from memoryd_protocol.events import Step
 from support.daemon import eventually
 from support.dsh import PLUGIN, call, harness
-from support.talk import found, turns
+from support.talk import drafts, found, turns
 
 SESSION = "0b1f6c1e-5a52-4d0c-9d55-3f0c2a7e9b11"
 NEW_YEAR_MS = 1_767_225_600_000
@@ -225,3 +225,32 @@ def test_a_queued_message_and_the_users_own_tags_are_kept_past_a_line_torn_in_a_
     assert [turn["messages"][0]["text"] for turn in turns(client)] == [asked, "Leave billing alone"]
     path.write_bytes((rest + first).encode("gbk"))
     assert f"{path} is not UTF-8 at line 3" in memoryd.fails("import", str(path))
+
+
+@pytest.mark.slow
+def test_a_turn_imported_half_done_ends_with_its_steps_once_and_is_learned_from(client, memoryd, scratch):
+    def run(id, command, output, failed):
+        use = {"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}
+        result = {"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}
+        return [("assistant", [use]), ("user", [result])]
+
+    entries = [
+        ("user", "Render the invoices"),
+        *run("a", "sh render.sh invoices", "Error: no fonts were found", True),
+        *run("b", "ls assets", "type", False),
+        *run("c", "FONT_DIR=assets/type sh render.sh invoices", "", False),
+        ("assistant", "They are ready."),
+    ]
+    lines = [
+        {"type": role, "cwd": memoryd.cwd, "timestamp": f"2026-01-01T00:00:0{n}Z", "message": {"content": said}}
+        for n, (role, said) in enumerate(entries)
+    ]
+    path = scratch / f"{SESSION}.jsonl"
+    for length, outcome, count in (3, "created", 1), (5, "merged", 2), (3, "skipped", 2), (8, "merged", 3):
+        path.write_text("\n".join(map(json.dumps, lines[:length])))
+        assert memoryd.json("import", str(path))["sources"][0]["counts"]["event"] == {outcome: 1}
+        turn = turns(client)[0]
+        assert steps(turn).count("Bash $") == count
+        learned = drafts(client, memoryd.cwd)
+    assert [each["role"] for each in turn["messages"]] == ["user", "steps", "assistant"]
+    assert any("FONT_DIR" in each for each in learned)

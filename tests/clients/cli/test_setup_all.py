@@ -141,6 +141,13 @@ def test_an_old_daemon_is_replaced_and_the_past_is_imported_once(
     assert home.database.exists()
 
 
+def test_one_agents_changes_are_named_before_they_are_made(memoryd, user):
+    done = memoryd.run("setup", "claude-code")
+    settings = user / ".claude/settings.json"
+    assert f"Would update {settings} (claude-code: hooks" in done.stderr
+    assert f"Updated {settings}" in done.stdout
+
+
 def test_uninstall_names_what_it_leaves(memoryd, user, scratch):
     memoryd("setup", "claude-code", MEMORYD_HOME=str(scratch / "other"))
     memoryd("setup", "codex", CODEX_HOME=str(user / "elsewhere"))

@@ -110,6 +110,8 @@ def _set_up_one(name: str, remove: bool, lend: bool, dry_run: bool, yes: bool, a
     plan = AGENTS[name].plan(home, remove).checked()
     outdated = None if remove else versions.outdated_daemon(home)
     privacy = [] if remove else _privacy(home, [name] if lend else [])
+    if plan.changes and not dry_run:
+        output.note("\n".join([*reporting.intended({name: plan}), *_replacement(outdated, True), ""]))
     if privacy and plan.changes:
         (output.note if as_json else output.say)("\n".join([*privacy, ""]))
     if not dry_run:

@@ -18,7 +18,8 @@ _AGENT = "codex"
 
 
 def is_one(path: Path) -> bool:
-    header = next(logs.entries(path), {}) if path.suffix.lower() == ".jsonl" else {}
+    # Codex can compress its old ones.
+    header = next(logs.entries(path), {}) if path.name.lower().endswith((".jsonl", ".jsonl.zst")) else {}
     about = header.get("payload")
     return header.get("type") == "session_meta" and isinstance(about, dict) and "id" in about
 

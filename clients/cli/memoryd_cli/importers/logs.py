@@ -53,7 +53,7 @@ def _is_whole(line: bytes) -> bool:
 
 def _lines(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
-        if path.suffix.lower() == ".zstd":
+        if path.suffix.lower() in (".zstd", ".zst"):
             # dsh appends a frame at every flush.
             frames: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
             yield from io.BufferedReader(frames)

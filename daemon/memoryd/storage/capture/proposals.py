@@ -58,6 +58,10 @@ def propose(tx: Transaction, params: Proposals) -> int:
     return len(tx.notices.get(notices.DRAFT_CHANGED, ()))
 
 
+def read_again_from(tx: Transaction, arrival: int) -> None:
+    tx.set_meta(_CURSOR, min(tx.meta(_CURSOR) or 0, arrival - 1))
+
+
 def expire(tx: Transaction, _: Params) -> int:
     expired = tx.column(
         "UPDATE drafts SET state = 'expired' WHERE state = 'pending' AND signal NOT IN ('remember', 'rule')"

@@ -12,10 +12,11 @@ from msgspec.structs import asdict, replace
 from memoryd.messages.capture import EVENT_STORED
 from memoryd.messages.refining import REVIEW, Ruling
 from memoryd.messages.runs import CloseRun, OpenRun
+from memoryd.rules.capture import steps
 from memoryd.rules.text.sameness import fingerprint
-from memoryd.storage.capture import events, private
+from memoryd.storage.capture import events, private, proposals
 from memoryd.storage.db.transaction import Transaction, new_id
-from memoryd.storage.tables import callers, erased_ids, groups, removed, runs, verdicts
+from memoryd.storage.tables import callers, erased_ids, groups, index, removed, runs, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.erased_ids import PROJECT, SESSION
 from memoryd.storage.transfer import memory_records
@@ -175,10 +176,13 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
         *identity.values(),
     )
     known = 0
-    for _, stored_digest, _, run in stored:
-        # A turn that was imported while it ran has only its first messages.
-        lengths = range(1, len(said)) if run and stored_digest != digest else ()
-        if not (known := next((n for n in lengths if events.digest(said[:n]) == stored_digest), 0)):
+    for arrival, stored_digest, _, run in stored:
+        # A turn that was imported while it ran has only its first messages and steps.
+        lengths = range(1, len(said)) if stored_digest != digest else ()
+        known = next((n for n in lengths if events.digest(said[:n]) == stored_digest), 0)
+        if stored_digest == digest and 0 < len(_stored_steps(tx, arrival)) < len(_steps_of(record)):
+            known = len(said)
+        if not (run and known):
             raise SkipError(ALREADY_HERE)
     # A transcript need not number its turns as the harness did when it published them.
     # Where `seq` is a time in milliseconds, it is when the turn began.
@@ -198,7 +202,7 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     if known:
         [(arrival, _, row["project"], _)] = stored
         tx.update("events", "n", arrival, {"digest": digest, "tools": record.tools, "at": record.at})
-        _add_messages(tx, arrival, row, events.with_steps(spoken[known:], record.steps), [])
+        _complete_turn(tx, arrival, row, spoken[known:], _steps_of(record))
         return "merged"
     arrival = tx.insert("events", row | {"digest": digest, "tools": record.tools, "run": tx.run_id})
     if not callers.project_of_session(tx, record.session):
@@ -217,6 +221,30 @@ def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
         )
     _add_messages(tx, arrival, row, events.with_steps(record.messages, record.steps), chosen)
     return "created"
+
+
+def _steps_of(record: EventRecord) -> str:
+    """An export has them as a message."""
+    exported = (each.text for each in record.messages if each.role == steps.ROLE and not each.removed)
+    return steps.as_text(record.steps) or "\n".join(exported)
+
+
+def _stored_steps(tx: Transaction, arrival: int) -> str:
+    return "\n".join(tx.column("SELECT text FROM messages WHERE event = ? AND role = ?", arrival, steps.ROLE))
+
+
+def _complete_turn(
+    tx: Transaction, arrival: int, row: dict[str, Any], rest: Sequence[MessageRecord], taken: str
+) -> None:
+    """`taken` is all of the turn's steps, and so takes the place of those that are stored."""
+    if any(each["role"] == steps.ROLE for each in removed.chosen_in_turn(tx, row["session"], row["seq"])):
+        taken = ""
+    if taken:
+        sql = "DELETE FROM messages WHERE event = ? AND role = ? RETURNING n"
+        for n in tx.column(sql, arrival, steps.ROLE):
+            index.remove(tx, index.message_document(n))
+    _add_messages(tx, arrival, row, events.with_steps(rest, steps.from_text(taken)), [])
+    proposals.read_again_from(tx, arrival)
 
 
 def _add_messages(

@@ -24,6 +24,7 @@ def find(ledger: Ledger, cwd: str) -> Found:
         dsh.folder() / "sessions",
         claude_code.folder() / "projects",
         codex.folder() / "sessions",
+        codex.folder() / "archived_sessions",
     ]
     for folder in folders:
         try:
