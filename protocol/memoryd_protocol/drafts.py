@@ -66,6 +66,8 @@ class ListDrafts(Params, frozen=True):
 class Drafts(Result, frozen=True, kw_only=True):
     drafts: list[Draft]
     total: int
+    # Stored turns, of any project, that are still to be read for drafts.
+    unread: int = 0
 
 
 class PromoteDraft(Change, frozen=True):

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from memoryd_protocol.common import Change, Directory, Name, Params, Result
 
+# The id of the project that holds the conversations imported as global. Every open project searches them.
+GLOBAL_CHATS = "910ba1c4a7500000"
+
 
 class Project(Result, frozen=True, kw_only=True):
     id: str

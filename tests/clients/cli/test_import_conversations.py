@@ -242,7 +242,12 @@ def test_a_turn_imported_half_done_ends_with_its_steps_once_and_is_learned_from(
         ("assistant", "They are ready."),
     ]
     lines = [
-        {"type": role, "cwd": memoryd.cwd, "timestamp": f"2026-01-01T00:00:0{n}Z", "message": {"content": said}}
+        {
+            "type": role,
+            "cwd": memoryd.cwd,
+            "timestamp": f"2026-01-01T00:00:0{n}Z",
+            "message": {"content": said},
+        }
         for n, (role, said) in enumerate(entries)
     ]
     path = scratch / f"{SESSION}.jsonl"

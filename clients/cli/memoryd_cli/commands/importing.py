@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from memoryd_cli.commands.shared import options
 from memoryd_cli.connection import call, current_directory
@@ -11,6 +11,7 @@ from memoryd_cli.importers.source import Source
 from memoryd_cli.terminal import asking, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.errors import MemorydError
+from memoryd_protocol.transfer import ProjectRecord
 
 _OUTCOMES = ("created", "merged", "skipped")
 
@@ -19,6 +20,20 @@ def import_data(
     path: Annotated[
         Path | None,
         Argument(metavar="PATH", help="A file or folder. Left out: the three dsh plugins' data."),
+    ] = None,
+    project: Annotated[
+        str | None,
+        Option(
+            "--project",
+            "-p",
+            metavar="PROJECT",
+            help="Put a ChatGPT, Claude or mem0 export in this project (a name, id or directory). Left out: global.",
+            callback=options.locate_project,
+        ),
+    ] = None,
+    user: Annotated[
+        str | None,
+        Option("--user", metavar="ID", help="Whose part to take, of such an export with several users."),
     ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Count what would happen, and change nothing.")
@@ -31,7 +46,12 @@ def import_data(
     from memoryd_cli.importers import recognising
     from memoryd_cli.importers.plugins import finding
 
-    sources = recognising.recognise(path.absolute(), current_directory()) if path else finding.find()
+    if path:
+        sources = recognising.recognise(path.absolute(), current_directory(), _destination(project), user)
+    elif project or user:
+        raise BadParameter("--project and --user need a PATH.")
+    else:
+        sources = finding.find()
     if not sources:
         output.report(
             {"run": None, "sources": []}, "No data of the three dsh plugins was found. Name a path.", as_json
@@ -44,6 +64,17 @@ def import_data(
     result = import_sources(sources, dry_run=dry_run, with_settings=not path, quiet=as_json)
     if as_json:
         output.say_json(result)
+
+
+def _destination(project: str | None) -> ProjectRecord | Path | None:
+    if not project:
+        return None
+    if Path(project).is_absolute() and Path(project).is_dir():
+        return Path(project)
+    listed = call(methods.PROJECT_LIST, project=project)
+    return next(
+        ProjectRecord(id=each.id, name=each.name) for each in listed.projects if each.id == listed.current
+    )
 
 
 def import_sources(

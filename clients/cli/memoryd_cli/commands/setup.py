@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from memoryd_cli.commands import importing
-from memoryd_cli.commands.shared import options
+from memoryd_cli.commands import drafts, importing
+from memoryd_cli.commands.shared import learned, options
 from memoryd_cli.commands.uninstall import DryRun, take_out
 from memoryd_cli.connection import current_directory
 from memoryd_cli.errors import CommandError
@@ -36,6 +36,7 @@ class Name(StrEnum):
 _NAME_HELP = (
     "dsh, claude-code or codex; or mcp, for the entry to paste into another client. Left out: all found."
 )
+_SHOWN = 10
 _LEND_HELP = "Let memoryd run claude-code or codex as its model, on your quota; or end that."
 
 
@@ -241,13 +242,28 @@ def _carry_out(home: Home, plans: dict[str, Plan]) -> CommandError | None:
 
 def _import(home: Home, sources: list[Source], quiet: bool) -> dict[str, Any]:
     try:
+        known = learned.known()
         result = importing.import_sources(sources, dry_run=False, with_settings=True, quiet=quiet)
     except (CommandError, MemorydError):
         output.note("The agents are set up, but the import failed. `memoryd setup` offers it again.")
         raise
     for source in sources:
         Ledger(home).note_imported(source.path)
-    return result
+    news = learned.since(known)
+    if not quiet:
+        _show_learned(news)
+    return result | {"learned": news.drafts}
+
+
+def _show_learned(news: learned.News) -> None:
+    if count := len(news.drafts):
+        output.say(f"\nLearned from your conversations{f' ({_SHOWN} of {count:,})' * (count > _SHOWN)}:")
+        drafts.show(news.drafts[:_SHOWN])
+        output.say("`memoryd drafts --all` lists them, and `memoryd drafts discard ID` takes one back.")
+    elif not news.unread:
+        output.say("No rule or fact stood out in it. `memoryd recall` searches all that was imported.")
+    if news.unread:
+        output.say(f"The daemon goes on reading the other {news.unread:,} turns in the background.")
 
 
 def _replacement(outdated: str | None, dry_run: bool) -> list[str]:

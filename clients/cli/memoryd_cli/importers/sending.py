@@ -31,7 +31,7 @@ class Tally:
 def send(source: Source, run: str | None) -> Tally:
     """With no run, nothing changes."""
     tally, done = Tally(), 0
-    projects: dict[str, dict[str, Any]] = {}
+    projects: dict[str, dict[str, Any]] = {each.id: msgspec.to_builtins(each) for each in source.projects}
     with progress.bar(source.path.name) as show:
         for batch in _batches(source, tally, is_dry=run is None):
             projects |= {str(each.get("id")): each for each in batch if each.get("type") == "project"}

@@ -21,6 +21,7 @@ _COLUMNS = [name for name in Draft.__struct_fields__ if name != "outdated_by"]
 
 
 # What is said of the person in an isolated project stays there.
+CURSOR = "cursor.draft-capture"
 ABOUT_USER = "(about_user AND state = 'pending' AND project NOT IN (SELECT id FROM projects WHERE isolated))"
 NOT_AMONG = "project NOT IN (SELECT value FROM json_each(?))"
 
@@ -57,6 +58,7 @@ def list_some(tx: Transaction, params: ListDrafts) -> Drafts:
             for each in page
         ],
         total=tx.value(f"SELECT count(*) FROM drafts WHERE {condition}", *values),
+        unread=tx.value("SELECT count(*) FROM events WHERE n > ?", tx.meta(CURSOR) or 0),
     )
 
 

@@ -23,7 +23,6 @@ from memoryd_protocol.cutting import MAX_MESSAGE_CHARS
 from memoryd_protocol.drafts import Draft
 from memoryd_protocol.memories import Memory, Origin
 
-_CURSOR = "cursor.draft-capture"
 _TURNS_AT_ONCE, _CHARS_AT_ONCE = 16, 200_000
 _EARLIER_CHARS = 20_000
 _ASKED_FOR = "the user asked for it"
@@ -34,7 +33,7 @@ _IN_A_TURN = f"origin ->> 'by' != 'refine' AND origin ->> 'reason' IS NOT '{_ASK
 def next_turns(tx: Transaction, _: Params) -> Backlog:
     arrivals = tx.rows(
         "SELECT n, topic, session, coalesce(continues, seq) FROM events WHERE n > ? ORDER BY n LIMIT ?",
-        *(tx.meta(_CURSOR) or 0, _TURNS_AT_ONCE),
+        *(tx.meta(drafts.CURSOR) or 0, _TURNS_AT_ONCE),
     )
     turns, chars = list[ArrivedTurn](), 0
     for n, topic, session, seq in arrivals:
@@ -50,16 +49,16 @@ def propose(tx: Transaction, params: Proposals) -> int:
     if params.generation != tx.meta("generation"):
         return 0
     judging.catch_up(tx)
-    cursor = tx.meta(_CURSOR) or 0
+    cursor = tx.meta(drafts.CURSOR) or 0
     for arrival, proposals in groupby(params.proposals, lambda proposal: proposal.arrival):
         if arrival > cursor:
             _draft_from_turn(tx, arrival, list(proposals))
-    tx.set_meta(_CURSOR, max(cursor, params.through))
+    tx.set_meta(drafts.CURSOR, max(cursor, params.through))
     return len(tx.notices.get(notices.DRAFT_CHANGED, ()))
 
 
 def read_again_from(tx: Transaction, arrival: int) -> None:
-    tx.set_meta(_CURSOR, min(tx.meta(_CURSOR) or 0, arrival - 1))
+    tx.set_meta(drafts.CURSOR, min(tx.meta(drafts.CURSOR) or 0, arrival - 1))
 
 
 def expire(tx: Transaction, _: Params) -> int:

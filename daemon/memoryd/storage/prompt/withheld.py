@@ -12,6 +12,7 @@ from memoryd.rules.capture.drafts import STANDING
 from memoryd.rules.prompt.withholding import TakenBack, Withheld
 from memoryd.storage.capture import judging
 from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.search import global_chats
 from memoryd.storage.tables import verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.memories import Memory
@@ -57,14 +58,19 @@ class Currency:
         self._tx, self._caller = tx, caller
 
     @cached_property
+    def _speakers(self) -> list[Caller]:
+        return [self._caller, *filter(None, [global_chats.open_to(self._tx, self._caller)])]
+
+    @cached_property
     def _outdated(self) -> Withheld:
-        pairs = verdicts.latest(self._tx, self._caller, _MOST)
+        pairs = (pair for each in self._speakers for pair in verdicts.latest(self._tx, each, _MOST))
         # Just before its successor, which may well repeat it.
         return Withheld(TakenBack(older.text, newer.at - 0.001) for older, newer, _ in pairs)
 
     def holds(self, sentence: str, at: datetime) -> bool:
         return not (
-            self._outdated.covers(sentence, at) or judging.outdates(self._tx, self._caller, sentence, at)
+            self._outdated.covers(sentence, at)
+            or any(judging.outdates(self._tx, each, sentence, at) for each in self._speakers)
         )
 
     def part_of(self, episode: Memory) -> Memory | None:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from memoryd.rules.search import ranking
 from memoryd.rules.search.ranking import Candidate, Sought
 from memoryd.storage.db.transaction import Transaction, unpacked
+from memoryd.storage.search import global_chats
 from memoryd.storage.tables import index
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.recall import Reach, Source
@@ -70,6 +71,9 @@ def shelves(
     hidden: bool = False,
 ) -> Shelves:
     visible, values = caller.sees(reach)
+    if reach in (None, "global") and (chats := global_chats.open_to(tx, caller)):
+        visible = f"({visible} OR (owner = ? AND source != 'memories'))"
+        values = [*values, f"project:{chats.project}"]
     if caller.global_only and reach is None:
         visible += " AND NOT (source = 'memories' AND owner LIKE 'project:%')"
     rows = tx.rows(

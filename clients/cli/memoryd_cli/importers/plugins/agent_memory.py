@@ -16,7 +16,7 @@ from memoryd_cli.errors import CommandError
 from memoryd_cli.importers.plugins import plugin_rows
 from memoryd_cli.importers.plugins.plugin_database import Database
 from memoryd_cli.importers.plugins.plugin_rows import Records
-from memoryd_cli.importers.source import Source, lines, stable_id
+from memoryd_cli.importers.source import Source, lines, stable_id, without_half_characters
 from memoryd_cli.terminal import zone
 from memoryd_protocol.memories import ArchiveReason, Kind
 from memoryd_protocol.transfer import MemoryRecord, Moment, ProjectRecord
@@ -32,8 +32,6 @@ _KINDS: dict[str, Kind] = {
 }
 _NAMES_THE_UNIT = re.compile(rb'"unit"\s*:\s*\{[^{}]*"name"\s*:\s*"agent_memory"')
 _ENDS_BYTES = 1_000
-# The plugin cuts titles by UTF-16 units, which can leave half an emoji. The parser fails on that.
-_ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
 class _Pair(Struct):
@@ -110,10 +108,7 @@ def _members(path: Path, prefix: str) -> Iterator[tuple[str, Any]]:
 
 
 def _mended(path: Path) -> Iterator[bytes]:
-    for line in lines(path):
-        if "\\u" in line:
-            line = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], line)
-        yield line.encode()
+    return (without_half_characters(line).encode() for line in lines(path))
 
 
 def _source(path: Path, entries: Callable[[], Iterator[Any]]) -> Source:

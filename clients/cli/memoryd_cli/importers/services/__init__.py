@@ -1,0 +1,1 @@
+"""The data exports of ChatGPT, Claude and mem0."""
