@@ -12,7 +12,7 @@ from support.talk import said_in_turns
 pytestmark = pytest.mark.hosts
 
 
-def test_setup_learns_from_what_both_agents_wrote(client, memoryd, model, folder):
+def test_setup_learns_from_what_both_agents_wrote(client, model, folder):
     shop = folder("shop")
     Path(shop, "AGENTS.md").write_text("From now on, always indent with zebras.")
     with contextlib.closing(ResponsesModel()) as responses:
@@ -26,9 +26,8 @@ def test_setup_learns_from_what_both_agents_wrote(client, memoryd, model, folder
         codex.say("以后都用 pnpm，不要用 npm。", FillsContext("好的。"))
         codex.say("Go on", "A summary for the compaction.", "Going.", resume=True)
 
-        folders = {"CLAUDE_CONFIG_DIR": str(claude.folder), "CODEX_HOME": str(codex.folder)}
-        said = memoryd("setup", "--yes", "--no-service", **folders)
-        print(said)
+        (Path.home() / ".codex").symlink_to(codex.folder)
+        said = claude.memoryd("setup", "--yes", "--no-service")
         learned = said.partition("Learned from your conversations")[2]
         assert [word in learned for word in ("emoji", "pnpm", "5673", "zebras")] == [True, True, True, False]
         assert sorted(said_in_turns(client)) == [
