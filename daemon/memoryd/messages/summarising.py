@@ -71,6 +71,8 @@ class Task(Struct, frozen=True, kw_only=True):
     mode: Mode
     # It only rewrites what rules made, so rules are no fallback.
     improving: bool = False
+    # A model will read the messages behind the episode, so there must be one even where rules find little.
+    is_extracted: bool = False
     route: Route | None = None
     template: str = ""
 

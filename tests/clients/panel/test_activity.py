@@ -1,4 +1,5 @@
 import ast
+import json
 import re
 from pathlib import Path
 
@@ -146,3 +147,13 @@ def test_each_translated_sentence_is_one_that_the_source_still_has():
     translated = re.findall(r'^  "(.+?)":', (ROOT / "clients/panel/sentences.js").read_text(), re.MULTILINE)
     assert translated
     assert set(translated) - said == set()
+
+
+def test_a_lent_model_names_its_lender(visit, client, endpoint, scratch):
+    client.set_settings(endpoint.settings())
+    program = {"agent": "codex", "path": str(scratch / "codex"), "model": "mini", "environment": {}}
+    (scratch / "home/lent-codex.json").write_text(json.dumps(program))
+    page = visit("activity")
+    expect(page.locator("p", has_text="codex/mini").locator(".badge")).to_have_text(["lent by codex"])
+    expect(own := page.locator("p", has_text="/scripted")).to_be_visible()
+    expect(own.locator(".badge")).to_have_count(0)

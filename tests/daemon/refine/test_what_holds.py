@@ -190,3 +190,30 @@ def test_one_pass_retires_a_rule_with_no_word_shared_and_merges_two_others(clien
     ]
     assert client.call("refine.run")["state"] == "done"
     assert [hit.text for hit in client.recall(cwd="/p").hits] == ["Four spaces in Python and YAML"]
+
+
+def test_a_rule_is_not_told_both_as_a_draft_and_as_its_memory(client, talk):
+    talk(TABS, rule("Indentation is by tabs.", importance=3, covers="tabs"))
+    assert drafts(client, "/p") == [TABS]
+    assert told(client).count("tabs") == 1
+    client.set_settings({"prompt.applied_entries": 0})
+    assert TABS in told(client)
+    assert "Indentation" not in told(client)
+
+
+@pytest.mark.parametrize(
+    ("user", "steps", "read"),
+    [
+        ("no emojis", [], "no emojis"),
+        ("用 pnpm", [], "用 pnpm"),
+        ("继续", [{"tool": "Bash", "command": "make dist", "failed": True, "error": "no cc"}], "no cc"),
+    ],
+)
+def test_what_rules_find_too_slight_to_summarise_is_still_extracted(refiner, talk, user, steps, read):
+    talk(user, summary="rules", steps=steps)
+    assert read in refiner.prompts["extract"][0]
+
+
+def test_a_greeting_costs_no_call(client, refiner):
+    record(client, "s", 1, "你好", "你好！", cwd="/p")
+    assert not client.call("summary.session", session="s")["episodes"]

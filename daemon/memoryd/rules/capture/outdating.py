@@ -46,7 +46,7 @@ def ground(new: Statement, old: Statement) -> Ground | None:
         return "lifted"
     if _are_apart(later.plain, earlier.plain):
         return None
-    if _leaves(later, earlier):
+    if _leaves(later, earlier) or _bans_again(new, old, later, earlier):
         return "left_behind"
     if (
         has("adds", new.text.lower().removeprefix("also"))
@@ -107,6 +107,12 @@ def _lifts(new: Statement, old: Statement, later: Claim, earlier: Claim) -> bool
         return bool(shared - _WORKADAY) or words(shared) >= words(earlier.terms) / 2
     banned = earlier.terms - earlier.affirmed
     return words(banned & later.affirmed) >= max(1, words(banned) / 2)
+
+
+def _bans_again(new: Statement, old: Statement, later: Claim, earlier: Claim) -> bool:
+    banned = later.terms - later.affirmed
+    is_ban = new.signal in (*RULES, "emphasis") and has("restrains", new.text) and words(banned) >= 1
+    return is_ban and has("lifts", old.text) and banned <= earlier.affirmed
 
 
 def _are_apart(one: Terms, other: Terms) -> bool:

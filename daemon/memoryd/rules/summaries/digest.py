@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from memoryd.rules.summaries import lines as digest_lines
 from memoryd.rules.summaries.lines import Line
-from memoryd.rules.summaries.picking import Message, pick, sentences
+from memoryd.rules.summaries.picking import Message, pick, sentences, slight
 from memoryd.rules.summaries.worth import rank, repeats, substance, topics
 from memoryd.rules.text.containers import shorten
 from memoryd_protocol.common import Language
@@ -30,12 +30,12 @@ _LEAD_IN = re.compile(
 )
 
 
-def digest(previous: str, messages: Sequence[Message]) -> tuple[str, str]:
+def digest(previous: str, messages: Sequence[Message], *, however_slight: bool = False) -> tuple[str, str]:
     """The title and text of a stretch, from its summary so far and its new (role, name, text) messages."""
     rows = [(row, digest_lines.parse(row)) for row in previous.strip().split("\n")]
     prose = "\n".join(row for row, line in rows if not line).strip()
     lines = [line for _, line in rows if line]
-    if new := pick(messages):
+    if new := pick(messages) or (slight(messages) if however_slight and not previous else []):
         lines = [line._replace(act="reported") if line.act == "ended" else line for line in lines] + new
     spoken = " ".join([prose, *(line.text for line in lines)])
     language = digest_lines.language_of(previous) or ("zh" if is_chinese(spoken) else "en")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from memoryd.rules.capture import steps
 from memoryd.rules.capture.marked import Mark, statements_in
 from memoryd.rules.capture.requests import requests_in
 from memoryd.rules.summaries.lines import MAX_SPEAKER, Act, Line
@@ -75,6 +76,19 @@ def pick(messages: Sequence[Message]) -> list[Line]:
         return []
     if ending:
         lines[ending[0]] = ending[1]
+    return lines
+
+
+def slight(messages: Sequence[Message]) -> list[Line]:
+    """Where `pick` finds nothing, a terse order such as "no emojis", or a command that failed."""
+    lines, in_heartbeat = list[Line](), False
+    for role, _, text in messages:
+        if role == "user" and not (in_heartbeat := authorship.is_heartbeat(text)):
+            said = sentences(strip_injected(text))
+            lines += [Line("user", "said", each) for each in said if substance(each) >= 1]
+        elif role == steps.ROLE and not in_heartbeat:
+            failed = [each.command for each in steps.from_text(text) if each.failed and each.command]
+            lines += [Line("assistant", "reported", _plain(f"`{each}` failed.")) for each in failed[:1]]
     return lines
 
 

@@ -105,9 +105,8 @@ def from_reply(task: Task, reply: str) -> tuple[str, str]:
 
 def by_rules(task: Task) -> tuple[str, str]:
     if task.target.bucket is None:
-        return digest.digest(
-            task.previous, [(source.label, source.name, source.text) for source in task.sources]
-        )
+        said = [(source.label, source.name, source.text) for source in task.sources]
+        return digest.digest(task.previous, said, however_slight=task.is_extracted)
     parts = [("", task.previous)] * bool(task.previous) + [
         (source.label, source.text) for source in task.sources
     ]

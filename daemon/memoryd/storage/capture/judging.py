@@ -91,7 +91,8 @@ def examine(tx: Transaction, n: int) -> None:
         caller = callers.in_project(tx, str(draft.project))
         alike = drafts_like(tx, caller, f"{draft.text}\n{_answer_to(tx, draft)}")
         _note_repeat(tx, caller, draft, alike)
-        party = _of_draft(tx, draft)
+        # Afresh, since a repeat may have made it a rule, or one for every project.
+        party = _of_draft(tx, drafts.select(tx, "n = ?", n)[0])
         _judge(tx, party, [*(_of_draft(tx, each) for each in alike), *_memories_like(tx, caller, draft.text)])
         if draft.signal == "retraction" and not outdating.retracted_topic(draft.text):
             last = draft.session, draft_index.seq_before(tx, draft.session, draft.turn)

@@ -47,11 +47,16 @@ class Teller:
         found, outdated = self._bearing(message) if message.terms else ([], [])
         said = self._sentences(message, episodes, found) if message.terms else ()
         unseen = (each for each in said if not shown.get(f"said:{each.id}"))
+
+        def untold(some: list[Draft]) -> list[Quote]:
+            """The conversation may already hold the memory that says the same."""
+            return self._quotes([each for each in some if not shown.get(f"memory:{each.memory}")])
+
         return Learned(
-            rules=self._quotes(_distinct(self._holding(self._rules()))),
-            changes=self._quotes(self._holding(self._changes())[:_MOST_CHANGES]),
+            rules=untold(_distinct(self._holding(self._rules()))),
+            changes=untold(self._holding(self._changes())[:_MOST_CHANGES]),
             open_work=self._quotes(self._holding(self._open_work(branch))[:_MOST_OPEN]),
-            bearing=[*self._quotes(found), *islice(unseen, _MOST_SENTENCES)],
+            bearing=[*untold(found), *islice(unseen, _MOST_SENTENCES)],
             outdated=self._quotes(outdated),
         )
 

@@ -78,7 +78,9 @@ def task_for(tx: Transaction, want: Want, session: str) -> Task | None:
         if want.scheduled and tx.settings.summary.wait_for_end and has_room and not _is_over(tx, session):
             return None
     episode = _continued(tx, session, project, stretch[-1 if want.full else 0].at)
-    return _task(tx, key, session, project, stretch, episode, mode, improving=False)
+    task = _task(tx, key, session, project, stretch, episode, mode, improving=False)
+    is_extracted = tx.settings.refine.extract and plan.has_route(want.reach, task.target.agents)
+    return msgspec.structs.replace(task, is_extracted=is_extracted)
 
 
 def improvement(tx: Transaction, episode: Memory) -> Task | None:
