@@ -30,6 +30,17 @@ export function isBarred(home, { session, cwd }) {
 /** @type {(home: Home, session: string) => boolean} */
 export const wasPaused = (home, session) => follow(home, session, []).includes(PAUSED);
 
+/**
+ * A fork's history may hold what was said off the record, in a pause, or where memory is switched off.
+ * @param {Home} home @param {string} parent @param {string} session
+ */
+export function inheritLimits(home, parent, session) {
+  if (fs.existsSync(fileOf(home, "trails", session))) return;
+  if (fs.existsSync(fileOf(home, "private", parent)))
+    fs.writeFileSync(fileOf(home, "private", session), "", { mode: 0o600, flush: true });
+  follow(home, session, follow(home, parent, []));
+}
+
 /** @type {(file: string) => any[]} */
 const listIn = (file) => (fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : []);
 

@@ -2,7 +2,7 @@
 
 /** @import {Message, Session, SessionEvent} from "./types.js" */
 
-import { eventsOf, textOf } from "./sessions.js";
+import { eventsOf, forkedFrom, inheritedCount, textOf } from "./sessions.js";
 
 export class PromptState {
   /** The last good sections. */
@@ -23,11 +23,21 @@ export class PromptState {
   inTurn = false;
   /** False from a wake-up until the user speaks, so that wake-ups cannot loop. */
   mayWake = true;
+  /** For the user, once their message is in the log. */
+  line = "";
+  /** Whether a sub-agent has been given what holds for any task. */
+  briefed = false;
+  /** @type {{session: string, cursor: number, seq: number} | undefined} */
+  forkOf;
 
   /** @param {Session} session */
   constructor(session) {
+    const parent = forkedFrom(session);
+    if (parent) this.forkOf = { session: parent, cursor: 0, seq: inheritedCount(session) };
     for (const event of eventsOf(session)) {
       this.hear(event);
+      if (this.forkOf && event.seq < this.forkOf.seq && event.type === "user/message")
+        this.forkOf.cursor = event.data.source.cursor ?? this.forkOf.cursor;
       if (event.type === "turn/end") this.cursor = undefined;
     }
     this.checkpoint = undefined;
@@ -42,6 +52,7 @@ export class PromptState {
       this.epoch += 1;
       this.checkpoint = event;
       this.injected.clear();
+      this.briefed = false;
     }
     if (type === "turn/end") {
       this.asked = "";

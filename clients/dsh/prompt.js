@@ -4,10 +4,20 @@
 /** @typedef {{agent?: Agent, memorydProbe?: boolean}} About */
 
 import { isOffline } from "./daemon.js";
-import { isBarred } from "./places.js";
+import { inheritLimits, isBarred } from "./places.js";
 import { PromptState } from "./prompt-state.js";
 import { safely } from "./safely.js";
-import { callerOf, conversationOf, eventFrom, isSubagent, memoryMessage, textOf } from "./sessions.js";
+import {
+  callerOf,
+  conversationOf,
+  eventFrom,
+  forkedFrom,
+  inheritedCount,
+  isSubagent,
+  memoryMessage,
+  showLine,
+  textOf,
+} from "./sessions.js";
 
 const SECTION = { name: "memory", order: 9_500, text: "" };
 // dsh reads {{…}} in a section as a template, but does not scan a variable's value.
@@ -38,13 +48,21 @@ export function supplyPrompt(ctx, daemon, home) {
     );
 
   /** @param {Session} session */
+  function followFork(session) {
+    const parent = forkedFrom(session);
+    if (parent) inheritLimits(home, parent, session.id);
+  }
+
+  /** @param {Session} session */
   async function sectionsFor(session) {
+    followFork(session);
     const conversation = conversationOf(ctx, session);
     const [state, caller] = [stateOf(conversation), callerOf(ctx, conversation)];
     const reply = isBarred(home, caller)
       ? { sections: [] }
-      : await ask("prompt.sections", { ...caller, epoch: state.epoch });
+      : await ask("prompt.sections", { ...caller, epoch: state.epoch, fork_of: state.forkOf });
     if (reply) {
+      state.forkOf = undefined;
       const texts = reply.sections.map((/** @type {{text: string}} */ section) => section.text);
       state.sections = texts.filter(Boolean).join("\n\n");
     }
@@ -75,8 +93,24 @@ export function supplyPrompt(ctx, daemon, home) {
     for (const message of arriving) state.arrived(message);
     const said = arriving.filter((message) => message.source.kind === "user");
     state.asked = said.map((message) => textOf(message.content)).join("\n") || state.asked;
+    if (isSubagent(session)) return [...messages, ...(await briefingFor(session))];
     const news = await newsFor(session);
     return news ? [...messages, news.message] : messages;
+  }
+
+  /** @param {Session} session A sub-agent's. */
+  async function briefingFor(session) {
+    const [state, caller] = [stateOf(session), callerOf(ctx, conversationOf(ctx, session))];
+    const [task, forked] = [state.asked, inheritedCount(session) > 0];
+    const wanted = [...(state.briefed || forked ? [] : [{}]), ...(task ? [{ task, forked }] : [])];
+    state.asked = "";
+    state.briefed = true;
+    if (wanted.length === 0 || isBarred(home, caller)) return [];
+    const replies = await Promise.all(
+      wanted.map((each) => ask("prompt.context", { ...caller, sub_agent: each })),
+    );
+    const texts = replies.map((reply) => reply?.text).filter((text) => text && !state.injected.has(text));
+    return texts.map((text) => memoryMessage(text));
   }
 
   /** @param {Session} session */
@@ -94,11 +128,12 @@ export function supplyPrompt(ctx, daemon, home) {
     const reply = await ask("prompt.context", params);
     if (!reply) return undefined;
     state.asked = "";
+    state.line = [state.line, reply.line?.replace(/^memoryd: /, "")].filter(Boolean).join("; ");
     if (!reply.text) {
       state.cursor = reply.cursor;
       return undefined;
     }
-    const message = memoryMessage(reply.text);
+    const message = memoryMessage(reply.text, reply.cursor);
     state.pending = { id: message.id, cursor: reply.cursor };
     return { message, wake: reply.wake };
   }
@@ -114,10 +149,21 @@ export function supplyPrompt(ctx, daemon, home) {
     state.mayWake = false;
   }
 
+  /** @param {Session} session */
+  function flushLine(session) {
+    const state = states.get(session);
+    if (!state?.line) return;
+    const { line } = state;
+    state.line = "";
+    void safely(() => showLine(session, line));
+  }
+
   ctx.systemPrompt.section(SECTION);
   ctx.on("session/event", (session, event) => {
     void safely(() => states.get(session)?.hear(event));
+    if (event.type === "turn/start") void safely(() => followFork(session));
     // dsh throws if the log is appended to from inside a listener.
+    if (["user/message", "assistant/message"].includes(event.type)) queueMicrotask(() => flushLine(session));
     if (event.type === "compaction/end") setTimeout(safely, 0, () => tellOfCompaction(session));
   });
 

@@ -10,6 +10,12 @@ export const isSubagent = (session) => session.header.origin === "subagent";
 /** @param {Session} session */
 export const eventsOf = (session) => session.snapshotEvents?.() ?? session.events ?? [];
 
+/** @param {Session} session How many of its events are its parent's. */
+export const inheritedCount = (session) => session.inheritedEventCount ?? session.header.seedLength ?? 0;
+
+/** @param {Session} session The session that a person forked it from, if any. */
+export const forkedFrom = (session) => (isSubagent(session) ? undefined : session.header.parentSession);
+
 /** @param {Block[]} content */
 export const textOf = (content) =>
   content
@@ -52,9 +58,21 @@ export function eventFrom(ctx, session, event, fields) {
 /**
  * dsh 0.2 refuses the source kind `plugin`; a kind of our own works in both releases.
  * @param {string} text
+ * @param {number} [cursor] By which a fork knows how much of its parent's context it holds.
  * @returns {Message}
  */
-export function memoryMessage(text) {
-  const source = { kind: "memory", form: "recall" };
+export function memoryMessage(text, cursor) {
+  const source = { kind: "memory", form: "recall", ...(cursor ? { cursor } : {}) };
   return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source };
+}
+
+/**
+ * A command's result is what dsh shows in the chat and keeps from the model.
+ * @param {Session} session
+ * @param {string} line
+ */
+export function showLine(session, line) {
+  const commandId = randomUUID();
+  session.append("command/run", { commandId, name: "memoryd", source: { kind: "user" } });
+  session.append("command/done", { commandId, kind: "success", text: line });
 }

@@ -4,7 +4,7 @@
 
 import { branchOf } from "./places.js";
 import { safely } from "./safely.js";
-import { callerOf, eventFrom, isSubagent, textOf } from "./sessions.js";
+import { callerOf, eventFrom, inheritedCount, isSubagent, textOf } from "./sessions.js";
 import { Steps } from "./steps.js";
 
 /** @param {Pick<SessionEvent, "type" | "data">} event */
@@ -69,7 +69,7 @@ export function publishTurns(ctx, publisher) {
    * @param {SessionEvent} event
    */
   function hear(session, event) {
-    if (isSubagent(session) || event.seq < (session.inheritedEventCount ?? 0)) return;
+    if (isSubagent(session) || event.seq < inheritedCount(session)) return;
     if (event.type === "turn/start") {
       turns.set(session, new Turn());
       // One that an earlier dsh was stopped in.

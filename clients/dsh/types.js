@@ -2,13 +2,14 @@
 
 /**
  * @typedef {{type: string, text?: string, toolCallId?: string, isError?: boolean}} Block
- * @typedef {{id: string, role: string, content: Block[], source: {kind: string, form?: string}}} Message
+ * @typedef {{id: string, role: string, content: Block[], source: {kind: string, form?: string, cursor?: number}}} Message
  * @typedef {{type: string, seq: number, time: number, data: any}} SessionEvent
  *
  * @typedef {object} Session
  * @property {string} id
- * @property {{cwd?: string, origin?: string, parentSession?: string}} header
+ * @property {{cwd?: string, origin?: string, parentSession?: string, seedLength?: number}} header
  * @property {number} [inheritedEventCount]
+ * @property {(type: string, data: object) => unknown} append
  * @property {SessionEvent[]} [events] Before 0.2.
  * @property {() => SessionEvent[]} [snapshotEvents] Since 0.2.
  * @property {() => {config?: {provider: string, model: string}} | undefined} requestHeader

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from support.daemon import MEMORYD
 from support.dsh import ScriptedModel, as_text, call
+from support.terminal import Terminal
 
 _PROGRAMS = Path(__file__).parents[2] / ".hosts-test/node_modules/.bin"
 
@@ -42,6 +43,15 @@ class _Host:
         assert not self.model.script
         return as_text(self.model.requests[-1])
 
+    def _open(self, arguments, ready):
+        terminal = Terminal([self._program, *arguments], self.cwd, self._env)
+        try:
+            terminal.wait_for(ready)
+        except AssertionError:
+            terminal.close()
+            raise
+        return terminal
+
     def _run(self, *command, **env):
         done = subprocess.run(
             command, cwd=self.cwd, env=self._env | env, input="", capture_output=True, text=True, timeout=90
@@ -71,6 +81,20 @@ class ClaudeCode(_Host):
 
     def say(self, prompt, *replies, resume=False, options=()):
         return self._converse(["--print", prompt, *(["--continue"] if resume else []), *options], replies)
+
+    def fork(self, prompt, *replies):
+        return self.say(prompt, *replies, resume=True, options=["--fork-session"])
+
+    def open(self):
+        """The interactive interface, past the questions of a first start."""
+        file = self.folder / ".claude.json"
+        answered = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
+            "projects": {self.cwd: {"hasTrustDialogAccepted": True}},
+        }
+        file.write_text(json.dumps(json.loads(file.read_text()) | answered))
+        return self._open(["--permission-mode", "default"], "for shortcuts")
 
     @staticmethod
     def tool(name, **arguments):
@@ -124,6 +148,18 @@ class Codex(_Host):
         # A person trusts hooks in the terminal interface. This is Codex's switch for automation.
         options = ["--dangerously-bypass-hook-trust", "--strict-config", "--skip-git-repo-check"]
         return self._converse(["exec", *(["resume", "--last"] if resume else []), *options, prompt], replies)
+
+    def fork(self, prompt, *replies):
+        id = max(self.folder.glob("sessions/**/*.jsonl")).stem[-36:]
+        options = ["--dangerously-bypass-hook-trust", "--skip-git-repo-check"]
+        return self._converse(["exec", "fork", *options, id, prompt], replies)
+
+    def open(self):
+        """The interactive interface, past the questions of a first start."""
+        config, table = self.folder / "config.toml", f"[projects.{json.dumps(self.cwd)}]"
+        if table not in config.read_text():
+            config.write_text(f'{config.read_text()}\n{table}\ntrust_level = "trusted"\n')
+        return self._open(["--dangerously-bypass-hook-trust", "--no-alt-screen"], "scripted")
 
     @staticmethod
     def tool(name, **arguments):

@@ -76,8 +76,9 @@ def test_only_what_was_said_is_published_and_nothing_injected_comes_back(client,
 
 
 @pytest.mark.slow
-def test_a_subagent_gets_its_parents_sections_and_publishes_nothing(client, model, folder):
+def test_a_subagent_gets_the_rules_and_what_bears_on_its_task_and_publishes_nothing(client, model, folder):
     client.write("Always use pnpm")
+    client.write("The secret errand starts at gate 47", pin="none")
 
     def delegate(request):
         client.write("Always use ruff")
@@ -92,8 +93,7 @@ def test_a_subagent_gets_its_parents_sections_and_publishes_nothing(client, mode
         eventually(lambda: "errand done" in as_text(model.requests))
     [child] = map(as_text, filter(from_child, model.requests))
     assert "secret errand" in child
-    assert "pnpm" in child
-    assert "ruff" not in child
+    assert [child.count(each) for each in ("use pnpm", "use ruff", "gate 47")] == [1, 1, 1]
     assert set(stored(client, folder("app"), 2)) == {"delegate it", "waiting"}
 
 
