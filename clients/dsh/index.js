@@ -3,6 +3,7 @@
 import { Daemon } from "./daemon.js";
 import { Home } from "./home.js";
 import { lendModels } from "./lending.js";
+import { tellAtMoments } from "./moments.js";
 import { servePanel } from "./panel.js";
 import { supplyPrompt } from "./prompt.js";
 import { Publisher } from "./publisher.js";
@@ -28,6 +29,7 @@ export async function apply(ctx, config) {
   });
   publishTurns(ctx, publisher);
   supplyPrompt(ctx, daemon, home);
+  tellAtMoments(ctx, daemon, home);
   lendModels(ctx, home);
   servePanel(ctx, home, command);
   await relayTools(ctx, daemon, home);

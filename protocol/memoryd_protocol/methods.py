@@ -21,6 +21,7 @@ from memoryd_protocol import (
     knowledge,
     memories,
     models,
+    moments,
     project_file,
     projects,
     prompts,
@@ -340,6 +341,10 @@ PROMPT_CONTEXT = _public(
     "prompt.context", "injector", prompts.GetContext, prompts.Context,
     "What the session has not been told yet, to append at each step. With no `session`, a preview.",
     is_use=True, **_WORDLESS)
+PROMPT_MOMENT = _public(
+    "prompt.moment", "injector", moments.GetMoment, moments.Told,
+    "After a call of a tool: the fix for an error that was met before, and the notes on its files, once each.",
+    **_WORDLESS)
 PROMPT_EXPLAIN = _public(
     "prompt.explain", "injector", receipts.Explain, receipts.Receipt,
     "What is in a session's prompt, what was left out, and why. It changes nothing.", **_WORDLESS)

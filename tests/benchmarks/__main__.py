@@ -9,6 +9,7 @@ from support import recall_data
 BENCHMARKS = (
     "quality",
     "learning",
+    "moments",
     "speed",
     "listing",
     "importing",

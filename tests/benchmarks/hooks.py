@@ -11,6 +11,18 @@ from memoryd_cli.integrations.entries import Installation, hook_line
 from support.hooks import HookHost
 
 ROUNDS = 60
+_BUILD = {"tool_name": "Bash", "tool_input": {"command": "make build"}}
+TOOL_CALLS = {
+    "After a command": ("PostToolUse", _BUILD | {"tool_response": {"stdout": "compiled\n" * 200}}),
+    "After a failure": (
+        "PostToolUseFailure",
+        _BUILD | {"error": "Exit code 2\nerror: cannot find the cache"},
+    ),
+    "After opening a file": (
+        "PostToolUse",
+        {"tool_name": "Read", "tool_input": {"file_path": "src/cache.py"}},
+    ),
+}
 
 
 def main():
@@ -43,6 +55,9 @@ def measure(daemon, size):
         for event in ("SessionStart", "UserPromptSubmit", "Stop"):
             run("bare", [sys.executable, "-c", "pass"])
             run(event, installed, host.payload(event, prompt=question, last_assistant_message="OK."))
+        for name, (event, fields) in TOOL_CALLS.items():
+            run("bare", [sys.executable, "-c", "pass"])
+            run(name, installed, host.payload(event, **fields))
     daemon.freeze()
     for n in range(11):
         run(

@@ -51,6 +51,24 @@ class HookHost:
         # Any output here could make the agent go on.
         assert self.fire("Stop", last_assistant_message=answer, stop_hook_active=False, **fields) == {}
 
+    def run(self, command, output, *, failed=False, **fields):
+        """What it is told after a shell command."""
+        fields |= {"tool_name": "Bash", "tool_input": {"command": command}}
+        if self.name == "codex":
+            return self.context("PostToolUse", tool_response=output, **fields)
+        if failed:
+            return self.context("PostToolUseFailure", error=f"Exit code 1\n{output}", **fields)
+        return self.context("PostToolUse", tool_response={"stdout": output, "stderr": ""}, **fields)
+
+    def open(self, file, tool="Read", **fields):
+        given = {"file_path": str(file)}
+        if self.name == "codex":
+            tool, given = (
+                "apply_patch",
+                {"command": f"*** Begin Patch\n*** Update File: {file}\n*** End Patch"},
+            )
+        return self.context("PostToolUse", tool_name=tool, tool_input=given, **fields)
+
     def accept(self, prompt):
         """What the host does once no hook has blocked the prompt."""
         self.log({"type": "user", "message": {"role": "user", "content": prompt}})

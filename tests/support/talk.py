@@ -3,6 +3,7 @@
 import pytest
 
 from memoryd_client import MemorydError
+from memoryd_protocol.local import failures
 from support.daemon import eventually
 
 
@@ -13,6 +14,16 @@ def exchange(user, assistant="OK."):
 def record(client, session, seq, user, assistant="OK.", **fields):
     turn = {"session": session, "seq": seq, "messages": exchange(user, assistant), **fields}
     return client.call("turn.record", turns=[turn])
+
+
+def solve(client, session, cwd, command, output, remedy):
+    """A turn in which `command` fails, and `remedy` works in its place."""
+    error = "\n".join(failures.telling_lines(command, output))
+    steps = [
+        {"tool": "Bash", "command": command, "failed": True, "error": error},
+        {"tool": "Bash", "command": remedy},
+    ]
+    record(client, session, 1, "Run it", cwd=cwd, steps=steps)
 
 
 def drafts(client, cwd=None):

@@ -14,7 +14,7 @@ from memoryd.bus.actor import Actor, Surroundings
 from memoryd.bus.port import Port
 from memoryd.messages import control, prompting
 from memoryd.messages.prompting import Marks
-from memoryd.rules.prompt import context, fitting, sections
+from memoryd.rules.prompt import context, fitting, moment, sections
 from memoryd.rules.secrets.masking import masked
 from memoryd.rules.secrets.redaction import redact
 from memoryd.rules.summaries import chat_line
@@ -22,6 +22,7 @@ from memoryd.rules.text import entries
 from memoryd_protocol import methods
 from memoryd_protocol.clock import Clock
 from memoryd_protocol.common import Params
+from memoryd_protocol.moments import GetMoment, Told
 from memoryd_protocol.prompts import Context, GetContext, GetSections, Sections
 from memoryd_protocol.receipts import Explain, Receipt
 
@@ -35,6 +36,7 @@ class Injector(Actor):
         self._locks: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
         self.handle(methods.PROMPT_SECTIONS, self._sections)
         self.handle(methods.PROMPT_CONTEXT, self._context)
+        self.handle(methods.PROMPT_MOMENT, self._moment)
         self.handle(methods.PROMPT_EXPLAIN, self._explain)
 
     async def _sections(self, params: GetSections) -> Sections:
@@ -109,6 +111,18 @@ class Injector(Actor):
                 cursor = await self.port.call(prompting.DELIVER, delivery)
             wake = bool(news and news.checkpoint) and self.config.settings.summary.wake
             return Context(text=redact(text), cursor=cursor, wake=wake, line=line)
+
+    async def _moment(self, params: GetMoment) -> Told:
+        if not self.config.settings.enabled:
+            return Told(text="")
+        async with self._in_turn(params.session):
+            found = await self.port.call(prompting.GET_MOMENT, params)
+            text, marks = moment.render(found, self.config)
+            if marks and params.session:
+                delivery = prompting.Deliver(**_asker(params), marks=marks, tokens=entries.tokens(text))
+                if not await self.port.call(prompting.DELIVER_MOMENT, delivery):
+                    return Told(text="")
+            return Told(text=redact(text), line=redact(moment.line(found, marks, self.config)))
 
     async def _clock(self) -> Clock | None:
         return await self.port.call(methods.CLOCK_GET, Params()) if self.config.settings.prompt.date else None

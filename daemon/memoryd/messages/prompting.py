@@ -5,6 +5,7 @@ What a session has been shown is a map of marks. An empty mark means that the it
     memory:<id>, title:<id>   a digest of the memory's words, shown in full or in the index
     why:<id>                  why context showed any of these
     draft:<id>, said:<id>     a draft; a sentence of a message or a summary
+    sub:<agent>:<item>        what a sub-agent was told after a call of a tool
     checkpoint:<id>           the note that a compaction's checkpoint was saved
     session:<id>              a session whose messages "last time" quotes
     revision, project, date   the newest change, the project and the date that it has been told of
@@ -23,6 +24,7 @@ from memoryd_protocol.groups import Group
 from memoryd_protocol.knowledge import Applied
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.methods import Method
+from memoryd_protocol.moments import GetMoment
 from memoryd_protocol.project_file import ProjectSettings
 from memoryd_protocol.prompts import GetContext, GetSections, Section
 from memoryd_protocol.receipts import Explain, Receipt
@@ -156,6 +158,23 @@ class News(Struct, frozen=True, kw_only=True):
     done: Done | None = None
 
 
+class Note(Struct, frozen=True, kw_only=True):
+    """A memory or a draft, with the mark that it gets once it is told."""
+
+    id: str
+    text: str
+    at: datetime
+    # The opened file that it is on, if that is why it is told.
+    file: str
+    item: str
+    mark: str
+
+
+class Moment(Struct, frozen=True, kw_only=True):
+    fixes: list[Note] = field(default_factory=list)
+    on_files: list[Note] = field(default_factory=list)
+
+
 class Deliver(Params, frozen=True, kw_only=True):
     epoch: int | None = None
     cursor: int | None = None
@@ -175,4 +194,6 @@ FREEZE_SECTIONS = Method("prompt.freeze", "store", FreezeSections, bool)
 GET_NEWS: Method[GetContext, News | None] = Method("prompt.news", "store", GetContext, News | None)  # type: ignore[arg-type]
 # Returns the new cursor.
 DELIVER = Method("prompt.deliver", "store", Deliver, int)
+GET_MOMENT = Method("prompt.notes", "store", GetMoment, Moment)
+DELIVER_MOMENT = Method("prompt.noted", "store", Deliver, bool)
 COMPLETE_RECEIPT = Method("prompt.receipt", "store", CompleteReceipt, Receipt)

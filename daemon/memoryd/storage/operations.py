@@ -21,7 +21,7 @@ from memoryd.storage.memory import (
     retention,
     writes,
 )
-from memoryd.storage.prompt import context, receipts, sections
+from memoryd.storage.prompt import context, moments, receipts, sections
 from memoryd.storage.refine import curation, work
 from memoryd.storage.summaries import episodes, timeline
 from memoryd.storage.summaries import work as summary_work
@@ -99,6 +99,7 @@ READS = [
     _op(capturing.NEXT_TURNS, proposals.next_turns),
     _op(prompting.OPEN_SECTIONS, sections.open_sections),
     _op(prompting.GET_NEWS, context.news),
+    _op(prompting.GET_MOMENT, moments.find),
 ]
 
 WRITES = [
@@ -150,6 +151,7 @@ WRITES = [
     _op(prompting.FREEZE_SECTIONS, sections.freeze_sections),
     _op(prompting.INHERIT, sections.inherit),
     _op(prompting.DELIVER, sections.deliver),
+    _op(prompting.DELIVER_MOMENT, sections.deliver_moment),
     _op(methods.MEMORY_ERASE, erasure.erase_memory),
     _op(methods.SESSION_ERASE, erasure.erase_session),
     _op(methods.PROJECT_ERASE, erasure.erase_project),

@@ -42,16 +42,34 @@ def is_hidden(command: str, output: str) -> bool:
         return False
     ending = _lines(output[-_END_CHARS:])[-_ENDING_LINES:]
     for line in reversed(ending):
-        low = line.lower()
-        words = low.replace(",", " ").replace(";", " ").split()
-        counts = [words[n - 1] for n in range(1, len(words)) if words[n] in ("failed", "failing", "errors")]
-        if any(count.isdecimal() and count.strip("0") for count in counts) or line.startswith(_VERDICTS):
+        if _says_failed(line):
             return True
-        if _names_error(low) or low.endswith(_SHELLS_OWN):
-            return True
-        if any(each in low for each in ("passed", "success", "built in", "done")):
+        if _says_worked(line):
             break
     return False
+
+
+def may_have_failed(output: str) -> bool:
+    """For a host that gives no exit code: unless it ends by saying that it worked."""
+    for line in reversed(_lines(output[-_END_CHARS:])[-_ENDING_LINES:]):
+        if _says_failed(line) or _weight(line) > 1:
+            return True
+        if _says_worked(line):
+            return False
+    return bool(output.strip())
+
+
+def _says_failed(line: str) -> bool:
+    low = line.lower()
+    words = low.replace(",", " ").replace(";", " ").split()
+    counts = [words[n - 1] for n in range(1, len(words)) if words[n] in ("failed", "failing", "errors")]
+    if any(count.isdecimal() and count.strip("0") for count in counts) or line.startswith(_VERDICTS):
+        return True
+    return _names_error(low) or low.endswith(_SHELLS_OWN)
+
+
+def _says_worked(line: str) -> bool:
+    return any(each in line.lower() for each in ("passed", "success", "built in", "done"))
 
 
 def _only_shows(command: str) -> bool:

@@ -7,10 +7,9 @@ It runs at every prompt, so its whole process may take only three times a bare s
 import os
 import sys
 
-from memoryd_cli.hooks import injecting, recording
 from memoryd_cli.hooks.event import Event
 from memoryd_cli.hooks.hosts import HOSTS
-from memoryd_protocol.local import conversations, light_json, obstacles, open_turns
+from memoryd_protocol.local import conversations, light_json, obstacles
 from memoryd_protocol.local.home import find_root
 from memoryd_protocol.local.switch import is_barred, process_is_off
 
@@ -34,6 +33,17 @@ def run(arguments: list[str]) -> None:
 def _answer(event: Event) -> dict[str, object]:
     if event.name not in event.host.events:
         return {}
+    if event.name.startswith("PostToolUse"):
+        from memoryd_cli.hooks import moments
+
+        steps = moments.telling_steps(event)
+        return (
+            moments.reply(find_root(), event, steps) if steps and not _is_barred(find_root(), event) else {}
+        )
+    # Only now, since calls of tools are many and must not pay for these.
+    from memoryd_cli.hooks import injecting, recording
+    from memoryd_protocol.local import open_turns
+
     home, failure = find_root(), {}
     session = event.caller["session"]
     if event.of_sub_agent or event.name in ("SubagentStart", "PreToolUse"):

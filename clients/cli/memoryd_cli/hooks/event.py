@@ -39,6 +39,7 @@ class Event:
         self.file_name = self.file_name_of(id)
         tool_input = payload.get("tool_input")
         self.tool_input: dict[str, object] = tool_input if isinstance(tool_input, dict) else {}
+        self.tool_response = payload.get("tool_response")
 
     def file_name_of(self, id: str) -> str:
         return f"{self.caller['agent']}-{id.encode(errors='replace').hex()[:200]}"

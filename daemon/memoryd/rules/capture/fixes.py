@@ -39,6 +39,9 @@ _CHANGED = Phrase(" `{command}` worked{after}.", "{after}改用 `{command}` 成�
 _AFTER = Phrase(" after {remedies}", "先 {remedies}，再")
 _SAME = Phrase(" It worked after {remedies}.", "{remedies} 之后成功。")
 _EDITING = Phrase("editing {file}", "修改 {file}")
+# These read back what the phrases above wrote.
+_TOLD_FAILURE = re.compile(r"`(.+?)` (?:failed \((.+)\)\. (?:`|It worked)|失败（(.+)）。)")
+_TOLD_CHANGE = re.compile(r"(?:\. `([^`]+)` worked\.|。改用 `([^`]+)` 成功。)$")
 
 
 def in_steps(earlier: Sequence[Step], own: Sequence[Step], language: Language) -> Iterator[Finding]:
@@ -55,6 +58,36 @@ def in_steps(earlier: Sequence[Step], own: Sequence[Step], language: Language) -
             text = _told(tried[mended[0]], tried[mended[-1] + 1 : position], step, language)
             if text and position >= len(earlier):
                 yield Finding("fix", "assistant", text)
+
+
+def failure_in(text: str) -> Step | None:
+    """That of a fix in the words of `in_steps`. Its error may be cut."""
+    found = _TOLD_FAILURE.match(text)
+    return found and Step("shell", command=found[1], failed=True, error=found[2] or found[3])
+
+
+def failure_behind(text: str, tried: Sequence[Step]) -> Step | None:
+    """The one that a fix names, or else the first, provided that it was overcome."""
+    failures = [(n, step) for n, step in enumerate(tried) if step.failed and _programs(step.command)]
+    if named := failure_in(text):
+        return next((step for _, step in failures if shorten(step.error, _ERROR_CHARS) == named.error), named)
+    overcome = (
+        step
+        for n, step in failures
+        if any(not later.failed and _retries(later.command, step.command) for later in tried[n:])
+    )
+    return next(overcome, None)
+
+
+def was_tried(text: str, command: str) -> bool:
+    """Whether all that a fix advises is this very command."""
+    found = _TOLD_CHANGE.search(text)
+    return bool(found and (found[1] or found[2]) == _NOISE.sub("", command))
+
+
+def share_a_program(one: str, other: str) -> bool:
+    ones, others = ({words[0].rpartition("/")[2] for words in _programs(each)} for each in (one, other))
+    return bool(ones & others)
 
 
 def _told(failure: Step, between: Sequence[Step], success: Step, language: Language) -> str:

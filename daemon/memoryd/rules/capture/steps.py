@@ -12,7 +12,7 @@ from memoryd_protocol.events import Step
 
 ROLE = "steps"
 MOST_STEPS = 60
-_SAID_CHARS, _COMMAND_CHARS, _ERROR_CHARS = 200, 300, 300
+_SAID_CHARS, _COMMAND_CHARS, ERROR_CHARS = 200, 300, 300
 _STEP = re.compile(r"(\S+)(?: \$ (.*)| (.*))?")
 _SAID, _FAILED = "# ", "  failed:"
 
@@ -25,7 +25,7 @@ def as_text(steps: Sequence[Step]) -> str:
         target = f"$ {step.command}" if step.command.strip() else step.file.removeprefix("$ ")
         lines += [_SAID + one_line(step.said, _SAID_CHARS)] * bool(step.said.strip())
         lines.append(f"{tool} {one_line(target, _COMMAND_CHARS)}".rstrip())
-        lines += [f"{_FAILED} {one_line(step.error, _ERROR_CHARS)}".rstrip()] * step.failed
+        lines += [f"{_FAILED} {one_line(step.error, ERROR_CHARS)}".rstrip()] * step.failed
     return "\n".join(lines)
 
 

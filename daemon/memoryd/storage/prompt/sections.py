@@ -90,6 +90,16 @@ def deliver(tx: Transaction, params: Deliver) -> int:
     return cursor
 
 
+def deliver_moment(tx: Transaction, params: Deliver) -> bool:
+    """With the latest reply, since calls of tools run side by side and cannot hand a cursor on."""
+    if not _enter(tx, params):
+        return False
+    _record(tx, params, tx.value("SELECT cursor FROM sessions WHERE id = ?", params.session))
+    usage.note_prompt(tx, "context", params.tokens)
+    recall.warm(tx, dict.fromkeys((item.rpartition(":")[2] for item in params.marks), 0))
+    return True
+
+
 def inherit(tx: Transaction, params: GetSections) -> bool:
     """Only a session that has been told nothing does, and only from the same project and epoch."""
     fork, caller = params.fork_of, callers.find(tx, params)
@@ -168,5 +178,5 @@ def _enter(tx: Transaction, params: FreezeSections | Deliver) -> Caller | None:
 def _record(tx: Transaction, params: FreezeSections | Deliver, cursor: int) -> None:
     tx.run(
         "INSERT INTO shown (session, cursor, standing, item, mark) SELECT ?, ?, ?, key, value FROM json_each(?)",
-        *(params.session, cursor, cursor == 0, params.marks),
+        *(params.session, cursor, isinstance(params, FreezeSections), params.marks),
     )
