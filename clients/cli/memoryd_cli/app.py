@@ -21,6 +21,7 @@ from memoryd_cli.commands import (
     edit,
     erase,
     export,
+    follow,
     forget,
     groups,
     hide,
@@ -117,6 +118,7 @@ _SECTIONS: Sections = {
     },
     "The store": {
         "import": importing.import_data,
+        "follow": follow.follow,
         "export": export.export,
         "backup": backup.backup,
         "reset": reset.reset,

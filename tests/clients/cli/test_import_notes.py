@@ -7,8 +7,8 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memoryd_cli.importers.markdown_splitting import NAME_CHARS, pieces
 from memoryd_cli.importers.recognising import recognise
+from memoryd_protocol.markdown_splitting import NAME_CHARS, pieces
 from support.talk import context, found, sections
 
 AGENTS = """\

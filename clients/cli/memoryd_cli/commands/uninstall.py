@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from memoryd_cli.commands.shared import options
-from memoryd_cli.integrations import entries, reporting, service
+from memoryd_cli.integrations import entries, followed_files, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan, content_of
 from memoryd_cli.integrations.reporting import SERVICE
@@ -25,17 +25,20 @@ def take_out(with_service: bool, dry_run: bool, yes: bool, as_json: bool) -> Non
 
     home = Home()
     plans, warnings = _plan(home, with_service)
-    loans = [line for agent in lending.lent(home) for line in lending.take_back(home, agent, dry_run=True)]
+    others = [line for agent in lending.lent(home) for line in lending.take_back(home, agent, dry_run=True)]
+    others += followed_files.take_back(home, dry_run=True)
     tell = output.note if as_json else output.say
-    tell("\n".join([*reporting.intended(plans), *loans]) or "Nothing is set up for this home.")
+    tell("\n".join([*reporting.intended(plans), *others]) or "Nothing is set up for this home.")
     stopped = None
     if not dry_run:
-        if plans or loans:
+        if plans or others:
             asking.confirm("Make these changes?", yes)
             # A running agent keeps rewriting its files while the person reads the plan.
             plans = {name: plan for name, plan in _plan(home, with_service)[0].items() if name in plans}
         for agent in lending.lent(home):
             tell("\n".join(lending.take_back(home, agent, dry_run=False)))
+        for line in followed_files.take_back(home, dry_run=False):
+            tell(line)
         _carry_out(home, plans)
         for name, plan in plans.items():
             tell("\n".join(reporting.done(name, plan, True)))

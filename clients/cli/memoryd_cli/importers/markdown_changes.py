@@ -11,11 +11,10 @@ from msgspec.structs import asdict, replace
 from memoryd_cli.connection import call
 from memoryd_cli.importers.source import Skipped
 from memoryd_protocol import methods
+from memoryd_protocol.local.agent_files import TAG
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.transfer import MemoryRecord, ProjectRecord, Record
 
-# Every imported piece has it, and its file's path as the reason of its origin.
-TAG = "markdown"
 _PAGE = 1_000
 
 

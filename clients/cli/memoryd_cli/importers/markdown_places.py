@@ -1,33 +1,11 @@
 """Where a Markdown file's memories belong, and which agents load that file by themselves."""
 
-import os
-import re
 from pathlib import Path
-from typing import NamedTuple
 
 from memoryd_cli.importers import claude_transcripts
+from memoryd_protocol.local.agent_files import LOADERS, NOTES_GROUP, Placing, notes_folder_name
+from memoryd_protocol.local.following import agent_folders
 from memoryd_protocol.local.places import locate
-
-_LOADERS = {
-    "AGENTS.md": ("dsh", "codex"),
-    "AGENTS.local.md": ("dsh",),
-    "AGENTS.override.md": ("codex",),
-    "CLAUDE.md": ("dsh", "claude-code"),
-    "CLAUDE.local.md": ("dsh", "claude-code"),
-}
-_HOMES = (
-    ("claude-code", "CLAUDE_CONFIG_DIR", "~/.claude"),
-    ("codex", "CODEX_HOME", "~/.codex"),
-    ("dsh", "DSH_HOME", "~/.dsh"),
-    ("dsh", "DSH_AGENTS_HOME", "~/.agents"),
-)
-
-
-class Placing(NamedTuple):
-    group: str
-    # None: global.
-    cwd: str | None
-    loaded_by: tuple[str, ...] = ()
 
 
 def is_claude_note(file: Path) -> bool:
@@ -44,15 +22,15 @@ def place(file: Path, imported: Path, cwd: str) -> Placing | None:
     """None for a Claude Code note whose project cannot be told."""
     if is_claude_note(file):
         directory = _directory_of_notes(file.parent.parent, cwd)
-        return Placing("Claude Code memory", directory, ("claude-code",)) if directory else None
-    group = file.name if file.name in _LOADERS else imported.name
+        return Placing(NOTES_GROUP, directory, ("claude-code",), is_note=True) if directory else None
+    group = file.name if file.name in LOADERS else imported.name
     if agents := _user_level_loaders(file):
         return Placing(group, None, agents)
     for folder in file.parents:
         if folder.name == ".claude" and _is_loaded_from(folder, file):
             return Placing(group, str(folder.parent), ("claude-code",))
-    if file.name in _LOADERS:
-        return Placing(group, str(file.parent), _LOADERS[file.name])
+    if file.name in LOADERS:
+        return Placing(group, str(file.parent), LOADERS[file.name])
     if locate(str(file.parent)).git_aliases:
         return Placing(group, str(file.parent))
     # Outside a repository every folder is a project, and nobody works in `docs`.
@@ -65,14 +43,9 @@ def _user_level_loaders(file: Path) -> tuple[str, ...]:
     def loads(agent: str, home: Path) -> bool:
         if agent == "claude-code":
             return _is_loaded_from(home, file)
-        return file.parent == home and file.name.startswith("AGENTS.") and file.name in _LOADERS
+        return file.parent == home and file.name.startswith("AGENTS.") and file.name in LOADERS
 
-    return tuple(
-        agent
-        for agent, variable, usual in _HOMES
-        for home in (os.environ.get(variable, "").strip() or usual,)
-        if loads(agent, Path(os.path.abspath(os.path.expanduser(home))))
-    )
+    return tuple(agent for agent, folder in agent_folders() if loads(agent, Path(folder)))
 
 
 def _is_loaded_from(claude_folder: Path, file: Path) -> bool:
@@ -82,6 +55,6 @@ def _is_loaded_from(claude_folder: Path, file: Path) -> bool:
 def _directory_of_notes(project: Path, cwd: str) -> str | None:
     """The folder's name is a path with dashes for all but letters and digits, so it cannot be turned back."""
     for folder in locate(cwd).folders:
-        if re.sub(r"[^A-Za-z0-9]", "-", str(folder)) == project.name:
+        if notes_folder_name(folder) == project.name:
             return str(folder)
     return next(filter(None, map(claude_transcripts.directory_of, sorted(project.glob("*.jsonl")))), None)

@@ -11,10 +11,11 @@ from typing import Any
 import trio
 
 from memoryd.actors.store.backups import BackupDesk
+from memoryd.actors.store.following import Follower
 from memoryd.actors.store.threads import Threads, open_threads
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
-from memoryd.messages import control
+from memoryd.messages import control, prompting
 from memoryd.messages import forgetting as forgetting
 from memoryd.messages.runs import Recover
 from memoryd.rules.secrets.admission import admitted
@@ -40,12 +41,14 @@ _RETRY_SECONDS = 600.0
 _QUIET_SECONDS = 1.0
 # Larger changes take turns, so that a small one waits for at most one of them.
 LARGE_CHANGE_BYTES = 64 * 1024
+_TELLING = (prompting.OPEN_SECTIONS, prompting.GET_NEWS)
 
 
 class Store(Actor):
     name = "store"
     _threads: Threads
     _backups: BackupDesk
+    _follower: Follower
 
     def __init__(self, port: Port, surroundings: Surroundings) -> None:
         super().__init__(port, surroundings)
@@ -72,6 +75,7 @@ class Store(Actor):
             for kind in ("undo", "import"):
                 await self._threads.write(partial(runs.recover, params=Recover(kind)))
             self._backups = BackupDesk(self, self._threads, self._warm)
+            self._follower = Follower(self, self._threads)
             # These use the connections, so they must end before those close.
             async with trio.open_nursery() as chores:
                 chores.start_soon(self._backups.keep_daily)
@@ -110,6 +114,8 @@ class Store(Actor):
     async def _read(self, operation: Handler, params: Any) -> Any:
         if operation.method.needs_heat:
             await self._warm()
+        if operation.method in _TELLING:
+            await self._follower.catch_up(params)
         return await self._threads.read(lambda tx: operation.run(tx, params), background=operation.background)
 
     async def _write(self, operation: Handler, params: Any) -> Any:
@@ -172,6 +178,7 @@ class Store(Actor):
             await self._backlog_grew.settle(_QUIET_SECONDS, _RETRY_SECONDS)
 
     async def _recall(self, params: Recall) -> Hits:
+        await self._follower.catch_up(params)
         found = await self._threads.read(lambda tx: recall.recall(tx, params))
         if params.touch and recall.has_query(params):
             self._recalled.update(hit.id for hit in found.hits if hit.source != "messages")

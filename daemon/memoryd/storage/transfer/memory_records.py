@@ -31,7 +31,7 @@ _BY_IMPORT = Origin(by="import")
 
 def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
     refuse_if_erased(tx, record.id)
-    incoming = _as_memory(tx, places, record)
+    incoming = as_memory(tx, places, record)
     if local := memories.by_ids(tx, [record.id]):
         return _reconcile(tx, local[0], incoming, record)
     if incoming.kind == "episode" and incoming.origin.by in ("summary", "import"):
@@ -86,7 +86,7 @@ def add_older_history(tx: Transaction, record: HistoryRecord) -> str:
     return "merged"
 
 
-def _as_memory(tx: Transaction, places: Places, record: MemoryRecord) -> Memory:
+def as_memory(tx: Transaction, places: Places, record: MemoryRecord) -> Memory:
     fields: dict[str, Any] = {
         name: value.astimezone(UTC) if isinstance(value, datetime) else value
         for name in Memory.__struct_fields__

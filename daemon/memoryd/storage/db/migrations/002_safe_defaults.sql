@@ -99,6 +99,10 @@ CREATE TRIGGER talk_changed AFTER UPDATE OF text ON messages BEGIN
     SELECT n FROM drafts WHERE session = old.session AND turn >= old.seq ORDER BY turn LIMIT 40;
 END;
 
+-- The hash of a followed file's line and its place, and the memory that it went into, which may be long gone.
+CREATE TABLE followed_lines (line TEXT NOT NULL, memory TEXT NOT NULL, PRIMARY KEY (line, memory)) STRICT, WITHOUT ROWID;
+CREATE INDEX followed_lines_by_memory ON followed_lines (memory);
+
 -- The stored conversations are read again, since the rules now find more in them.
 INSERT INTO draft_backlog SELECT n FROM drafts;
 UPDATE meta SET value = 0 WHERE key = 'cursor.draft-capture';
