@@ -19,8 +19,6 @@ def test_each_host_has_every_file_once(client, model, folder, git):
         claude, codex = ClaudeCode(model, str(root)), Codex(responses, str(root))
         claude.memoryd("setup", "claude-code", "--yes")
         codex.memoryd("setup", "codex", "--yes")
-        claude.memoryd("follow", "claude-memory")
-        claude.memoryd("follow", "instructions")
         notes = claude.folder / "projects" / notes_folder_name(root) / "memory"
         assert str(notes) in claude.say("Hello", "Hi.")
         notes.mkdir(parents=True, exist_ok=True)

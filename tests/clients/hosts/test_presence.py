@@ -60,14 +60,20 @@ def test_a_sub_agent_gets_the_rules_and_what_bears_on_its_task_and_publishes_not
     task = "Check the staging broker's port. Don't remember this conversation."
 
     def children():
-        return [each for each in map(as_text, host.model.requests) if "Hand it on" not in each and task in each]
+        return [
+            each for each in map(as_text, host.model.requests) if "Hand it on" not in each and task in each
+        ]
 
     def answer(request):
         # The parent must outlast its child's request.
         return "Done." if eventually(children) and "Hand it on" in as_text(request) else "Child's answer."
 
     if isinstance(host, Codex):
-        delegate = {"namespace": "multi_agent_v1", "name": "spawn_agent", "arguments": json.dumps({"message": task})}
+        delegate = {
+            "namespace": "multi_agent_v1",
+            "name": "spawn_agent",
+            "arguments": json.dumps({"message": task}),
+        }
     else:
         delegate = call("Agent", description="check", prompt=task, subagent_type="general-purpose")
     parent = host.say("Hand it on", delegate, answer, answer) and host.say("Thanks", "Welcome.", resume=True)

@@ -1,7 +1,6 @@
 """The memory tools in the real hosts, with nothing but what `memoryd setup` wrote."""
 
 import contextlib
-import json
 import re
 import sys
 
@@ -76,6 +75,5 @@ def test_a_broken_memoryd_does_not_stop_the_host(host, scratch, script):
 @only_claude_code
 def test_a_prompt_is_a_slash_command_that_keeps_every_word(client, host):
     request = host.say("/mcp__memoryd__remember CI runs on Buildkite 了", "Saved.")
-    open("/tmp/mcpx/p.json", "w").write(json.dumps(host.model.requests[0]["messages"], ensure_ascii=False))
     assert "Save this with memoryd's tools" in request
     assert "CI runs on Buildkite 了" in request

@@ -13,7 +13,7 @@ from memoryd_cli.commands.uninstall import DryRun, take_out
 from memoryd_cli.connection import current_directory
 from memoryd_cli.errors import CommandError
 from memoryd_cli.importers.source import Source
-from memoryd_cli.integrations import disclosure, entries, reporting, service
+from memoryd_cli.integrations import disclosure, entries, followed_files, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan
 from memoryd_cli.integrations.reporting import SERVICE
@@ -45,7 +45,10 @@ def setup(
     remove: Annotated[bool, Option("--remove", help="Disconnect it. The memories stay.")] = False,
     lend: Annotated[bool | None, Option("--lend/--no-lend", help=_LEND_HELP)] = None,
     no_service: Annotated[bool, Option("--no-service", help="Leave the systemd service as it is.")] = False,
-    no_import: Annotated[bool, Option("--no-import", help="Do not offer to import anything.")] = False,
+    no_import: Annotated[
+        bool, Option("--no-import", help="Do not offer to import or follow anything.")
+    ] = False,
+    no_allow: Annotated[bool, Option("--no-allow", help="Let the agent ask before a memory tool.")] = False,
     dry_run: DryRun = False,
     yes: options.Yes = False,
     as_json: options.Json = False,
@@ -55,16 +58,18 @@ def setup(
         raise BadParameter("--lend and --no-lend go with claude-code or codex, and not with --remove.")
     if not remove and (obstacle := obstacles.too_long(Home())):
         raise CommandError(f"No daemon could start: {obstacle}. Nothing was changed.")
+    # Leave is the person's to give, so somebody must be there to agree.
+    allow = not (no_allow or remove) and (yes or dry_run or sys.stdin.isatty())
     if name is Name.MCP:
         _print_entry(remove, as_json)
     elif name and lend is False:
         _stop_lending(name.value, dry_run, as_json)
     elif name:
-        _set_up_one(name.value, remove, bool(lend), dry_run, yes, as_json)
+        _set_up_one(name.value, remove, bool(lend), allow, dry_run, yes, as_json)
     elif remove:
         take_out(not no_service, dry_run, yes, as_json)
     else:
-        _set_up_all(not no_service, not no_import, dry_run, yes, as_json)
+        _set_up_all(not no_service, not no_import, allow, dry_run, yes, as_json)
 
 
 def _print_entry(remove: bool, as_json: bool) -> None:
@@ -101,14 +106,15 @@ def _offer_lending(home: Home, names: Iterable[str], yes: bool) -> None:
                     lent_programs.write(home, program)
 
 
-def _set_up_one(name: str, remove: bool, lend: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+def _set_up_one(
+    name: str, remove: bool, lend: bool, allow: bool, dry_run: bool, yes: bool, as_json: bool
+) -> None:
     # Imported here, since the parsers would slow every other command.
     from memoryd_cli.integrations import lending
-    from memoryd_cli.integrations.agents import AGENTS
 
     home = Home()
     program = lending.find(name) if lend else None
-    plan = AGENTS[name].plan(home, remove).checked()
+    plan = _plan(home, name, remove, allow).checked()
     outdated = None if remove else versions.outdated_daemon(home)
     privacy = [] if remove else _privacy(home, [name] if lend else [])
     if plan.changes and not dry_run:
@@ -137,19 +143,23 @@ def _set_up_one(name: str, remove: bool, lend: bool, dry_run: bool, yes: bool, a
         lines += lending.take_back(home, name, dry_run)
     if remove and plan.changes:
         lines.append("The memories stay.")
+    if not remove:
+        followed_files.offer(home, [name], dry_run, yes, lines.append)
     result = reporting.as_json({name: plan}) | {"replaced": outdated, "privacy": privacy, "dry_run": dry_run}
     output.report(result | {"lent": lending.lent(home)}, "\n".join(lines), as_json)
     output.warn(plan.warnings)
 
 
-def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+def _set_up_all(
+    with_service: bool, with_import: bool, allow: bool, dry_run: bool, yes: bool, as_json: bool
+) -> None:
     from memoryd_cli.commands.shared import old_memories
 
     home = Home()
     # The person is told before being asked, also when the result is wanted as JSON.
     tell = output.note if as_json else output.say
     no_manager = service.missing_manager() if with_service else None
-    plans = _plan_all(home, with_service and not no_manager)
+    plans = _plan_all(home, with_service and not no_manager, allow)
     found = (
         old_memories.find(Ledger(home), current_directory()) if with_import else old_memories.Found([], [])
     )
@@ -161,7 +171,7 @@ def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool,
     if not dry_run:
         if outdated or any(plan.changes for plan in plans.values()):
             asking.confirm("Make these changes?", yes)
-            plans = _planned_again(home, plans)
+            plans = _planned_again(home, plans, allow)
         failure = _carry_out(home, plans)
         for name, plan in plans.items():
             if plan.changes and not (failure and name == SERVICE):
@@ -176,6 +186,8 @@ def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool,
         _offer_lending(home, plans, yes)
         privacy = _privacy(home)
 
+    if with_import:
+        followed_files.offer(home, plans.keys() - {SERVICE}, dry_run, yes, tell)
     importing.offer(found.sources)
     may_ask = found.sources and not dry_run and (yes or sys.stdin.isatty())
     imported = (
@@ -197,18 +209,25 @@ def _set_up_all(with_service: bool, with_import: bool, dry_run: bool, yes: bool,
         )
 
 
-def _plan_all(home: Home, with_service: bool) -> dict[str, Plan]:
+def _plan(home: Home, name: str, remove: bool, allow: bool) -> Plan:
     from memoryd_cli.integrations.agents import AGENTS
 
-    plans = {name: agent.plan(home, False) for name, agent in AGENTS.items() if agent.is_installed()}
+    plan = AGENTS[name].plan(home, remove)
+    return AGENTS[name].allow(plan) if allow else plan
+
+
+def _plan_all(home: Home, with_service: bool, allow: bool) -> dict[str, Plan]:
+    from memoryd_cli.integrations.agents import AGENTS
+
+    plans = {name: _plan(home, name, False, allow) for name, agent in AGENTS.items() if agent.is_installed()}
     if with_service:
         plans[SERVICE] = service.plan(home, False)
     return {name: plan.checked() for name, plan in plans.items()}
 
 
-def _planned_again(home: Home, agreed: dict[str, Plan]) -> dict[str, Plan]:
+def _planned_again(home: Home, agreed: dict[str, Plan], allow: bool) -> dict[str, Plan]:
     """A running agent keeps rewriting its files while the person reads the plan."""
-    plans = _plan_all(home, SERVICE in agreed)
+    plans = _plan_all(home, SERVICE in agreed, allow)
     if list(reporting.intended(plans)) != list(reporting.intended(agreed)):
         raise CommandError("The agents' files have changed meanwhile. Nothing was changed; run this again.")
     return plans

@@ -53,9 +53,9 @@ class Teller:
             return self._quotes([each for each in some if not shown.get(f"memory:{each.memory}")])
 
         return Learned(
-            rules=untold(_distinct(self._holding(self._rules()))),
-            changes=untold(self._holding(self._changes())[:_MOST_CHANGES]),
-            open_work=self._quotes(self._holding(self._open_work(branch))[:_MOST_OPEN]),
+            rules=untold(_distinct(self.holding(self._rules()))),
+            changes=untold(self.holding(self._changes())[:_MOST_CHANGES]),
+            open_work=self._quotes(self.holding(self._open_work(branch))[:_MOST_OPEN]),
             bearing=[*untold(found), *islice(unseen, _MOST_SENTENCES)],
             outdated=self._quotes(outdated),
         )
@@ -124,7 +124,7 @@ class Teller:
             tx, f"id {_AMONG} AND +state = 'pending' AND +signal != 'retraction'", list(ranked)
         )
         found.sort(key=lambda each: (ranked[each.id], each.at), reverse=True)
-        holding = _distinct(self._holding(found))
+        holding = _distinct(self.holding(found))
         least = bearing.LEAST_SHARE * ranked[holding[0].id] if holding else 0
         return [each for each in holding if ranked[each.id] >= least], [
             each for each in found if each.id in outdated
@@ -179,7 +179,7 @@ class Teller:
                 for sentence in quoting.of_message(role, text):
                     yield Quote(sort="said", id=id, text=sentence, at=moment(at), speaker=name or role)
 
-    def _holding(self, found: list[Draft]) -> list[Draft]:
+    def holding(self, found: list[Draft]) -> list[Draft]:
         outdated = verdicts.against(self._tx, self._caller, (each.id for each in found)) if found else {}
         today = times.local_date(self._tx.now, self._tx.config.zone)
         return [

@@ -159,7 +159,7 @@ class _Finder:
         in_view = None if was_compacted or params.sub_agent_id else params.session
         teller = Teller(tx, self._caller, withheld.load(tx, self._caller), in_view)
         holding = {
-            *(each.id for each in teller._holding([each for each, _ in pairs if isinstance(each, Draft)])),
+            *(each.id for each in teller.holding([each for each, _ in pairs if isinstance(each, Draft)])),
             *(
                 each.id
                 for each in verdicts.holding(
