@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from support.daemon import eventually
@@ -21,24 +22,21 @@ class Terminal:
         except AssertionError:
             raise AssertionError(f"{text!r} is not in:\n{self.screen()}") from None
 
-    def enter(self, text):
+    def enter(self, text, until):
         self._tmux("send-keys", "-l", text)
         self.wait_for(text)
 
         def is_taken():
             # An Enter that follows the text at once is taken for part of a paste.
             self._tmux("send-keys", "Enter")
-            return text not in self._line_at_cursor() and text in self.screen()
+            time.sleep(0.3)
+            return until()
 
         eventually(is_taken, 30)
 
     def close(self):
         self._tmux("kill-server")
         self._folder.cleanup()
-
-    def _line_at_cursor(self):
-        row = self._tmux("display-message", "-p", "#{cursor_y}").strip()
-        return self._tmux("capture-pane", "-p", "-S", row, "-E", row)
 
     def _tmux(self, *arguments):
         socket = Path(self._folder.name, "tmux")

@@ -30,6 +30,8 @@ LOADERS = {
     "CLAUDE.md": ("dsh", CLAUDE),
     "CLAUDE.local.md": ("dsh", CLAUDE),
 }
+# Where a project has none of these, Claude Code loads its AGENTS.md.
+CLAUDE_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _CODEX_FILES = ("AGENTS.md", "AGENTS.override.md")
 _FALLBACKS = "project_doc_fallback_filenames"
 LARGEST_BYTES = 256 * 1024
@@ -99,6 +101,7 @@ class Survey:
         for name, agents in LOADERS.items():
             if name == "AGENTS.md":
                 agents = self._loaders_in(root, agents)
+                agents += () if any(self._exists(root / each) for each in CLAUDE_FILES) else (CLAUDE,)
             elif name in fallbacks and not any(root.joinpath(each).exists() for each in _CODEX_FILES):
                 agents = (*agents, "codex")
             self._take(root / name, agents)

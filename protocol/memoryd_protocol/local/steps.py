@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 MOST_STEPS = 200
-# The programs with which an agent opens a file in the shell.
-READERS = ("cat", "head", "tail", "sed", "nl", "bat", "less", "more", "awk")
 # Well over what the daemon keeps, since it masks before it cuts.
 _TEXT_CHARS = 1_000
 _QUOTED_CHARS = 200

@@ -17,6 +17,8 @@ NOTES = {"pay.py": "Amounts are in cents.", "tax.py": "Rates come from the ledge
 
 @pytest.fixture
 def shop(client, folder, git):
+    # As in a store that has outgrown the prompt.
+    client.set_settings({"prompt.applied_entries": 0, "prompt.index_titles": 0})
     root = Path(folder("shop"))
     git(root, "init", "-q")
     (root / "render.sh").write_text(

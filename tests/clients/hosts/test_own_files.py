@@ -34,6 +34,13 @@ def test_each_host_has_every_file_once(client, model, folder, git):
         assert counts(codex) == [1, 0, 1]
         assert counts(claude) == [1, 0, 1]
         (notes / "MEMORY.md").write_text("- Deploy the storefront to staging with helm\n")
-        (root / "CLAUDE.md").write_text("@AGENTS.md\n")
         assert counts(codex) == [0, 1, 1]
-        assert counts(claude) == [0, 1, 1]
+        for name, text in (
+            ("CLAUDE.local.md", "Hi"),
+            (".claude/CLAUDE.md", "Hi"),
+            ("CLAUDE.md", "@AGENTS.md"),
+        ):
+            (file := root / name).parent.mkdir(exist_ok=True)
+            file.write_text(text)
+            assert counts(claude) == [0, 1, 1], name
+            file.unlink()

@@ -29,21 +29,21 @@ def wait_for_draft(client, host, words):
 
 
 def test_the_readmes_exchange_shows_in_the_terminal_and_never_reaches_the_model(host, client):
+    def ask(terminal, text):
+        terminal.enter(text, until=lambda: text in as_text(host.model.requests))
+
     host.say("Our CI runs on Jenkins.", "Noted.")
     wait_for_draft(client, host, "Jenkins")
     with contextlib.closing(host.open()) as terminal:
-        terminal.enter("We moved CI from Jenkins to Buildkite.")
+        ask(terminal, "We moved CI from Jenkins to Buildkite.")
         wait_for_draft(client, host, "Buildkite")
-        terminal.enter("Run the tests.")
+        ask(terminal, "Run the tests.")
         terminal.wait_for("memoryd: learned")
-        eventually(lambda: "Run the tests." in as_text(host.model.requests))
         screens = terminal.screen()
     with contextlib.closing(host.open()) as terminal:
-        terminal.enter("Why is CI red?")
+        ask(terminal, "Why is CI red?")
         terminal.wait_for("memoryd: recalled")
-        eventually(lambda: "Why is CI red?" in as_text(host.model.requests))
         screens += terminal.screen()
-    print(re.sub(r"\n\s*\n", "\n", screens))
     lines = re.findall(r"memoryd: .*”", (DOCS.parent / "README.md").read_text())
     assert len(lines) == 2
     assert [screens.count(line) for line in lines] == [1, 1]
@@ -52,7 +52,8 @@ def test_the_readmes_exchange_shows_in_the_terminal_and_never_reaches_the_model(
 
 
 def test_a_sub_agent_gets_the_rules_and_what_bears_on_its_task_and_publishes_nothing(host, client):
-    client.write("Always use pnpm", cwd=host.cwd)
+    client.set_settings({"prompt.applied_entries": 0, "prompt.index_titles": 0})
+    client.write("Always use pnpm", pin="core", cwd=host.cwd)
     client.write("The staging broker is on port 5673", pin="none", cwd=host.cwd)
     client.write("Invoices are rendered at midnight", pin="none", cwd=host.cwd)
     host.say("Never put emoji in commit messages.", "Noted.")

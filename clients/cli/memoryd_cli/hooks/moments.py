@@ -5,7 +5,8 @@ from __future__ import annotations
 from memoryd_cli.hooks.event import Event
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local import failures
-from memoryd_protocol.local.steps import READERS, Steps
+from memoryd_protocol.local.steps import Steps
+from memoryd_protocol.shell_readers import READERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,11 @@ def telling_steps(event: Event) -> list[dict[str, Any]]:
 def reply(home: str, event: Event, steps: list[dict[str, Any]]) -> dict[str, object]:
     from memoryd_cli.hooks.link import Link
 
-    asking = {**event.caller, "steps": steps, "sub_agent_id": event.text("agent_id") or None}
+    asking: dict[str, object] = {
+        **event.caller,
+        "steps": steps,
+        "sub_agent_id": event.text("agent_id") or None,
+    }
     try:
         told = Link(home).call("prompt.moment", asking)
     except MemorydError:

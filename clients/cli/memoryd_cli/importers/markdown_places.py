@@ -3,7 +3,14 @@
 from pathlib import Path
 
 from memoryd_cli.importers import claude_transcripts
-from memoryd_protocol.local.agent_files import LOADERS, NOTES_GROUP, Placing, notes_folder_name
+from memoryd_protocol.local.agent_files import (
+    CLAUDE,
+    CLAUDE_FILES,
+    LOADERS,
+    NOTES_GROUP,
+    Placing,
+    notes_folder_name,
+)
 from memoryd_protocol.local.following import agent_folders
 from memoryd_protocol.local.places import locate
 
@@ -30,7 +37,10 @@ def place(file: Path, imported: Path, cwd: str) -> Placing | None:
         if folder.name == ".claude" and _is_loaded_from(folder, file):
             return Placing(group, str(folder.parent), ("claude-code",))
     if file.name in LOADERS:
-        return Placing(group, str(file.parent), LOADERS[file.name])
+        stands_in = file.name == "AGENTS.md" and not any(
+            (file.parent / each).exists() for each in CLAUDE_FILES
+        )
+        return Placing(group, str(file.parent), LOADERS[file.name] + (CLAUDE,) * stands_in)
     if locate(str(file.parent)).git_aliases:
         return Placing(group, str(file.parent))
     # Outside a repository every folder is a project, and nobody works in `docs`.

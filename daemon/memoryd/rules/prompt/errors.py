@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import re
 
-from memoryd.rules.secrets.values import MASK
-
 _MOST_CHARS = 4_000
+_MASKED = re.compile(r"\[redacted\]")
 _CUT_WORD = re.compile(r"(?<!\S)\S*…$")
 _PLACE = re.compile(
     r"""(?x)
     (?<![\w./\\~@-]) (?:
-        [\w./\\~@-]+\.[a-z]{1,6} (?: :\d+:\d+ | \(\d+,\d+\) | :\d{1,3}(?!\d) (?<!:443)(?<!:80)(?<!:22) | "?,?\ (?:on\ )?line\ \d+ )
+        [\w./\\~@-]+\.[a-z]{1,6} (?: :\d+:\d+ | \(\d+,\d+\) | :\d{1,3}(?!\d) (?<!:443)(?<!:80)(?<!:22)
+                                | "?,?\ (?:on\ )?line\ \d+ )
       | [\w./\\~@-]+\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|c|cpp|h|sh):\d+
       | (?:in|at|from|under)\ ['"]?[~.\w-]*/[\w./@-]+
       | (?:\./|/)[\w./-]+(?=:\ (?:line\ )?\d+:)
@@ -56,7 +56,7 @@ _ASSERTION = re.compile(r"(?i)\bassert|\bexpect(?:ed\b|\()|^(?:--- )?FAIL(?:ED)?
 
 
 def words(error: str) -> frozenset[str]:
-    text = _PLACE.sub(" ", _CUT_WORD.sub("", error[:_MOST_CHARS].replace(MASK, " ")).lower())
+    text = _PLACE.sub(" ", _CUT_WORD.sub("", _MASKED.sub(" ", error[:_MOST_CHARS])).lower())
     codes = {one or other for one, other in _CODE.findall(text)}
     text = _PATH.sub(lambda path: _RANDOM.sub("", re.split(r"[/\\]", path[0])[-1]), text)
     # Numbered files, such as photos and batches, fail alike.

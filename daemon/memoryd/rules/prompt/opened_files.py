@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
+import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterator
 
-from memoryd_protocol.local.steps import READERS
+from memoryd_protocol.shell_readers import READERS
 
 # Many folders have one, so the name alone does not say which is meant.
 _EVERYWHERE = re.compile(r"(?i)(?:index|main|mod|lib|__init__|readme|utils?|types|page|route|layout)\.\w+")
@@ -25,9 +25,9 @@ def read_by(command: str, cwd: str) -> Iterator[str]:
             elif not program:
                 program = word.rpartition("/")[2]
             elif program == "cd":
-                cwd = os.path.join(cwd, word)
+                cwd = posixpath.join(cwd, word)
             elif program in READERS and not word.startswith("-"):
-                yield os.path.join(cwd, word)
+                yield posixpath.join(cwd, word)
     except ValueError:
         # A long command is cut, maybe inside a quotation.
         return
@@ -38,5 +38,5 @@ def is_on(named: str, file: str, is_at_root: Callable[[str], bool]) -> bool:
     named = named.removeprefix("./").rstrip("/")
     if file == named or file.startswith(f"{named}/"):
         return True
-    is_ending = not os.path.isabs(file) and file.endswith(f"/{named}")
+    is_ending = not posixpath.isabs(file) and file.endswith(f"/{named}")
     return is_ending and not _EVERYWHERE.fullmatch(named) and not is_at_root(named)

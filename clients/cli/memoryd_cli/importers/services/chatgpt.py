@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from memoryd_cli.importers.markdown_splitting import within_limit
 from memoryd_cli.importers.services.chats import Chat, Holdings, Said, branch, moment
 from memoryd_cli.importers.source import Skipped, stable_id
+from memoryd_protocol.markdown_splitting import within_limit
 from memoryd_protocol.transfer import MemoryRecord
 
 # Citations and widgets stand between characters of a private range, and older citations in brackets.

@@ -7,10 +7,10 @@ from datetime import datetime
 from typing import Any
 
 from memoryd_cli.importers import logs, markdown_splitting
-from memoryd_cli.importers.markdown_splitting import NAME_CHARS
 from memoryd_cli.importers.services.chats import Chat, Holdings, Said, branch, moment
 from memoryd_cli.importers.source import stable_id
 from memoryd_protocol.events import Role
+from memoryd_protocol.markdown_splitting import NAME_CHARS
 from memoryd_protocol.transfer import MemoryRecord
 
 _ROLES: dict[str, Role] = {"human": "user", "user": "user", "assistant": "assistant"}
