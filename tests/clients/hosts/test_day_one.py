@@ -24,7 +24,7 @@ def test_setup_learns_from_what_both_agents_wrote(client, model, folder):
         (archive / f"{old.name}.zst").write_bytes(zstandard.compress(old.read_bytes()))
         old.unlink()
         codex.say("以后都用 pnpm，不要用 npm。", FillsContext("好的。"))
-        codex.say("Go on", "A summary for the compaction.", "Going.", resume=True)
+        codex.say("Go on", "Going.", resume=True)
 
         (Path.home() / ".codex").symlink_to(codex.folder)
         said = claude.memoryd("setup", "--yes", "--no-service")

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-from memoryd_cli.importers import logs, markdown_splitting
+from memoryd_cli.importers import logs
 from memoryd_cli.importers.services.chats import Chat, Holdings, Said, branch, moment
 from memoryd_cli.importers.source import stable_id
+from memoryd_protocol import markdown_splitting
 from memoryd_protocol.events import Role
 from memoryd_protocol.markdown_splitting import NAME_CHARS
 from memoryd_protocol.transfer import MemoryRecord
