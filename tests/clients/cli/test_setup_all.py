@@ -148,6 +148,21 @@ def test_one_agents_changes_are_named_before_they_are_made(memoryd, user):
     assert f"Updated {settings}" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("agent", "file", "leave"),
+    [("claude-code", ".claude/settings.json", "mcp__memoryd"), ("codex", ".codex/config.toml", '"approve"')],
+)
+def test_the_tools_are_allowed_only_with_consent_and_until_removal(memoryd, user, agent, file, leave):
+    before = files(user)
+    for unagreed in ([], ["--yes", "--no-allow"]):
+        memoryd("setup", agent, *unagreed)
+        assert leave not in (user / file).read_text()
+    memoryd("setup", agent, "--yes")
+    assert leave in (user / file).read_text()
+    memoryd("setup", agent, "--remove")
+    assert files(user) == before
+
+
 def test_uninstall_names_what_it_leaves(memoryd, user, scratch):
     memoryd("setup", "claude-code", MEMORYD_HOME=str(scratch / "other"))
     memoryd("setup", "codex", CODEX_HOME=str(user / "elsewhere"))
