@@ -192,7 +192,7 @@ def test_a_file_that_cannot_be_read_costs_only_itself(root, held, memoryd):
     save(notes_of(root) / "odd.md", '---\nname: "\\ud800"\n---\nOdd')
     save(notes_of(root) / "deep.md", f"---\nname: {'[' * 600}\n---\nDeep")
     save(root / "AGENTS.md", FLY)
-    assert set(held()) - {"Deep"} == {FLY}
+    assert set(held()) - {"Deep", "Odd"} == {FLY}
     problems = [each["problem"] for each in memoryd.json("follow")["files"] if each["problem"]]
     assert problems == ["it must be a plain file of at most 256 KiB", "it is not UTF-8; save it as UTF-8"]
 

@@ -62,7 +62,7 @@ def test_markdown_as_windows_saves_it_becomes_items_and_sections(client, memoryd
     for hit in memories.values():
         assert (hit["group"], hit["scope"], hit["kind"]) == ("AGENTS.md", "project", "knowledge")
         assert (hit["at"], hit["origin"]["reason"]) == ("2026-01-01T00:00:00Z", str(path))
-        assert hit["tags"] == ["markdown", "loaded-by:dsh", "loaded-by:codex"]
+        assert hit["tags"] == ["markdown", "loaded-by:dsh", "loaded-by:codex", "loaded-by:claude-code"]
     assert stored(client, memoryd.cwd) == {}
 
     save(path, AGENTS)
@@ -184,7 +184,7 @@ def test_an_agent_is_not_shown_what_it_loads_itself(client, memoryd, write):
     write("Always squash commits", pin="core", tags=tags)
     write("The cache lives in Redis", kind="knowledge", tags=tags)
     question = "How do I deploy the storefront with flyctl?"
-    for agent, is_shown in (("dsh", False), ("claude-code", True)):
+    for agent, is_shown in (("dsh", False), ("other", True)):
         prompt = sections(client, agent, cwd, agent=agent)
         assert [word in prompt for word in ("Shipping", "squash", "Redis")] == [is_shown] * 3
         write(f"Sign releases, {agent}", pin="core", tags=tags)

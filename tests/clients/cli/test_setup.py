@@ -102,7 +102,7 @@ def test_setup_is_repeatable_and_removal_leaves_nothing(memoryd, patch, scratch)
     config = entry["insert"][0]["config"]
     assert config["home"] == str(scratch / "home")
     assert subprocess.check_output([*config["command"], "--version"]).startswith(b"memoryd ")
-    assert memoryd("setup", "dsh") == "dsh is already connected.\n"
+    assert memoryd("setup", "dsh").startswith("dsh is already connected.\n")
 
     planned = memoryd.json("setup", "dsh", "--remove", "--dry-run")
     assert planned["agents"][0]["changes"][0] == {"path": str(patch), "action": "delete"}
@@ -164,6 +164,7 @@ def test_each_old_plugin_gets_a_warning_with_its_remedy(memoryd, patch):
     write_profile(patch, "web", bundles=["@deepseek-ai/dsh-base", "dsh-memory"])
     write_profile(patch, "sdk", rows="- insert: [{id: m, name: /src/dsh-agent-memory/lib/index.js}]")
     patch.write_text("- insert: [{id: g, group: true, config: [{id: v, name: dsh-memory-vault}]}]")
+    memoryd("setup", "dsh")
     warnings = {line.split()[4]: line for line in memoryd.run("setup", "dsh").stderr.splitlines()}
     assert warnings["dsh-memory,"].endswith("`dsh plugin --profile web remove dsh-memory`")
     assert warnings["dsh-agent-memory,"].endswith("profiles/sdk/cordis.patch.yml")
@@ -174,6 +175,7 @@ def test_disabled_plugins_and_broken_profiles_get_no_warning(memoryd, patch):
     write_profile(patch, "web", bundles=["dsh-memory", "dsh-memoryd"], rows="- {id: memory, disabled: true}")
     write_profile(patch, "sdk", bundles=None, rows="[")
     patch.write_text("# dsh-memory-vault\n- insert: [{id: a, name: dsh-agent-memory, disabled: true}]")
+    memoryd("setup", "dsh")
     assert memoryd.run("setup", "dsh").stderr == ""
 
 

@@ -92,7 +92,7 @@ def test_a_service_that_fails_leaves_the_agents_connected(memoryd, manager, user
 def test_an_edit_made_while_the_question_is_open_stays(memoryd, user):
     keyboard, terminal = pty.openpty()
     pipes = {"stdin": terminal, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    with subprocess.Popen([MEMORYD, "setup"], cwd=memoryd.cwd, **pipes) as setup:
+    with subprocess.Popen([MEMORYD, "setup", "--no-import"], cwd=memoryd.cwd, **pipes) as setup:
         assert setup.stderr.read1().endswith(b"[y/N] ")
         (user / ".claude/settings.json").write_text('{"model": "haiku"}')
         os.write(keyboard, b"y\n")

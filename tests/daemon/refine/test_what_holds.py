@@ -89,6 +89,8 @@ def test_a_covered_draft_is_settled_until_the_run_is_undone(client, talk):
 
 def test_a_rule_stays_told_when_its_memory_would_not_be(client, talk):
     talk(TABS, {"text": "Tabs are the indentation.", "kind": "note", "covers": "tabs"})
+    assert (TABS in told(client), "Tabs are the indentation." in told(client)) == (False, True)
+    client.set_settings({"prompt.applied_entries": 0})
     assert TABS in told(client)
 
 

@@ -85,8 +85,10 @@ def is_quoted(error: str, text: str) -> bool:
         if whole <= said and whole - _COMMON and _size(whole) >= 3:
             return True
         names = words(" ".join(re.findall(r"""(?<!\w)['"`‘]([^'"`’]+)['"`’]""", line)))
-        names |= {word for word in whole if word.isdecimal()}
-        if names <= said and any(part <= said and _size(part - _COMMON) >= 3 for part in parts):
+        codes = {word for word in whole if word.isdecimal()}
+        # Common words tell enough when they come with the name that the error quotes.
+        causes = (part for part in parts if _size(part if part & names - _COMMON else part - _COMMON) >= 3)
+        if names | codes <= said and any(part <= said for part in causes):
             return True
     return False
 
