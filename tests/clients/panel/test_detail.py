@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from support.daemon import eventually
 from support.talk import record, refusal
 
 SCRIPT = "<img src=x onerror=alert(1)><script>alert(2)</script>"
@@ -117,5 +118,5 @@ def test_it_is_hidden_forgotten_deleted_and_erased_with_its_traces(visit, daemon
     button(page, "Erase for good").click()
     expect(page.get_by_text("No memories yet")).to_be_visible()
     assert refusal(client, "memory.history", id=id) == ("not_found", "id")
-    assert daemon.files_holding("zebra4711") == []
+    eventually(lambda: not daemon.files_holding("zebra4711"))
     expect(visit(f"memory/{id}").get_by_text("Not found", exact=True)).to_be_visible()

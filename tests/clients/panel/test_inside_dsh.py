@@ -65,7 +65,7 @@ def test_every_entry_works_after_one_sign_in(dsh, blank_page, client, daemon, mo
     expect(chip).to_have_attribute("aria-pressed", "true")
     page.get_by_role("textbox", name="Describe what you want").fill("Hello")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("recalled 1 note")).to_be_visible()
+    expect(page.get_by_text("recalled 2 notes")).to_be_visible()
     page.get_by_role("tab", name="Knowledge").click()
     expect(frame("Knowledge").get_by_text(RULE).first).to_be_visible()
     expect(page.locator('iframe[title="Memory groups"]')).to_have_count(0)

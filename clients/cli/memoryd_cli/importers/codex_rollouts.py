@@ -58,6 +58,15 @@ class _Rollout:
                 payload.get("type") != "task_started" or payload["turn_id"] < self._about["id"]
             )
             return
+        if sort == "compacted" and self._turn:
+            # Codex logs the summary that it asked for as one more reply.
+            *earlier, last = self._turn.messages
+            if (
+                earlier
+                and last.role == "assistant"
+                and payload.get("message", "").strip().endswith(last.text)
+            ):
+                self._turn = replace(self._turn, messages=earlier)
         if (sort, payload.get("type")) == ("response_item", "message"):
             yield from self._say(payload, datetime.fromisoformat(entry["timestamp"]))
         with contextlib.suppress(*logs.MISSHAPEN):
