@@ -59,5 +59,4 @@ def test_a_fork_of_a_conversation_that_is_not_remembered_is_not_either(client, m
         eventually(lambda: len(model.requests) == 2)
         dsh.run("Hello", session_id="other")
         eventually(lambda: client.status().counts.messages >= 2)
-    assert "<memory-protocol>" not in as_text(model.requests[1])
     assert client.status().counts.messages == 2

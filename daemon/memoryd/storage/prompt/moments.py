@@ -63,7 +63,7 @@ class _Finder:
         ]
         found += [
             each
-            for each in self._memories(self._searched(terms))
+            for each in self._memories(self._searched(terms, min(2, len(terms))))
             if _tells_of(entries.words(each), failure.command, error)
         ]
         return self._notes((each, "") for each in found if not fixes.was_tried(each.text, failure.command))
@@ -120,11 +120,11 @@ class _Finder:
         known = fixes.failure_behind(draft.text, tried)
         return bool(known and _is_same(known, command, error))
 
-    def _searched(self, terms: list[str]) -> list[int]:
+    def _searched(self, terms: list[str], least_shared: int = 1) -> list[int]:
         shelves = candidates.shelves(self._tx, self._caller, ["memories"])
         query = candidates.prepare(self._tx, shelves, dict.fromkeys(terms, 1.0))
         found = candidates.candidates(self._tx, query, _CANDIDATES, _POSTINGS) if query.holders else []
-        return [each.document // 2 for each in found]
+        return [each.document // 2 for each in found if len(each.matches) >= least_shared]
 
     def _memories(self, numbers: list[int]) -> list[Memory]:
         if not numbers:
