@@ -17,8 +17,11 @@ from memoryd_protocol.common import (
     Result,
     Tags,
     Text,
+    Time,
     check_not_blank,
+    check_time,
 )
+from memoryd_protocol.errors import invalid
 from memoryd_protocol.events import Role
 from memoryd_protocol.memories import Cues, Epistemic, Files, Importance, Kind, PinChoice, Scope, Title
 
@@ -53,6 +56,8 @@ class Draft(Result, frozen=True, kw_only=True):
     about_user: bool = False
     # In a listing: the draft or memory that has outdated it.
     outdated_by: str | None = None
+    # In a listing of an earlier time: when it stopped holding, if it has.
+    held_until: datetime | None = None
 
 
 class ListDrafts(Params, frozen=True):
@@ -61,6 +66,14 @@ class ListDrafts(Params, frozen=True):
     scope: Literal["project", "all"] = "project"
     limit: Limit = 50
     offset: Counter = 0
+    # Those that held then, whatever has become of them.
+    as_of: Time | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_time("as_of", self.as_of)
+        if self.as_of and self.state != "pending":
+            raise invalid("as_of", 'goes only with the state "pending"')
 
 
 class Drafts(Result, frozen=True, kw_only=True):

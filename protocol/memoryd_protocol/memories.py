@@ -35,6 +35,7 @@ Epistemic = Literal["observed", "inferred", "subjective"]
 State = Literal["active", "archived"]
 Writer = Literal["person", "agent", "summary", "refine", "import"]
 ArchiveReason = Literal["forgotten", "superseded", "rolled_up", "cold", "one_off"]
+StageSort = Literal["memory", "draft", "message"]
 Title = Annotated[str, Meta(max_length=200)]
 Cues = Annotated[Sequence[Annotated[str, Meta(max_length=200)]], Meta(max_length=64)]
 # Files or folders. They are stored relative to the root of the repository.
@@ -166,6 +167,19 @@ class GetMemory(Params, frozen=True):
     id: Id
 
 
+class GetHistory(Params, frozen=True):
+    """Of one memory, or of whatever was said on a subject."""
+
+    id: Id | None = None
+    subject: Text | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_not_blank("subject", self.subject)
+        if (self.id is None) == (self.subject is None):
+            raise invalid("id", "or else `subject` is required, and not both")
+
+
 class ChangeMemory(Change, frozen=True):
     id: Id
 
@@ -247,5 +261,21 @@ class Revision(Result, frozen=True, kw_only=True):
     after: Memory | None
 
 
+class Stage(Result, frozen=True, kw_only=True):
+    """A statement, for as long as it held. Each wording of a memory is one."""
+
+    id: str
+    sort: StageSort
+    text: str
+    by: str
+    held_from: datetime
+    held_until: datetime | None = None
+    # How: "edited", "superseded", "promoted" or a verdict's ground; and the reason, if one was given.
+    ended: str | None = None
+    reason: str | None = None
+
+
 class History(Result, frozen=True, kw_only=True):
     revisions: list[Revision]
+    # Of a subject, the best match first. In each, a stage is followed by what replaced it.
+    chains: list[list[Stage]] = field(default_factory=list)

@@ -130,8 +130,8 @@ MEMORY_LIST_DELETED = _public(
     "memory.list_deleted", "store", forgetting.ListDeleted, forgetting.Snapshots,
     "The snapshots of deleted memories, newest first.", **_WORDLESS)
 MEMORY_HISTORY = _public(
-    "memory.history", "store", memories.GetMemory, memories.History,
-    "Every change to a memory, oldest first.", **_WORDLESS)
+    "memory.history", "store", memories.GetHistory, memories.History,
+    "Every change to a memory, or how a subject changed; oldest first.", **_WORDLESS)
 MEMORY_HEAT = _public(
     "memory.heat", "store", forgetting.GetHeat, forgetting.HeatCurve,
     "A memory's heat from its last use until `days` ahead, and the levels at which it is unpinned or archived.",

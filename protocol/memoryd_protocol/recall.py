@@ -62,11 +62,14 @@ class Recall(Params, frozen=True):
     since: Time | None = None
     # A date alone includes that day.
     until: Time | None = None
+    # What held then, in the words that it had. A date alone means the end of that day.
+    as_of: Time | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_time("since", self.since)
         check_time("until", self.until)
+        check_time("as_of", self.as_of)
         if self.turn is not None and self.from_session is None:
             raise invalid("from_session", "is required with `turn`")
 
@@ -109,6 +112,9 @@ class Hit(Result, frozen=True, kw_only=True):
     # The message or memory that has outdated it, or something that it says; and when.
     outdated_by: str | None = None
     outdated_at: datetime | None = None
+    # In a recall of an earlier time. With no end, nothing is known to have replaced it.
+    held_from: datetime | None = None
+    held_until: datetime | None = None
 
 
 class Hits(Result, frozen=True, kw_only=True):
@@ -119,6 +125,8 @@ class Hits(Result, frozen=True, kw_only=True):
     matched: list[str] = field(default_factory=list)
     # While the index is being rebuilt, older entries may be missing.
     partial: bool = False
+    # The earlier time that was looked at, whether `as_of` or the query named it.
+    as_of: datetime | None = None
 
 
 class IndexStatus(Result, frozen=True, kw_only=True):

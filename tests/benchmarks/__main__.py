@@ -9,6 +9,7 @@ from support import recall_data
 BENCHMARKS = (
     "quality",
     "learning",
+    "past",
     "moments",
     "speed",
     "listing",
@@ -25,7 +26,7 @@ BENCHMARKS = (
 names = sys.argv[1:] or BENCHMARKS[:-1]
 if unknown := [name for name in names if name not in BENCHMARKS]:
     sys.exit(f"no benchmark is named {unknown[0]}; there are {', '.join(BENCHMARKS)}")
-if set(names) != {"learning"} and not (recall_data.FOLDER and recall_data.FOLDER.is_dir()):
+if set(names) - {"learning", "past"} and not (recall_data.FOLDER and recall_data.FOLDER.is_dir()):
     sys.exit(f"to run the benchmarks, {recall_data.UNSET}")
 for name in names:
     print(f"\n## {name} ({os.cpu_count()} cores, load {os.getloadavg()[0]:.1f})\n", flush=True)

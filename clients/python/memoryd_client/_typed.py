@@ -52,7 +52,7 @@ class TypedCalls:
     forget = _Call(memories.ChangeMemory, methods.MEMORY_FORGET)
     restore = _Call(memories.RestoreMemory, methods.MEMORY_RESTORE)
     delete = _Call(memories.ChangeMemory, methods.MEMORY_DELETE)
-    history = _Call(memories.GetMemory, methods.MEMORY_HISTORY)
+    history = _Call(memories.GetHistory, methods.MEMORY_HISTORY)
     recall = _Call(recall.Recall, methods.RECALL)
     record_turns = _Call(events.RecordTurns, methods.TURN_RECORD)
     list_drafts = _Call(drafts.ListDrafts, methods.DRAFT_LIST)

@@ -5,6 +5,7 @@ What a session has been shown is a map of marks. An empty mark means that the it
     memory:<id>, title:<id>   a digest of the memory's words, shown in full or in the index
     why:<id>                  why context showed any of these
     draft:<id>, said:<id>     a draft; a sentence of a message or a summary
+    past:<id>                 a digest of what was told of it as having held at an earlier time
     sub:<agent>:<item>        what a sub-agent was told after a call of a tool
     checkpoint:<id>           the note that a compaction's checkpoint was saved
     session:<id>              a session whose messages "last time" quotes
@@ -22,7 +23,7 @@ from msgspec import Struct, field
 from memoryd_protocol.common import Params
 from memoryd_protocol.groups import Group
 from memoryd_protocol.knowledge import Applied
-from memoryd_protocol.memories import Memory
+from memoryd_protocol.memories import Memory, Stage
 from memoryd_protocol.methods import Method
 from memoryd_protocol.moments import GetMoment
 from memoryd_protocol.project_file import ProjectSettings
@@ -126,6 +127,16 @@ class Learned(Struct, frozen=True, kw_only=True):
     outdated: list[Quote] = field(default_factory=list)
 
 
+class Then(Struct, frozen=True, kw_only=True):
+    """The answer to a message that asks about an earlier time."""
+
+    # Its first and last moment, unless it only says "back then".
+    days: tuple[datetime, datetime] | None
+    # Whether it asks what was decided, and not what held.
+    decided: bool
+    stages: list[Stage]
+
+
 class Done(Struct, frozen=True, kw_only=True):
     """What the user of a session has yet to be shown."""
 
@@ -156,6 +167,7 @@ class News(Struct, frozen=True, kw_only=True):
     learned: Learned
     # None where no line is wanted.
     done: Done | None = None
+    then: Then | None = None
 
 
 class Note(Struct, frozen=True, kw_only=True):

@@ -33,6 +33,7 @@ _SUMMARIES = Phrase(
 PARTIAL = Phrase(
     "The index is being rebuilt, so older entries may be missing.", "索引正在重建，较早的条目可能缺失。"
 )
+_AS_OF = Phrase("This is as of {day}, and may not hold today.", "这是截至 {day} 的情况，现在未必成立。")
 _LEFT_OUT = Phrase("{count} more did not fit; narrow the search.", "另有 {count} 条未能列出，请缩小范围。")
 
 
@@ -46,6 +47,9 @@ def _label(call: Call, hit: Hit, placed: bool) -> str:
         facts.append(
             f"outdated on {times.local_date(hit.outdated_at, call.config.zone)} by {hit.outdated_by}"
         )
+    if hit.held_from and hit.held_until:
+        start, end = (times.local_date(each, call.config.zone) for each in (hit.held_from, hit.held_until))
+        facts.append(f"held from {start} until {end}")
     if placed:
         facts += filter(None, (hit.group, hit.scope, hit.pin))
     return ", ".join([*facts, *(f"#{tag}" for tag in hit.tags)])
@@ -58,6 +62,8 @@ async def _recall(call: Call, arguments: Arguments) -> str:
         if found.archived_matches
         else []
     )
+    if found.as_of:
+        archive.append(call.say(_AS_OF, day=times.local_date(found.as_of, call.config.zone)))
     archive += [call.say(PARTIAL)] * found.partial
     if not (hits := found.hits):
         return "\n".join([call.say(_NOTHING), *archive])
@@ -93,9 +99,10 @@ RECALL = Definition(
     ),
     _recall,
     fields_of(Recall, "query", "id", "sources", "kind", "tags", "group", "since", "until", "scope", "limit")
-    | fields_of(Recall, "include_archived", "include_hidden"),
+    | fields_of(Recall, "as_of", "include_archived", "include_hidden"),
     hints={
         "since": Phrase("ISO date, as is until.", "ISO 日期，until 同。"),
+        "as_of": Phrase("ISO date: what held then.", "ISO 日期：当时成立的内容。"),
         "scope": Phrase("all: other projects too.", "all：包括其他项目。"),
     },
     unlisted=fields_of(Recall, "level", "offset", "project", "touch"),

@@ -59,7 +59,8 @@ def _described(draft: Draft) -> str:
         else None
     )
     outdated = f"[outdated by {output.short(draft.outdated_by)}] " if draft.outdated_by else ""
-    return outdated + running.with_why(draft.text, again)
+    held = f"[held until {output.day(draft.held_until)}] " if draft.held_until else ""
+    return outdated + held + running.with_why(draft.text, again)
 
 
 @app.command()

@@ -47,7 +47,7 @@ def list_memories(
 def _learned(filters: options.Filters, limit: int) -> Drafts:
     """Drafts have none of a memory's fields, so any filter on those leaves them out."""
     given = {name for name, value in filters.given().items() if value}
-    if not given <= {"all_projects", "project", "limit"}:
+    if not given <= {"all_projects", "project", "limit", "as_of"}:
         return Drafts(drafts=[], total=0)
     scope = "all" if filters.all_projects else "project"
-    return call(methods.DRAFT_LIST, project=filters.project, scope=scope, limit=limit)
+    return call(methods.DRAFT_LIST, project=filters.project, scope=scope, limit=limit, as_of=filters.as_of)

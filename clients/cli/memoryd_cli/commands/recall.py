@@ -36,6 +36,8 @@ def recall(
         return
     count = found.archived_matches
     searching.show_hits(found.hits, filters, "Nothing active matches." if count else "Nothing matches.")
+    if found.as_of:
+        output.note(f"As of {output.day(found.as_of)}.")
     if count:
         number = f"{count} or more" if count >= _ARCHIVED_COUNTED else count
         matches = "memory matches" if count == 1 else "memories match"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import zlib
+
 from msgspec.structs import replace
 
 from memoryd.messages.control import Config
@@ -17,6 +19,7 @@ from memoryd_protocol.receipts import Line, Why
 _LONGEST_CORRECTION = 1_200
 _NEWS_BYTES = 800
 _SHORTEST_HIT_CHARS = 40
+_PAST_CHARS = 300
 
 _CHECKPOINT = Phrase(
     "The conversation was compacted, and its checkpoint is saved as episode [{id}]. If it holds a lasting "
@@ -39,6 +42,19 @@ _OPEN_WORK = Phrase("Work that was left open:", "尚未做完的事：")
 _BEARING = Phrase(
     "Said earlier, and may bear on this message. Newest first; where two differ, the newer holds:",
     "以前说过、可能与这条消息有关的话（由新到旧，有出入时以较新的为准）：",
+)
+_HELD = Phrase(
+    "This message asks about the past. What held on {days}, which may not hold today. Of two, the newer held:",
+    "这条消息问的是过去。{days} 当时成立的内容（现在未必成立；有出入时以较新的为准）：",
+)
+_HELD_BEFORE = Phrase(
+    "This message may ask about the past. What held earlier, and no longer does:",
+    "这条消息可能在问过去。以前成立、现已不再成立的内容：",
+)
+_DECIDED = Phrase("Decided or laid down on {days}:", "{days} 做出的决定和定下的规则：")
+_HELD_UNTIL = Phrase("held from {start} until {end}", "{start} 起成立，{end} 失效")
+_MORE_OF_THEN = Phrase(
+    "There is more; ask {recall} the same question.", "还有未列出的，可用 {recall} 问同样的问题。"
 )
 _FOR_NOW = Phrase("for now", "暂时")
 _MORE_INSTRUCTIONS = Phrase(
@@ -130,6 +146,7 @@ def _report(news: News, config: Config, clock: Clock | None) -> _Report:
     _additions(report)
     _relevant(report)
     _learned(report)
+    _past(report)
     return report
 
 
@@ -229,6 +246,32 @@ def _learned(report: _Report) -> None:
     tell(_BEARING, sorted(bearing, key=lambda each: each.at, reverse=True), "relevant")
     report.told += [(each, "no_room") for each in unseen([*learned.rules, *learned.bearing])]
     report.told += [(each, "outdated") for each in learned.outdated]
+
+
+def _past(report: _Report) -> None:
+    if not (then := report.news.then):
+        return
+    zone, language = report.config.zone, report.config.language
+    days = " – ".join(dict.fromkeys(times.local_date(each, zone) for each in then.days or ()))
+    room, items = 2 * report.config.settings.recall.auto_chars, {}
+    for stage in then.stages:
+        start, end = times.local_date(stage.held_from, zone), stage.held_until
+        if end and stage.ended != "promoted":
+            span = _HELD_UNTIL(language, start=start, end=times.local_date(end, zone))
+        else:
+            span = start
+        line = item(
+            f"{entries.short(stage.id)}, {span}, {one_line(stage.by, 40)}", shorten(stage.text, _PAST_CHARS)
+        )
+        if (room := room - len(line)) >= 0:
+            items[line] = stage.id
+    # A harness may send the same message at each step of a turn.
+    mark = str(zlib.crc32("".join([days, *items]).encode()))
+    if items and any(report.mark_of(f"past:{id}") != mark for id in items.values()):
+        report.quote(_DECIDED if then.decided else _HELD if days else _HELD_BEFORE, list(items), days=days)
+        if room < 0:
+            report.say(_MORE_OF_THEN)
+        report.marks |= {f"past:{id}": mark for id in items.values()}
 
 
 def _within(quotes: list[Quote], room_bytes: int, room_chars: int = _NEWS_BYTES) -> list[Quote]:

@@ -81,6 +81,12 @@ def _calendar(parts: dict[str, str], today: date) -> Days:
     return _period("day" if "day" in parts else "month", date(year, month, day), 0)
 
 
+def _day_of_month(parts: dict[str, str], today: date) -> Days:
+    day = _number(parts["day"])
+    month = _period("month", today, _OFFSETS[parts["which"]] if "which" in parts else -(day > today.day))[0]
+    return _period("day", month.replace(day=day), 0)
+
+
 def _shifted(parts: dict[str, str], today: date) -> Days:
     return _period(_unit(parts), today, _OFFSETS[parts["which"]])
 
@@ -141,12 +147,15 @@ _PATTERNS: list[tuple[str, _Read]] = [
     (rf"\b{_MONTH}{_OF_YEAR}", _calendar),
     (rf"\b(?P<which>in|last|this|during|of|early|late|mid)[ -]{_MONTH}", _calendar),
     (rf"(?:{_ZH_YEAR}的? ?)?(?<!\d)(?P<month>{_NUMBER}) ?月份?(?: ?(?P<day>{_NUMBER}) ?[日号])?", _calendar),
+    (rf"(?P<which>上上|{_UP}|这|本)个?月的? ?(?P<day>{_NUMBER}) ?[日号]", _day_of_month),
+    (rf"(?<![\d月])(?P<day>{_NUMBER}) ?号(?=那[天会时阵]|的时候|当[天时])", _day_of_month),
+    (r"\b(?:on|as of) the (?P<day>\d\d?)(?:st|nd|rd|th)(?= ?(?:[?.,]|$|wh|how))", _day_of_month),
     (rf"\b{_COUNT} {_UNIT} ago", _ago),
     (rf"(?P<count>{_NUMBER}|几){_ZH_UNIT}[之以]?前", _ago),
     (rf"\b(?:last|past) {_COUNT} {_UNIT}", _latest),
     (rf"\b(?:the last|past) {_UNIT}(?! of)", _latest),
     (rf"(?:最近|过去|近|这|{_BEFORE})的? ?(?P<count>{_NUMBER}|几){_ZH_UNIT}", _latest),
-    (r"\b(?:last|on) (?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b", _weekday),
+    (r"\b(?:last|on|as of) (?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b", _weekday),
     (
         rf"(?P<which>上上|{_UP}|这|本)个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])(?![起共些直志])",
         _weekday,
@@ -163,4 +172,4 @@ _PATTERNS: list[tuple[str, _Read]] = [
 ]
 _READINGS = [(re.compile(pattern, re.ASCII), read) for pattern, read in _PATTERNS]
 # Most queries name no date, and are spared the patterns.
-_HINT = re.compile(rf"\d|day|week|month|year|night|this|{'|'.join(_MONTHS)}|[天日周月年晚早期拜]")
+_HINT = re.compile(rf"\d|day|week|month|year|night|this|{'|'.join(_MONTHS)}|[天日周月年晚早期拜号]")

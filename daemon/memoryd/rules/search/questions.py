@@ -13,9 +13,9 @@ from memoryd.rules.text import analysis, folding
 
 # A query's cost is bounded, whatever its length.
 MOST_CHARS = 20_000
-_DATED_CHARS = 500
+DATED_CHARS = 500
 # They frame a question, and its answer seldom has them.
-_FRAMING = frozenset(
+FRAMING = frozenset(
     analysis.terms("""
     kind type sort thing many much often long likely might may ever get go make take happen say tell talk
     mention discuss describe remember recall 做 说 聊 讨论 提到 记得 发生 事情 时候
@@ -55,21 +55,23 @@ class Question(NamedTuple):
     only_a_date: bool
     asks_when: bool
     role: str | None
+    # Documents that are known to have held in the span, whenever they were said.
+    held_then: frozenset[int] = frozenset()
 
 
 def read(query: str, now: datetime, zone: tzinfo) -> Question:
     query = query[:MOST_CHARS]
     # In a long paste, a date is part of the paste.
-    plain = folding.plain(query) if len(query) <= _DATED_CHARS else ""
+    plain = folding.plain(query) if len(query) <= DATED_CHARS else ""
     named = query_dates.find(plain, now.astimezone(zone).date())
     stress = {term: _stress(term, count) for term, count in Counter(analysis.terms(query)).items()}
     if single := {term for term in stress if len(term) == 1 and term.isascii()}:
         stress |= dict.fromkeys(single.difference(analysis.key_terms(query)), _FRAGMENT_STRESS)
     span, only_a_date = None, False
     if named:
-        span = Span(_midnight(named.first, zone), _midnight(named.end, zone), named.relative)
+        span = Span(midnight(named.first, zone), midnight(named.end, zone), named.relative)
         rest = analysis.terms(plain.replace(named.words, " "))
-        only_a_date = all(term in _FRAMING or _is_across_words(term) for term in rest)
+        only_a_date = all(term in FRAMING or _is_across_words(term) for term in rest)
         if named.relative:
             for term in set(analysis.terms(named.words)).intersection(stress).difference(rest):
                 stress[term] = _RELATIVE_DATE_STRESS
@@ -81,7 +83,7 @@ def read(query: str, now: datetime, zone: tzinfo) -> Question:
 
 def _stress(term: str, count: int) -> float:
     alone = len(term) == 1 and analysis.is_unspaced(term)
-    base = _FRAMING_STRESS if term in _FRAMING else _CHARACTER_STRESS if alone else 1.0
+    base = _FRAMING_STRESS if term in FRAMING else _CHARACTER_STRESS if alone else 1.0
     return base * (1 + _REPEAT_STRESS * math.log(count))
 
 
@@ -90,5 +92,5 @@ def _is_across_words(term: str) -> bool:
     return len(term) == 2 and analysis.is_unspaced(term)
 
 
-def _midnight(day: date, zone: tzinfo) -> float:
+def midnight(day: date, zone: tzinfo) -> float:
     return datetime.combine(day, time(), zone).timestamp()

@@ -26,7 +26,7 @@ _BELOW_ITS_MEMORY = 0.85
 _MEMORIES_COMPARED = 20
 # A conversation's hits are damped after so many, and sooner if they match the very same terms.
 _PER_CONVERSATION, _ALIKE_PER_CONVERSATION, _DAMPING = 8, 3, 0.6
-_TIMES = frozenset(
+TIMES = frozenset(
     analysis.terms("""
     yesterday today tonight tomorrow last next ago recently week weekend month year monday tuesday wednesday
     thursday friday saturday sunday january february march april june july august september october november
@@ -42,10 +42,10 @@ def favour(candidate: Candidate, question: Question) -> float:
         factor *= _SPEAKER
     if question.role and question.role == candidate.role:
         factor *= _ROLE
-    if question.asks_when and not _TIMES.isdisjoint(candidate.terms):
+    if question.asks_when and not TIMES.isdisjoint(candidate.terms):
         factor *= _TELLS_TIME
     if span := question.span:
-        if span.start <= candidate.at < span.end:
+        if span.start <= candidate.at < span.end or candidate.document in question.held_then:
             factor *= _IN_SPAN
         elif span.start - _DAY_SECONDS <= candidate.at < span.end + 7 * _DAY_SECONDS:
             factor *= _NEAR_SPAN

@@ -9,15 +9,17 @@ from msgspec.structs import asdict, replace
 
 from memoryd.messages.refining import LESSON, REVIEW
 from memoryd.rules.capture.findings import RULES
-from memoryd.storage.db.transaction import Transaction, unpacked
+from memoryd.storage.db.transaction import Transaction, moment, unpacked
 from memoryd.storage.memory import rulings, writes
+from memoryd.storage.search.past import as_of
 from memoryd.storage.tables import callers, memories, verdicts
 from memoryd_protocol import notices
 from memoryd_protocol.drafts import DiscardDraft, Draft, Drafts, DraftState, ListDrafts, PromoteDraft
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import WriteMemory, WriteResult
+from memoryd_protocol.recall import Reach
 
-_COLUMNS = [name for name in Draft.__struct_fields__ if name != "outdated_by"]
+_COLUMNS = [name for name in Draft.__struct_fields__ if name not in ("outdated_by", "held_until")]
 
 
 # What is said of the person in an isolated project stays there.
@@ -46,12 +48,16 @@ def list_some(tx: Transaction, params: ListDrafts) -> Drafts:
     if params.scope == "all" and not caller.isolated:
         visible, values = caller.sees("all")
     # A review is for a person.
-    condition = f"state = ? AND signal IS NOT ? AND {visible}"
-    values = [params.state, REVIEW if params.agent else None, *values]
+    reach: Reach | None = "all" if params.scope == "all" else None
+    past = as_of(tx, caller, params.as_of, reach) if params.as_of else None
+    wanted, more = past.on_drafts() if past else ("state = ?", [params.state])
+    condition = f"{wanted} AND signal IS NOT ? AND {visible}"
+    values = [*more, REVIEW if params.agent else None, *values]
     page = select(tx, f"{condition} ORDER BY n DESC LIMIT ? OFFSET ?", *values, params.limit, params.offset)
-    outdated = verdicts.against(
-        tx, caller, (each.id for each in page), "all" if params.scope == "all" else None
-    )
+    outdated = {} if past else verdicts.against(tx, caller, (each.id for each in page), reach)
+    if past:
+        ends = {id: moment(each.at) for id, each in past.lifetimes.endings.items()}
+        page = [replace(each, held_until=ends.get(each.id)) for each in page]
     return Drafts(
         drafts=[
             replace(each, outdated_by=outdated[each.id].newer) if each.id in outdated else each

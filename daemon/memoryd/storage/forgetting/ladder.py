@@ -33,8 +33,10 @@ SELECT n, id, kind, level, about_user, confirmed, importance, quality, pin, stat
     OR EXISTS (SELECT 1 FROM applied WHERE memory = id AND by = 'person'),
     (SELECT until FROM reprieves WHERE memory = id),
     iif(importance < {ladder.DELETED_BELOW_IMPORTANCE}, (
-        SELECT max(revisions.at) FROM revisions
-        WHERE memory = id AND (before ->> 'text' NOT NULL OR action = 'superseded')
+        SELECT max(at) FROM (
+            SELECT at FROM revisions WHERE memory = id AND (before ->> 'text' NOT NULL OR action = 'superseded')
+            UNION ALL SELECT at FROM verdicts WHERE older = id UNION ALL SELECT at FROM verdicts WHERE newer = id
+        )
     ), NULL),
     deliberate
 FROM memories WHERE n > ?1 AND n <= ?2

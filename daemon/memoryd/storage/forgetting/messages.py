@@ -9,6 +9,8 @@ from memoryd.rules.memory import writing
 from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.forgetting import traces
 from memoryd.storage.memory import deletion, edits, restoring, retention, revisions
+from memoryd.storage.search import histories
+from memoryd.storage.search.lifetimes import Lifetimes
 from memoryd.storage.summaries import withdrawing
 from memoryd.storage.tables import callers, groups, memories, reindexing, removed
 from memoryd.storage.tables.removed import CHOSEN
@@ -17,7 +19,7 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.forgetting import Deletion
 from memoryd_protocol.memories import (
     ChangeMemory,
-    GetMemory,
+    GetHistory,
     History,
     Memory,
     Origin,
@@ -58,9 +60,14 @@ def restore(tx: Transaction, params: RestoreMemory) -> Memory:
     return _load(tx, message.id)
 
 
-def history(tx: Transaction, params: GetMemory) -> History:
+def history(tx: Transaction, params: GetHistory) -> History:
+    if params.id is None:
+        caller = callers.find_reader(tx, params)
+        return History(
+            revisions=[], chains=histories.of(tx, caller, params.subject or "", Lifetimes(tx, caller, None))
+        )
     if not (message := find(tx, params.id, params)):
-        return revisions.history(tx, params)
+        return History(revisions=revisions.of(tx, deletion.load_even_if_deleted(tx, params.id)))
     said = replace(message, state="active", archived_at=None, archive_reason=None)
     changes = [Revision(action="created", at=said.at, origin=said.origin, before=None, after=said)]
     if at := message.archived_at:

@@ -5,14 +5,9 @@ from __future__ import annotations
 import msgspec
 
 from memoryd.storage.db.transaction import Transaction, moment, unpacked
-from memoryd.storage.memory import deletion
 from memoryd.storage.tables import memories
 from memoryd_protocol import codec
-from memoryd_protocol.memories import GetMemory, History, Memory, Origin, Revision
-
-
-def history(tx: Transaction, params: GetMemory) -> History:
-    return History(revisions=of(tx, deletion.load_even_if_deleted(tx, params.id)))
+from memoryd_protocol.memories import Memory, Origin, Revision
 
 
 def of(tx: Transaction, latest: Memory) -> list[Revision]:

@@ -6,7 +6,7 @@ from memoryd.messages.prompting import Grounds, Learned, Marks, News, Pool
 from memoryd.rules.prompt import loaded_files
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import pinned
-from memoryd.storage.prompt import done, material, reminders, sections, withheld
+from memoryd.storage.prompt import done, material, past, reminders, sections, withheld
 from memoryd.storage.prompt.learned import Teller
 from memoryd.storage.summaries import episodes
 from memoryd.storage.tables import callers, groups, memories, verdicts
@@ -66,6 +66,7 @@ def news(tx: Transaction, params: GetContext) -> News | None:
         done=done.since_last_line(tx, caller, kept_back)
         if tx.settings.chat_line and params.session and not sub_agent
         else None,
+        then=past.asked_about(tx, caller, text, kept_back) if text and not sub_agent else None,
     )
 
 

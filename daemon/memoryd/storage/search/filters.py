@@ -8,6 +8,7 @@ from memoryd.rules.memory.writing import SYSTEM_TAG_PREFIX
 from memoryd.rules.text import times
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.search.candidates import Condition
+from memoryd.storage.search.past import Past
 from memoryd.storage.tables import groups
 from memoryd_protocol.recall import Recall, Source
 
@@ -43,10 +44,10 @@ def sources(params: Recall) -> set[Source]:
     return chosen - {"messages"} if labelled or put_away or judged else chosen
 
 
-def on_documents(tx: Transaction, params: Recall) -> Condition | None:
-    if not (memories := on_memories(tx, params)):
+def on_documents(tx: Transaction, params: Recall, past: Past | None = None) -> Condition | None:
+    if not (memories := on_memories(tx, params, past)):
         return None
-    messages = on_messages(tx, params)
+    messages = on_messages(tx, params, past)
     test = (
         f"CASE document % 2 WHEN 0 THEN EXISTS (SELECT 1 FROM memories WHERE n = document / 2 AND {memories})"
         f" ELSE EXISTS (SELECT 1 FROM messages WHERE n = document / 2 AND {messages}) END"
@@ -54,14 +55,14 @@ def on_documents(tx: Transaction, params: Recall) -> Condition | None:
     return test, [*memories.values, *messages.values]
 
 
-def on_messages(tx: Transaction, params: Recall) -> Conditions:
-    conditions = _shared(tx, params, "messages")
+def on_messages(tx: Transaction, params: Recall, past: Past | None = None) -> Conditions:
+    conditions = _shared(tx, params, "messages", past.on_messages() if past else None)
     conditions.add_stated({"session": params.from_session, "seq": params.turn})
     return conditions
 
 
-def on_memories(tx: Transaction, params: Recall) -> Conditions:
-    conditions = _shared(tx, params, "memories")
+def on_memories(tx: Transaction, params: Recall, past: Past | None = None) -> Conditions:
+    conditions = _shared(tx, params, "memories", past.on_memories() if past else None)
     if params.kind:
         kinds = [params.kind] if isinstance(params.kind, str) else params.kind
         conditions.add("kind IN (SELECT value FROM json_each(?))", kinds)
@@ -88,8 +89,10 @@ def on_memories(tx: Transaction, params: Recall) -> Conditions:
     return conditions
 
 
-def _shared(tx: Transaction, params: Recall, table: str) -> Conditions:
+def _shared(tx: Transaction, params: Recall, table: str, held: Condition | None) -> Conditions:
     conditions = Conditions()
+    if held:
+        conditions.add(held[0], *held[1])
     if params.id:
         conditions.add("id = ?", tx.with_prefix(table, params.id))
     if params.since:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import islice
 from typing import NamedTuple
 
@@ -30,9 +31,10 @@ class _Successor(NamedTuple):
 
 
 class Outdated:
-    def __init__(self, tx: Transaction, caller: Caller, reach: Reach | None) -> None:
+    def __init__(self, tx: Transaction, caller: Caller, reach: Reach | None, until: float = math.inf) -> None:
+        """What was said after `until` has outdated nothing yet."""
         self._tx = tx
-        pairs = verdicts.latest(tx, caller, _MOST_VERDICTS, reach)[::-1]
+        pairs = verdicts.latest(tx, caller, _MOST_VERDICTS, reach, until)[::-1]
         self._newer = {older.id: newer for older, newer, _ in pairs}
         # The answer to a statement repeats it, so the whole turn goes with it.
         self._of_turn: dict[object, str] = {

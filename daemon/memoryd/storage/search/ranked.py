@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -39,7 +39,13 @@ class Effort(NamedTuple):
 
 
 def order(
-    tx: Transaction, question: Question, query: Query, condition: Condition | None, effort: Effort, depth: int
+    tx: Transaction,
+    question: Question,
+    query: Query,
+    condition: Condition | None,
+    effort: Effort,
+    depth: int,
+    unindexed: Sequence[Candidate] = (),
 ) -> dict[int, float]:
     """Scores by document, the best first, at least `depth` of them if there are so many.
 
@@ -48,7 +54,7 @@ def order(
     """
     found: dict[int, float] = {}
     while True:
-        scores, are_all = _scores(tx, question, query, condition, effort)
+        scores, are_all = _scores(tx, question, query, condition, effort, unindexed)
         new = (pair for pair in scores.items() if pair[0] not in found)
         found |= dict(new if are_all else islice(new, effort.candidates - len(found)))
         if are_all or len(found) >= depth:
@@ -57,7 +63,12 @@ def order(
 
 
 def _scores(
-    tx: Transaction, question: Question, query: Query, condition: Condition | None, effort: Effort
+    tx: Transaction,
+    question: Question,
+    query: Query,
+    condition: Condition | None,
+    effort: Effort,
+    unindexed: Sequence[Candidate],
 ) -> tuple[dict[int, float], bool]:
     """By document, the best first; and whether more effort would find no more."""
     rough = candidates.rough_scores(tx, query, *effort, condition)
@@ -73,7 +84,7 @@ def _scores(
         picked += candidates.best(
             tx, query, candidates.among(rough, set(dated)), effort.candidates // 2, condition
         )
-    found = _by_document(candidates.matching(tx, query, picked))
+    found = _by_document([*candidates.matching(tx, query, picked), *unindexed])
     if span and question.only_a_date:
         of_the_days = _for_their_date(tx, query, span, dated, condition, effort.candidates)
         found |= _by_document(of_the_days)

@@ -4,46 +4,125 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import accumulate, islice
-from typing import Any
 
 from msgspec.structs import replace
 
 from memoryd.rules.memory import writing
-from memoryd.rules.search import questions, ranking, snippets
+from memoryd.rules.search import past_questions, questions, ranking, snippets
+from memoryd.rules.search.past_questions import PastQuestion
+from memoryd.rules.search.questions import Question, Span
+from memoryd.rules.search.ranking import Candidate
 from memoryd.storage.db.transaction import Transaction, moment
-from memoryd.storage.search import candidates, filters, ranked, widening
+from memoryd.storage.search import candidates, decisions, filters, histories, ranked, widening
+from memoryd.storage.search.hits import of_memory, of_messages
+from memoryd.storage.search.lifetimes import Lifetimes
 from memoryd.storage.search.outdated import Outdated
+from memoryd.storage.search.past import Past, as_of
 from memoryd.storage.search.ranked import Effort
 from memoryd.storage.tables import callers, index, memories, reindexing
 from memoryd.storage.tables.callers import Caller
-from memoryd_protocol.memories import Memory, Origin
-from memoryd_protocol.recall import Hit, Hits, Recall, Source
+from memoryd_protocol.recall import Hit, Hits, Recall
 
 # A nudge reorders hits within a fixed block of ranks, so that every page sees the same order.
 _BLOCK = 20
 _FEW_HITS = 3
 _MOST_ARCHIVED_MATCHES = 20
 _MOST_DEPTH = 100_000
-_SHARED_FIELDS = [name for name in Hit.__struct_fields__ if name in Memory.__struct_fields__]
 
 
 def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits:  # noqa: B008
     caller, params = callers.find_reader(tx, params), _with_implications(params)
     if params.project and (params.own_scope == "session" or params.from_session):
         caller = dataclasses.replace(caller, every_session=True)
-    most = tx.settings.recall.snippet_chars
-    end = min(params.offset + (params.limit or tx.settings.recall.limit), _MOST_DEPTH)
-    outdated = Outdated(tx, caller, params.scope)
+    if params.as_of:
+        past = as_of(tx, caller, params.as_of, params.scope, with_forgotten=params.include_archived)
+        return _find(tx, caller, params, effort, past)
+    # Words may only seem to ask about the past, so with no answer there they are an ordinary query.
+    asked = past_question(tx, caller, params.query) if params.query and not params.id else None
+    found = asked and _answer(tx, caller, params, effort, asked)
+    return found or _find(tx, caller, params, effort, None)
+
+
+def past_question(tx: Transaction, caller: Caller, text: str) -> PastQuestion | None:
+    def said_before() -> Iterator[str]:
+        latest = "FROM messages WHERE session = ? AND role = 'user' ORDER BY seq DESC, n DESC LIMIT 2"
+        yield from tx.column(
+            f"SELECT text FROM (SELECT text {latest}) WHERE length(text) <= ?",
+            caller.session,
+            questions.DATED_CHARS,
+        )
+
+    return past_questions.read(text, tx.now, tx.config.zone, said_before())
+
+
+def _answer(
+    tx: Transaction, caller: Caller, params: Recall, effort: Effort, asked: PastQuestion
+) -> Hits | None:
+    lifetimes, period = Lifetimes(tx, caller, params.scope), asked.period
+    if period is None:
+        # "Back then" is before the subject's last change.
+        chains = (
+            histories.of(tx, caller, asked.subject, lifetimes, params.scope) if lifetimes.has_changes else []
+        )
+        ends = [
+            each.held_until
+            for chain in chains[:1]
+            for each in chain
+            if each.held_until and each.ended != "promoted"
+        ]
+        if not ends:
+            return None
+        period = past_questions.just_before(max(ends).timestamp())
+    past = Past(tx, lifetimes, period, with_forgotten=params.include_archived)
+    if asked.wants_decisions:
+        made = decisions.made(tx, caller, params, past)
+        page = made[params.offset : _end(tx, params)]
+        shown = [hit if params.whole else _cut(hit, {}, tx.settings.recall.snippet_chars) for hit in page]
+        return Hits(hits=shown, as_of=moment(period.last)) if made else None
+    # The words for the time would only find the headings of summaries.
+    span = questions.read(params.query or "", tx.now, tx.config.zone).span or Span(
+        period.first, period.last, False
+    )
+    question = questions.read(asked.subject, tx.now, tx.config.zone)._replace(span=span, only_a_date=False)
+    # By the first page, so that every page comes from the same reading.
+    first = _find(tx, caller, replace(params, offset=0, limit=_BLOCK), effort, past, question)
+    if all(hit.at.timestamp() > period.last for hit in first.hits):
+        return None
+    if (end := _end(tx, params)) <= _BLOCK:
+        return replace(first, hits=first.hits[params.offset : end])
+    return _find(tx, caller, params, effort, past, question)
+
+
+def _end(tx: Transaction, params: Recall) -> int:
+    return min(params.offset + (params.limit or tx.settings.recall.limit), _MOST_DEPTH)
+
+
+def _find(
+    tx: Transaction,
+    caller: Caller,
+    params: Recall,
+    effort: Effort,
+    past: Past | None,
+    question: Question | None = None,
+) -> Hits:
+    most, end = tx.settings.recall.snippet_chars, _end(tx, params)
+    outdated = Outdated(tx, caller, params.scope, past.period.first if past else math.inf)
+    then = moment(past.period.last) if past else None
+    if past:
+        params = replace(params, include_archived=True)
     if not has_query(params):
-        listed = list(map(outdated.marked, _list(tx, caller, params, end)))
-        return Hits(hits=[_cut(hit, {}, most) for hit in listed] if params.excerpts else listed)
-    question = questions.read(params.query or "", tx.now, tx.config.zone)
+        listed = list(map(outdated.marked, _list(tx, caller, params, end, past)))
+        return Hits(hits=[_cut(hit, {}, most) for hit in listed] if params.excerpts else listed, as_of=then)
+    question = question or questions.read(params.query or "", tx.now, tx.config.zone)
     query = widening.prepare(tx, _shelves(tx, caller, params, {False, params.include_archived}), question)
-    condition = filters.on_documents(tx, params)
+    condition, earlier = filters.on_documents(tx, params, past), list[Candidate]()
+    if past and condition:
+        condition, earlier = past.with_earlier_wordings(query, question.stress, condition)
+        question = question._replace(held_then=past.since_replaced())
     enough = effort.enough_for(query.shelves.documents)
-    order = ranked.order(tx, question, query, condition, enough, math.ceil(end / _BLOCK) * _BLOCK)
+    order = ranked.order(tx, question, query, condition, enough, math.ceil(end / _BLOCK) * _BLOCK, earlier)
     order = outdated.reordered(order, query, condition, _BLOCK)
     archived = 0
     if len(order) < min(end, _FEW_HITS) and not params.include_archived and not params.state:
@@ -55,11 +134,12 @@ def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits: 
     return Hits(
         hits=[
             hit if params.whole or params.id else _cut(hit, probes, most)
-            for hit in map(outdated.marked, _page(tx, caller, order, params.offset, end))
+            for hit in map(outdated.marked, _page(tx, caller, order, params.offset, end, past))
         ],
         archived_matches=archived,
         matched=list(probes),
         partial=reindexing.is_rebuilding(tx),
+        as_of=then,
     )
 
 
@@ -96,40 +176,42 @@ def _shelves(tx: Transaction, caller: Caller, params: Recall, archived: set[bool
     )
 
 
-def _page(tx: Transaction, caller: Caller, order: dict[int, float], start: int, end: int) -> list[Hit]:
+def _page(
+    tx: Transaction, caller: Caller, order: dict[int, float], start: int, end: int, past: Past | None
+) -> list[Hit]:
     skipped = start - start % _BLOCK
     ranks = list(islice(order.items(), skipped, math.ceil(end / _BLOCK) * _BLOCK))
     blocks = {document: rank // _BLOCK for rank, (document, _) in enumerate(ranks)}
     # What no nudge could lift onto the page is not loaded.
     least = ranking.WITHIN_A_NUDGE * min((score for _, score in ranks[: end - skipped]), default=0.0)
-    hits = _nudged(tx, caller, {document: score for document, score in ranks if score >= least})
+    hits = _nudged(tx, caller, {document: score for document, score in ranks if score >= least}, past)
     documents = sorted(hits, key=lambda n: (-blocks[n], hits[n].score, hits[n].at, -n), reverse=True)
     page = [hits[document] for document in documents[start - skipped : end - skipped]]
     falling = accumulate((hit.score for hit in page), min)
     return [replace(hit, score=score) for hit, score in zip(page, falling, strict=True)]
 
 
-def _nudged(tx: Transaction, caller: Caller, scores: dict[int, float]) -> dict[int, Hit]:
+def _nudged(tx: Transaction, caller: Caller, scores: dict[int, float], past: Past | None) -> dict[int, Hit]:
     condition = "n IN (SELECT value / 2 FROM json_each(?) WHERE value % 2 = ?)"
     epistemic, global_first = tx.settings.recall.epistemic_weighting, caller.file.scope == "global-first"
     hits = {}
     for n, memory in memories.numbered(tx, condition, list(scores), 0).items():
         nudge = ranking.nudge(memory, memory.heat, epistemic=epistemic, global_first=global_first)
         document = index.memory_document(n)
-        hits[document] = memory_hit(memory, scores[document] * nudge)
-    for n, hit in message_hits(tx, condition, list(scores), 1).items():
+        hits[document] = of_memory(memory, scores[document] * nudge, past)
+    for n, hit in of_messages(tx, condition, list(scores), 1, past=past).items():
         document = index.message_document(n)
         hits[document] = replace(hit, score=scores[document])
     return hits
 
 
-def _list(tx: Transaction, caller: Caller, params: Recall, end: int) -> list[Hit]:
+def _list(tx: Transaction, caller: Caller, params: Recall, end: int, past: Past | None) -> list[Hit]:
     """The page is found by row number alone, so that what an offset skips is never loaded."""
     sources = filters.sources(params)
     tables: dict[str, filters.Conditions] = {}
     if sources - {"messages"}:
         table = "memories" if params.id or params.from_session else memories.LISTED
-        tables[table] = conditions = filters.on_memories(tx, params)
+        tables[table] = conditions = filters.on_memories(tx, params, past)
         conditions.add(
             "CASE kind WHEN 'episode' THEN ? ELSE ? END", "episodes" in sources, "memories" in sources
         )
@@ -139,7 +221,7 @@ def _list(tx: Transaction, caller: Caller, params: Recall, end: int) -> list[Hit
         if caller.global_only and params.scope is None:
             conditions.add("(kind = 'episode' OR scope != 'project')")
     if "messages" in sources:
-        tables["messages"] = filters.on_messages(tx, params)
+        tables["messages"] = filters.on_messages(tx, params, past)
     if not tables:
         return []
     visible, owners = caller.sees(params.scope)
@@ -154,34 +236,7 @@ def _list(tx: Transaction, caller: Caller, params: Recall, end: int) -> list[Hit
     )
     among = "n IN (SELECT value FROM json_each(?))"
     kept = memories.numbered(tx, among, [n for _, n, is_message in page if not is_message])
-    said = message_hits(tx, among, [n for _, n, is_message in page if is_message])
-    return [said[n] if is_message else memory_hit(kept[n]) for _, n, is_message in page]
-
-
-def memory_hit(memory: Memory, score: float = 0.0) -> Hit:
-    fields = {name: getattr(memory, name) for name in _SHARED_FIELDS}
-    # So that a listing of what has not changed is the same a moment later.
-    fields["heat"] = round(memory.heat, 2)
-    source: Source = "episodes" if memory.kind == "episode" else "memories"
-    return Hit(source=source, score=score, source_count=len(memory.sources), **fields)
-
-
-def message_hits(tx: Transaction, condition: str, *values: Any) -> dict[int, Hit]:
-    rows = tx.rows(
-        "SELECT n, id, text, ref, name, at, project, role, session, seq,"
-        f" (SELECT agent FROM events WHERE events.n = event) FROM messages WHERE {condition}",
-        *values,
-    )
-    return {
-        n: Hit(
-            id=id,
-            source="messages",
-            text=text,
-            ref=ref,
-            name=name,
-            at=moment(at),
-            project=project,
-            origin=Origin(by=role, agent=agent, session=session, turn=seq),
-        )
-        for n, id, text, ref, name, at, project, role, session, seq, agent in rows
-    }
+    said = of_messages(tx, among, [n for _, n, is_message in page if is_message], past=past)
+    listed = [said[n] if is_message else of_memory(kept[n], past=past) for _, n, is_message in page]
+    # An earlier wording has an earlier date.
+    return sorted(listed, key=lambda hit: hit.at, reverse=True)

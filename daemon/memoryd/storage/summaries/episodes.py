@@ -12,7 +12,7 @@ from memoryd.rules.memory import writing
 from memoryd.rules.text import entries
 from memoryd.storage.db.transaction import Transaction, new_id
 from memoryd.storage.memory import writes
-from memoryd.storage.search import recall
+from memoryd.storage.search.hits import of_memory
 from memoryd.storage.tables import attempts, callers, groups, memories
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.common import MAX_TEXT_CHARS
@@ -82,7 +82,7 @@ def store_own(tx: Transaction, params: SummariseSession) -> Hit:
     caller = callers.enter_session(tx, params)
     group = groups.by_number(tx, groups.bound_to(tx, caller.session)).name
     own = WriteMemory(params.text or "", title=params.title, level="session", group=group)
-    return recall.memory_hit(writes.write(tx, caller, own, memories.origin_of(params), in_project=True)[0])
+    return of_memory(writes.write(tx, caller, own, memories.origin_of(params), in_project=True)[0])
 
 
 def _blank(tx: Transaction, caller: Caller, origin: Origin, at: datetime, **fields: Any) -> Memory:

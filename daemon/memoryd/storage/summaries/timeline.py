@@ -9,7 +9,8 @@ from datetime import timedelta
 
 from memoryd.rules.text import periods, times
 from memoryd.storage.db.transaction import Transaction, moment
-from memoryd.storage.search import filters, recall
+from memoryd.storage.search import filters
+from memoryd.storage.search.hits import of_memory, of_messages
 from memoryd.storage.tables import callers, memories
 from memoryd.storage.tables.memories import LISTED
 from memoryd_protocol.errors import invalid
@@ -49,7 +50,7 @@ def browse(tx: Transaction, params: Browse) -> Page:
     page = f"n IN (SELECT n FROM {LISTED} WHERE {conditions} {newest} LIMIT ? OFFSET ?) {newest}"
     return Page(
         entries=list(
-            map(recall.memory_hit, memories.select(tx, page, *conditions.values, params.limit, params.offset))
+            map(of_memory, memories.select(tx, page, *conditions.values, params.limit, params.offset))
         ),
         total=tx.value(f"SELECT count(*) FROM {LISTED} WHERE {conditions}", *conditions.values),
     )
@@ -94,8 +95,8 @@ def _sources(tx: Transaction, params: Browse, id: str) -> Page:
     among = f"id IN (SELECT value FROM json_each(?)) AND (+project = ? OR {reachable})"
     values = [memory.sources, memory.project, *values]
     hits = [
-        *map(recall.memory_hit, memories.select(tx, f"{among} AND NOT hidden", *values)),
-        *recall.message_hits(tx, f"{among} ORDER BY seq, n", *values).values(),
+        *map(of_memory, memories.select(tx, f"{among} AND NOT hidden", *values)),
+        *of_messages(tx, f"{among} ORDER BY seq, n", *values).values(),
     ]
     hits.sort(key=lambda hit: hit.at)
     return Page(entries=hits[params.offset : params.offset + params.limit], total=len(hits))

@@ -9,7 +9,7 @@ from itertools import islice
 from memoryd.messages.summarising import Summary, Task, Want
 from memoryd.rules.summaries import plan
 from memoryd.storage.db.transaction import Transaction
-from memoryd.storage.search import recall
+from memoryd.storage.search.hits import of_memory
 from memoryd.storage.summaries import episodes, rollups, stretches
 from memoryd.storage.tables import attempts, callers, memories, runs
 from memoryd_protocol.common import Params
@@ -45,7 +45,7 @@ def next_tasks(tx: Transaction, want: Want) -> list[Task]:
 def commit(tx: Transaction, summary: Summary) -> list[Hit]:
     runs.enter(tx, summary.run)
     episode = (rollups.commit if summary.target.bucket else stretches.commit)(tx, summary)
-    return [recall.memory_hit(episode)] if episode else []
+    return [of_memory(episode)] if episode else []
 
 
 def _conversations(tx: Transaction, want: Want) -> Iterator[Task | None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -73,15 +74,16 @@ def against(
 
 
 def latest(
-    tx: Transaction, caller: Caller, most: int, reach: Reach | None = None
+    tx: Transaction, caller: Caller, most: int, reach: Reach | None = None, until: float = math.inf
 ) -> list[tuple[Said, Said, Ground]]:
     """Each outdated statement with the one that outdated it, the latest first."""
     in_force, values = _in_force(tx, caller, reach)
     shown, more = _party("older", caller, callers.off_with_personal_drafts(tx))
     newest = (
-        f"SELECT older, newer, ground FROM verdicts WHERE {in_force} AND {shown} ORDER BY at DESC LIMIT ?"
+        f"SELECT older, newer, ground FROM verdicts WHERE {in_force} AND {shown} AND at <= ?"
+        " ORDER BY at DESC LIMIT ?"
     )
-    if not (pairs := tx.rows(newest, *values, *more, most)):
+    if not (pairs := tx.rows(newest, *values, *more, until, most)):
         return []
     among = "id IN (SELECT value FROM json_each(?1))"
     rows = tx.rows(
@@ -91,6 +93,12 @@ def latest(
     )
     said = {row[0]: Said(*row) for row in rows}
     return [(said[older], said[newer], ground) for older, newer, ground in pairs]
+
+
+def in_force(tx: Transaction, caller: Caller, reach: Reach | None) -> list[tuple[str, str, Ground, float]]:
+    """The older, the newer, the ground and the time of each."""
+    condition, values = _in_force(tx, caller, reach)
+    return tx.rows(f"SELECT older, newer, ground, at FROM verdicts WHERE {condition}", *values)
 
 
 def holding(tx: Transaction, caller: Caller, memories: list[Memory]) -> list[Memory]:

@@ -139,7 +139,7 @@ def _draft(tx: Transaction, n: int) -> Record:
     [draft] = drafts.select(tx, "n = ?", n)
     [(original, proposal)] = tx.rows("SELECT original, proposal FROM drafts WHERE n = ?", n)
     fields = msgspec.structs.asdict(draft)
-    del fields["outdated_by"]
+    del fields["outdated_by"], fields["held_until"]
     # In an older store, any other draft's may not even be JSON.
     proposal = unpacked(proposal) if draft.signal == REVIEW else None
     return DraftRecord(**fields, everywhere=not draft.project, original=original, proposal=proposal)

@@ -149,6 +149,7 @@ class Filters(OptionSet):
     level: Annotated[Level | None, Option(help="Only episodes of this level.")] = None
     since: Since = None
     until: Until = None
+    as_of: Annotated[str | None, Option(metavar="TIME", help="What held at this date or time.")] = None
     include_archived: IncludeArchived = False
     include_hidden: Annotated[bool, Option("--include-hidden", help="Also hidden memories.")] = False
     limit: Limit = None

@@ -42,9 +42,11 @@ def where(hit: Hit | Memory, names: dict[str | None, str]) -> str:
 
 
 def describe(hit: Hit) -> str:
-    marks = [hit.state == "archived" and "archived", hit.hidden and "hidden", hit.pin]
+    marks = [hit.state == "archived" and not hit.held_until and "archived", hit.hidden and "hidden", hit.pin]
     if hit.outdated_by and hit.outdated_at:
         marks.append(f"outdated on {output.day(hit.outdated_at)} by {output.short(hit.outdated_by)}")
+    if hit.held_from and hit.held_until:
+        marks.append(f"held {output.day(hit.held_from)} to {output.day(hit.held_until)}")
     lead = (hit.name or hit.origin.by) if hit.source == "messages" else hit.title
     return " ".join(
         [*(f"[{mark}]" for mark in marks if mark), f"{lead}: {hit.text}" if lead else hit.text]
