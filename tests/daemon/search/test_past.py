@@ -2,7 +2,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from memoryd.messages.forgetting import Survey
 from memoryd.rules.search import past_questions
+from memoryd.storage.forgetting import ladder
+from memoryd.storage.tables import verdicts
+from memoryd_protocol.forgetting import GetForecast
 from support.daemon import eventually
 from support.talk import context, drafts, found, record, refusal, tool
 
@@ -86,6 +90,12 @@ def test_earlier_words_stay_in_their_project(store, folder):
     assert "8080" not in str(store.call("memory.history", subject="port", cwd=there))
 
 
+def test_a_shared_character_is_no_history(store):
+    store.write("欠费提醒放到 15 天")
+    assert store.call("memory.history", subject="天气")["chains"] == []
+    assert stages(store.call("memory.history", subject="欠费")) == [[("欠费提醒放到 15 天", "")]]
+
+
 def test_an_erase_leaves_no_past(client):
     id = client.write(OLD, key="port", at=day(10)).id
     client.write(NEW, key="port", at=day(20))
@@ -111,6 +121,8 @@ def test_what_conversations_held_is_told_only_to_a_question_about_then(client, f
         record(client, f"s{number}", 1, text, cwd=cwd, at=day(number))
     drafts(client, cwd)
     eventually(lambda: len(client.call("conflict.list", cwd=cwd)["outdated"]) == 2)
+    client.call("summary.run", wait=20)
+    assert "WINTER" not in str(found(client, cwd=cwd, as_of="2025-12-18", limit=100))
     [hit] = client.recall("staging port", cwd=cwd, as_of="2025-12-18", sources=["messages"]).hits
     assert (hit.text, hit.outdated_by, hit.held_until.day) == (said[10], None, 20)
     assert said[10] not in found(client, "staging port", cwd=cwd, as_of="2025-12-22")
@@ -150,3 +162,11 @@ def test_what_conversations_held_is_told_only_to_a_question_about_then(client, f
 def test_other_messages_do_not_ask_what_held(text):
     question = past_questions.read(text, datetime(2026, 1, 6, tzinfo=UTC), UTC)
     assert not (question and question.is_asked)
+
+
+def test_forgetting_keeps_junk_that_a_verdict_rests_on(store):
+    older, newer, plain = (store.write(text, kind="note", importance=1) for text in ("ok 1", "ok 2", "ok 3"))
+    store.commit(lambda tx: tx.run("UPDATE memories SET quality = 0, confirmed = 0"))
+    store.commit(lambda tx: verdicts.add(tx, older, newer, "new_value", tx.now, None, None))
+    steps = store.read(lambda tx: ladder.survey(tx, Survey(forecast=GetForecast(days=3650)))).forecast.steps
+    assert [step.id for step in steps if step.action == "delete"] == [plain]

@@ -38,7 +38,7 @@ def made(tx: Transaction, caller: Caller, params: Recall, past: Past) -> list[Hi
         ]
     if "messages" in sources:
         wanted, (held, values) = filters.on_messages(tx, params, past), past.on_drafts()
-        changes = [each.by for each in past.lifetimes.endings.values() if each.why != "retracted"]
+        changes = list(past.lifetimes.replacements)
         for id, text, is_rule, n in tx.rows(
             f"SELECT id, text, signal {AMONG}, (SELECT max(n) FROM messages WHERE session = drafts.session"
             f" AND seq = drafts.turn AND role = drafts.role AND +{visible} AND {wanted}) FROM drafts"

@@ -42,6 +42,14 @@ def of(
     condition, earlier = ever.with_earlier_wordings(query, question.stress, standing)
     order = ranked.order(tx, question, query, condition, ranked.Effort(), _MOST_HITS, earlier)
     documents = list(islice(order, _MOST_HITS))
+    if any(map(analysis.word_weight, question.stress)):
+        # A lone character, or a word like "say", is shared by chance.
+        telling = {
+            term: each
+            for term, each in query.sought.items()
+            if analysis.word_weight(term) or each.answers != term
+        }
+        query = query._replace(sought={term: telling[term] for term in telling.keys() - questions.FRAMING})
     reader, seen, scored = _Reader(tx, caller, lifetimes, reach), set[str](), []
     for document in documents:
         for chain, talk in reader.chains_at(document):

@@ -59,6 +59,8 @@ class Lifetimes:
         self.endings: dict[str, Ending] = {}
         # Taken back, and so never to be given as having held.
         self.retracted: set[str] = set()
+        # When each statement first replaced another.
+        self.replacements: dict[str, float] = {}
         # Each statement with those that it replaced, or was replaced by.
         self.links: defaultdict[str, set[str]] = defaultdict(set)
         visible, owners = caller.sees(reach)
@@ -98,6 +100,8 @@ class Lifetimes:
         if id not in self.endings or ending.at < self.endings[id].at:
             self.endings[id] = ending
         if ending.by:
+            if ending.why != "retracted":
+                self.replacements[ending.by] = min(ending.at, self.replacements.get(ending.by, math.inf))
             self.links[id].add(ending.by)
             self.links[ending.by].add(id)
 

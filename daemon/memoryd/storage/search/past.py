@@ -45,7 +45,7 @@ class Past:
         self._tx, self.lifetimes, self.period, self._with_forgotten = tx, lifetimes, period, with_forgotten
         endings = lifetimes.endings
         self._over = {id for id, each in endings.items() if each.at <= period.first} | lifetimes.retracted
-        self._to_come = {each.by for each in endings.values() if each.by and each.at > period.last}
+        self._to_come = {id for id, at in lifetimes.replacements.items() if at > period.last}
         # The answer to a statement repeats it, so the whole turn goes with it.
         self._turns: defaultdict[Turn, list[str]] = defaultdict(list)
         self._turns_to_come: set[Turn] = set()
@@ -66,7 +66,7 @@ class Past:
     def on_memories(self) -> Condition:
         """An edited memory passes if any of its wordings held."""
         held = [id for id, wordings in self._held.items() if wordings]
-        out = self._over | self.lifetimes.reworded.keys()
+        out = self._over | self.lifetimes.reworded.keys() | self._summaries_of_retracted()
         later, values = self._later("2 * memories.n")
         return (
             f"(archive_reason IS NOT 'forgotten' OR ?) AND (n {AMONG} OR (n NOT {AMONG}"
@@ -155,6 +155,17 @@ class Past:
         if self.period.later == "retelling":
             return _RETELLS.format(document), [sorted(reranking.TIMES)]
         return "?", [self.period.later == "all"]
+
+    def _summaries_of_retracted(self) -> set[str]:
+        """Those of its conversation, and their roll-ups."""
+        return set(
+            self._tx.column(
+                "WITH RECURSIVE quoting (id) AS (SELECT episode FROM summaries WHERE session IN"
+                f" (SELECT session FROM drafts WHERE id {AMONG})"
+                " UNION SELECT parent FROM parents JOIN quoting ON child = id) SELECT id FROM quoting",
+                list(self.lifetimes.retracted),
+            )
+        )
 
     def _messages(self, turns: list[Turn]) -> list[int]:
         of_turn = "session = value ->> 0 AND seq = value ->> 1"
