@@ -66,11 +66,11 @@ surface: .venv/.dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.runtime: pyproject.toml | $(BIN)/python
+.venv/.runtime: pyproject.toml hatch_build.py | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/python
+.venv/.dev: pyproject.toml hatch_build.py | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.runtime
 

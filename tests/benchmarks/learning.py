@@ -45,10 +45,20 @@ def main():
             "Outdated",
             "Junk",
             "Characters",
-            "Told, across languages",
+            "Across languages: told; found",
+            "Found",
             "Took",
         )
-        row("Target", "", *(("≥ 95%", "0") if MODEL_URL else ("≥ 80%", "≤ 5%")), "≤ 10%", "≤ 4,000", "", "")
+        row(
+            "Target",
+            "",
+            *(("≥ 95%", "0") if MODEL_URL else ("≥ 80%", "≤ 5%")),
+            "≤ 10%",
+            "≤ 4,000",
+            "; ≥ 80%",
+            "",
+            "",
+        )
     for name in sets:
         measure(folders[name], conditions)
     if "prompts" in names:
@@ -170,7 +180,7 @@ def messages(machine):
 
 
 def ask(machine, facts, days):
-    """For each request, in a new conversation: what it is told at the start, and with the request."""
+    """For each request: what a new conversation is told at its start and with it, and what a search finds."""
     machine.wait_until(TODAY + timedelta(days=days, hours=10))
     machine.start()
     assert machine.client.call("clock.get")["trusted"]
@@ -182,7 +192,9 @@ def ask(machine, facts, days):
     before, told = messages(machine), []
     for fact in facts:
         conversation = ClaudeCode(machine, fact["repo"])
-        told.append((conversation.start(), conversation.ask(fact["request"])))
+        search = {"query": fact["search"], "cwd": str(machine.repository(fact["repo"])), "touch": False}
+        found = "\n".join(hit["text"] for hit in machine.client.call("recall", limit=5, **search)["hits"])
+        told.append((conversation.start(), conversation.ask(fact["request"]), found))
     assert messages(machine) == before, "a request became a turn, which the next could be told"
     machine.stop()
     return told
@@ -198,15 +210,18 @@ def share(marks):
 
 
 def report(name, condition, probes, told, seconds):
-    same, across, everything, misses = [], [], [], []
-    for fact, (at_start, with_request) in zip(probes["fact"], told, strict=True):
+    verdicts, across, everything, misses = [], [], [], []
+    for fact, (at_start, with_request, hits) in zip(probes["fact"], told, strict=True):
         text = f"{at_start}\n{with_request}"
         found = {sort: matches(probes[sort], text) for sort in ("outdated", "junk")}
         verdict = found | {"told": matches([fact["need"]], text), "size": len(at_start + with_request)}
-        (across if "cross-language" in fact["type"] else same).append(verdict)
+        verdict["found"] = matches([fact["need"]], hits)
+        verdicts.append(verdict)
+        across += [verdict] * ("cross-language" in fact["type"])
         title = f"{fact['id']} ({fact['type']}): {fact['request']}"
         faults = [f"{sort}: {quotes}" for sort, quotes in found.items() if quotes]
         faults += [] if verdict["told"] else [f"not told: {fact['need']}"]
+        faults += [] if verdict["found"] else [f"not found by: {fact['search']}"]
         misses += ["\n    ".join([title, *faults])] if faults else []
         everything.append(
             f"##### {title}\n== at the start\n{at_start}\n== with the request\n{with_request}\n"
@@ -214,9 +229,10 @@ def report(name, condition, probes, told, seconds):
     row(
         name,
         CONDITIONS[condition],
-        *(share(each[sort] for each in same) for sort in ("told", "outdated", "junk")),
-        f"{sum(each['size'] for each in same) // len(same):,}",
-        share(each["told"] for each in across),
+        *(share(each[sort] for each in verdicts) for sort in ("told", "outdated", "junk")),
+        f"{sum(each['size'] for each in verdicts) // len(verdicts):,}",
+        "; ".join(share(each[sort] for each in across) for sort in ("told", "found")),
+        share(each["found"] for each in verdicts),
         f"{seconds:.0f} s",
     )
     keep(f"{name}-{condition}.txt", everything)

@@ -1,8 +1,13 @@
 """Recall@10 on the labelled sets, with the default settings."""
 
+from itertools import compress
+from statistics import mean
+
 from benchmarks.measure import header, row
 from benchmarks.stores import daemon_with
 from support import labelled
+
+_ANSWERS = {None: "", False: ", answers in Chinese", True: ", answers in English"}
 
 
 def main():
@@ -15,4 +20,7 @@ def main():
             own, everything = (
                 labelled.shares(daemon.client, loaded, each) for each in ([labelled.SETS[name]], None)
             )
-        row(name, len(own), *(f"{100 * sum(each) / len(each):.1f}" for each in (own, everything)))
+        sorts = [each.get("across") for _, questions, _ in loaded for each in questions]
+        for sort in dict.fromkeys(sorts):
+            chosen = [list(compress(each, [other == sort for other in sorts])) for each in (own, everything)]
+            row(name + _ANSWERS[sort], len(chosen[0]), *(f"{100 * mean(each):.1f}" for each in chosen))

@@ -9,13 +9,35 @@ SETS = {
     "cmrc": "messages",
     "madial": "memories",
     "coding": "memories",
+    "madial-cross": "memories",
+    "madial-mixed": "memories",
 }
+
+
+def _haystacks(name):
+    if name == "coding":
+        return [coding_memories.haystack()]
+    if name == "madial-mixed":
+        return list(map(_mixed, haystacks("madial"), haystacks("madial-cross")))
+    return haystacks(name)
+
+
+def _mixed(chinese, english):
+    """Every second memory is in English. Each question is asked for its answers in one language, then in the other."""
+    translated = {doc["id"]: doc for doc in english["docs"][::2]}
+    queries = [
+        query | {"relevant": relevant, "across": across}
+        for query in chinese["queries"]
+        for across in (False, True)
+        if (relevant := [id for id in query["relevant"] if (id in translated) == across])
+    ]
+    return chinese | {"docs": [translated.get(doc["id"], doc) for doc in chinese["docs"]], "queries": queries}
 
 
 def load(client, name):
     """Each haystack in a project of its own. Returns its directory, its questions and its labels by id."""
     loaded = []
-    for stack in [coding_memories.haystack()] if name == "coding" else haystacks(name):
+    for stack in _haystacks(name):
         cwd, docs = f"/{name}/{stack['id']}", stack["docs"]
         places = [
             {

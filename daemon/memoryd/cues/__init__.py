@@ -16,7 +16,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-_RIVALS, _SHORTHAND = "rivals.toml", "shorthand.toml"
+_RIVALS, _SHORTHAND, _SYNONYMS = "rivals.toml", "shorthand.toml", "synonyms.toml"
 
 
 @cache
@@ -25,13 +25,18 @@ def tables() -> dict[str, Any]:
     return {
         name: cue
         for each in files
-        if each.name not in (_RIVALS, _SHORTHAND)
+        if each.name not in (_RIVALS, _SHORTHAND, _SYNONYMS)
         for name, cue in _read(each.name).items()
     }
 
 
 def rivals(name: str) -> list[list[str]]:
     return [row.split() for row in _read(_RIVALS)[name]]
+
+
+def synonyms() -> list[list[str]]:
+    groups = ";".join(_read(_SYNONYMS).values()).split(";")
+    return [[word.replace("_", " ") for word in group.split()] for group in groups]
 
 
 def source(name: str) -> str:

@@ -19,7 +19,14 @@ def ago(**span):
     return (datetime.now(UTC) - timedelta(**span)).isoformat()
 
 
-LABELLED_FLOORS = [("locomo", 77), ("locomo-facts", 74), ("cmrc", 97), ("madial", 62)]
+LABELLED_FLOORS = [
+    ("locomo", 77),
+    ("locomo-facts", 74),
+    ("cmrc", 97),
+    ("madial", 62),
+    ("madial-cross", 58),
+    ("madial-mixed", 50),
+]
 
 
 @pytest.mark.parametrize(

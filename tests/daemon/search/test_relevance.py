@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from memoryd.rules.search.relevance import Bar, Message, newer_first
 from memoryd.rules.text.analysis import terms
+from memoryd.rules.text.translation import Bridge
 from memoryd_protocol.memories import Memory, Origin
 from support.short_questions import SMALL_TALK
 
@@ -16,7 +17,7 @@ PASTE = "".join(f"frame{n} raised in module{n}\n" for n in range(5_000))
 def clears(message, memory, others=()):
     store = [memory, *others]
     holders = Counter(term for text in store for term in set(terms(text)))
-    return Bar(Message(message), holders, len(store)).cleared_by(terms(memory))
+    return Bar(Message(message), holders, len(store), Bridge([])).cleared_by(terms(memory))
 
 
 def memory(text, day):

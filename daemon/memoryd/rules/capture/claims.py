@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from functools import cache, lru_cache
+from collections.abc import Mapping
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from memoryd import cues
@@ -26,9 +27,19 @@ _ADDRESS = re.compile(
 _NUMBER = re.compile(
     r"(?:([A-Za-z][\w+#]*) )?(?<![\w.#/-])v?(\d+(?:[.,:]\d+)*) ?([A-Za-z%]+|[\u4e00-\u9fff]{1,2})?", re.A
 )
+# "One" is seldom a value, in either language.
+_NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_DIGITS = {word: str(n) for row in (_NUMBER_WORDS, "两三四五六七八九十") for n, word in enumerate(row, 2)}
+_SPELLED = re.compile(
+    rf"(?ai)\b(?:{'|'.join(_NUMBER_WORDS)})(?= [a-z])"
+    r"|(?<![周期第零一二两三四五六七八九十百千万])[两三四五六七八九十](?=秒|分钟|个?小时|天|周|个月|年|次)"
+)
 _NUMBERED_NAME = re.compile(r"\b([A-Za-z]{2,})-?(\d{1,3})\b(?![.-]\w)", re.A)
 _MONEY = re.compile(r"[$€£¥￥](\d+(?:[.,]\d+)*)")
 _WEEKDAY = compiled(r"\b(mon|tues|wednes|thurs|fri|satur|sun)days?\b|(?:周|星期)([一二三四五六日天])")
+_WEEKDAYS = dict(
+    zip("一二三四五六日天", ["mon", "tues", "wednes", "thurs", "fri", "satur", "sun", "sun"], strict=True)
+)
 _NAME = re.compile(
     r"`[^`]+`|(?<=[\w,] )[A-Z][\w.+#-]+|\b[a-z]+[A-Z]\w*|\b[A-Za-z]\w*[-_./]\w[\w./-]*|\b[A-Za-z]+\d\w*|\b[A-Z]{2,}\w*",
     re.A,
@@ -83,7 +94,7 @@ def content(text: str) -> Terms:
 
 @lru_cache(maxsize=1_024)
 def of(text: str) -> Claim:
-    text = text[:_READ_CHARS]
+    text = _SPELLED.sub(lambda number: _DIGITS[number[0].lower()], text[:_READ_CHARS])
     things = [thing for found in cue("leaves").finditer(text) for thing in found.groups() if thing]
     left = tuple(filter(None, map(content, things)))
     gone = frozenset().union(*left)
@@ -112,6 +123,26 @@ def of(text: str) -> Claim:
         changes,
         content(_ADDRESS.sub(" ", text)),
     )
+
+
+def reworded(claim: Claim, english: Mapping[str, Terms]) -> Claim:
+    if not english:
+        return claim
+    put = partial(replaced, english=english)
+    return claim._replace(
+        terms=put(claim.terms),
+        affirmed=put(claim.affirmed),
+        left=tuple(filter(None, map(put, claim.left))),
+        values=tuple(Value(sort, put(value), put(subject)) for sort, value, subject in claim.values),
+        plain=put(claim.plain),
+    )
+
+
+def replaced(terms: Terms, english: Mapping[str, Terms]) -> Terms:
+    """A pair of characters that overlaps a replaced word was no word, and goes with it."""
+    known = terms & english.keys()
+    characters = set("".join(known))
+    return frozenset(filter(characters.isdisjoint, terms)).union(*(english[term] for term in known))
 
 
 @cache
@@ -150,7 +181,7 @@ def _affirmed(clause: str) -> Terms:
 def _values(clause: str, names: Terms) -> list[Value]:
     found = [("address", each[0]) for each in _ADDRESS.finditer(clause)]
     rest = _ADDRESS.sub(" ", clause)
-    found += [("weekday", each[0]) for each in _WEEKDAY.finditer(rest)]
+    found += [("weekday", _WEEKDAYS.get(each[2]) or each[1]) for each in _WEEKDAY.finditer(rest)]
     found += [(f"label {each[1].lower()}", each[2]) for each in _NUMBERED_NAME.finditer(rest)]
     found += [("money", each[1]) for each in _MONEY.finditer(rest)]
     rest = _MONEY.sub(" ", _NUMBERED_NAME.sub(" ", rest))
@@ -195,7 +226,8 @@ def _sort_of_number(before: str, number: str, after: str, names: Terms) -> str:
         ),
         "",
     )
-    if unit:
+    # English has no word for these.
+    if unit and unit not in "次条个台位":
         return (
             "duration"
             if _TIME_UNITS.match(unit)

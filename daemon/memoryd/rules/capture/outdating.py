@@ -5,6 +5,8 @@ It judges quotations, memories and single sentences alike. In doubt it does not,
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from memoryd.rules.capture import claims
@@ -13,6 +15,7 @@ from memoryd.rules.capture.findings import RULES
 from memoryd.rules.text.analysis import is_unspaced
 from memoryd.rules.text.patterns import cue, has
 from memoryd.rules.text.sameness import words
+from memoryd.rules.text.translation import Word
 from memoryd_protocol.conflicts import Ground
 
 # They tell what happened once, which a new value does not make untrue.
@@ -28,20 +31,21 @@ class Statement(NamedTuple):
     signal: str = "fact"
     # What the agent replied. It often names the subject that the user left unsaid.
     answer: str = ""
+    # Its Chinese words, each with the English for it.
+    glossary: Sequence[Word] = ()
 
 
 def ground(new: Statement, old: Statement) -> Ground | None:
     is_users = old.is_users or old.signal == "rule"
     if (is_users and not new.is_users and old.signal != "open_work") or old.signal == "retraction":
         return None
-    if new.signal == "retraction":
-        topic = retracted_topic(new.text)
-        return (
-            "retracted" if topic and words(topic & claims.of(old.text).terms) >= 0.6 * words(topic) else None
-        )
     if new.signal in _EVENTS:
         return None
-    later, earlier = _claim(new), _claim(old)
+    for_new, for_old = _english(new, old), _english(old, new)
+    later, earlier = claims.reworded(_claim(new), for_new), claims.reworded(_claim(old), for_old)
+    if new.signal == "retraction":
+        topic = claims.replaced(retracted_topic(new.text), for_new)
+        return "retracted" if topic and words(topic & earlier.terms) >= 0.6 * words(topic) else None
     if _lifts(new, old, later, earlier):
         return "lifted"
     if _are_apart(later.plain, earlier.plain):
@@ -59,6 +63,15 @@ def ground(new: Statement, old: Statement) -> Ground | None:
     ):
         return "new_value"
     return "rival" if _picks_rival(new, later, earlier) else None
+
+
+def _english(statement: Statement, other: Statement) -> dict[str, Terms]:
+    """For its Chinese terms, the words that the other statement has for them, if that is in English."""
+    if other.glossary:
+        return {}
+    theirs = claims.content(f"{other.text} {other.answer}")
+    meant = ((word, theirs.intersection(chain(*word.senses))) for word in statement.glossary)
+    return {term: english for word, english in meant if english for term in word.terms}
 
 
 def _claim(statement: Statement) -> Claim:

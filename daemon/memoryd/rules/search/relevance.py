@@ -15,6 +15,7 @@ from typing import NamedTuple
 from memoryd.rules.search import ranking
 from memoryd.rules.text import analysis, folding, sameness
 from memoryd.rules.text.stopwords import STOP_CHARACTERS, STOPWORDS
+from memoryd.rules.text.translation import Bridge
 from memoryd_protocol.memories import Memory
 
 # Only this much of each end of a message is read: the request comes before a paste or after it.
@@ -32,6 +33,10 @@ _WHOLE_SHARE = 0.7
 _OPENING_WORDS = 2
 # A word is rare if no more than this share of the store has it.
 _RARE = 0.03
+# Lesser senses of a word match too much by chance.
+SURE_TRANSLATION = 0.6
+# In the other language: so many shared words, with this share of the weight. The last is for a plain question.
+_ACROSS, _ANSWER_ACROSS = ((2.5, 0.35), (1.7, 0.6)), (0.9, 0.7)
 _SIMILAR = 0.5
 # A correction often keeps little more than the subject, so less will do if it answers the message as fully.
 _LOOSELY_SIMILAR = 0.3
@@ -72,7 +77,8 @@ _SKIPPED = re.compile(
 )
 _CHINESE_VERB_PAIRS = frozenset(_CHINESE_VERBS.split())
 _SENTENCE_END = re.compile(r"\n|(?<=[.?!])\s|(?<=[。?!])(?=[^\x00-\x7f])")
-_CHUNK = re.compile(r"[\w'’./:@+#-]+")
+_QUESTION = re.compile(r"(?i)^(?:what|which|where|who|when)\b|什么|多少|哪|谁|几|啥|来着")
+_CHUNK = re.compile(rf"[{analysis.RUN_ON}]+|(?:(?![{analysis.RUN_ON}])[\w'’./:@+#-])+")
 
 
 class Word(NamedTuple):
@@ -89,9 +95,10 @@ class Message:
 
     def __init__(self, text: str) -> None:
         text = text.strip()
+        self.asks = bool(_QUESTION.search(text[-_END_CHARS:]))
         if len(text) > 2 * _END_CHARS:
             text = f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
-        text = _SKIPPED.sub(" ", folding.simplified(unicodedata.normalize("NFKC", text)))
+        self.text = text = _SKIPPED.sub(" ", folding.simplified(unicodedata.normalize("NFKC", text)))
         sentences = [words for part in _SENTENCE_END.split(text) if (words := list(_words(part)))]
         whole = [word for sentence in sentences for word in sentence]
         passages = [whole, sentences[0], sentences[-1]] if len(sentences) > 1 else sentences
@@ -102,7 +109,8 @@ class Message:
 class Bar:
     """`holders` says how many of the store's `documents` have each of the message's terms."""
 
-    def __init__(self, message: Message, holders: Mapping[str, int], documents: int) -> None:
+    def __init__(self, message: Message, holders: Mapping[str, int], documents: int, bridge: Bridge) -> None:
+        self._bridge, self._asks = bridge, message.asks
         documents += IMAGINED_DOCUMENTS
         unique = ranking.idf(1, documents)
         self._rare = ranking.idf(round(_RARE * documents), documents) / unique
@@ -115,7 +123,20 @@ class Bar:
 
     def cleared_by(self, terms: Sequence[str]) -> bool:
         held = set(terms)
-        return any(self._accounts_for(passage, terms, held) for passage in self._passages)
+        if any(self._accounts_for(passage, terms, held) for passage in self._passages):
+            return True
+        meant = self._bridge.meant(held)
+        sure = meant | dict.fromkeys(held, 1.0)
+        return bool(meant) and any(self._says_it_too(passage, sure) for passage in self._passages)
+
+    def _says_it_too(self, rarity: Mapping[Word, float], sure: Mapping[str, float]) -> bool:
+        """In the other language. A word has many translations, so it takes more to rule out chance."""
+        sizes = {word: word.size * max(sure.get(term, 0) for term in word.terms) for word in rarity}
+        subjects = sum(size for word, size in sizes.items() if not (word.verb or is_workaday(word)))
+        evidence = sum(size * rarity[word] for word, size in sizes.items())
+        share = evidence / sum(word.size * each for word, each in rarity.items())
+        ways = (*_ACROSS, _ANSWER_ACROSS) if self._asks and evidence >= self._rare else _ACROSS
+        return any(subjects >= words and share >= least for words, least in ways)
 
     def _accounts_for(self, rarity: Mapping[Word, float], terms: Sequence[str], held: set[str]) -> bool:
         shared = [word for word in rarity if not held.isdisjoint(word.terms)]
@@ -188,6 +209,9 @@ def _spaced(word: str) -> Iterator[Word]:
     if not terms:
         return
     whole, *parts = terms
+    if analysis.word_weight(whole) < 1:
+        yield from (Word(term, (term,), size) for term in terms if (size := analysis.word_weight(term)))
+        return
     # A letter or a small number turns up anywhere.
     slight = len(whole) == 1 or (whole.isdigit() and len(whole) < 3)
     yield Word(whole, (whole,), 0.5 if slight else 1.0, whole in _VERBS)

@@ -10,7 +10,7 @@ from memoryd.rules.text import analysis
 from memoryd.storage.db.transaction import Transaction
 from memoryd_protocol.drafts import Draft
 
-_MOST_TERMS = 200
+_MOST_TERMS = 300
 # Of a common word, the latest.
 _MOST_HOLDERS = 150
 _TOPIC_READ_CHARS = 2_000
@@ -33,11 +33,11 @@ def holding(tx: Transaction, project: str | None, terms: Iterable[str]) -> dict[
     """By row number, which of `terms` each draft has, and whether as its own."""
     found: defaultdict[int, dict[str, bool]] = defaultdict(dict)
     sql = "SELECT draft, own FROM draft_terms WHERE project = ? AND term = ? ORDER BY draft DESC LIMIT ?"
-    for term in (
-        sorted(terms)[:_MOST_TERMS]
-        if tx.value("SELECT 1 FROM draft_terms WHERE project = ? LIMIT 1", project)
-        else ()
-    ):
+    known = (
+        "SELECT value FROM json_each(?) WHERE EXISTS"
+        " (SELECT 1 FROM draft_terms WHERE project = ? AND term = value) LIMIT ?"
+    )
+    for term in tx.column(known, sorted(terms), project, _MOST_TERMS):
         for n, is_own in tx.rows(sql, project, term, _MOST_HOLDERS):
             found[n][term] = bool(is_own)
     return found

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from memoryd.messages.refining import LESSON, REVIEW
 from memoryd.rules.capture import outdating, repeating
 from memoryd.rules.capture.outdating import Statement
-from memoryd.rules.text import analysis, authorship
+from memoryd.rules.text import analysis, authorship, translation
 from memoryd.storage.capture import draft_index, drafts
 from memoryd.storage.db.transaction import Transaction
-from memoryd.storage.search import similarity
+from memoryd.storage.search import dictionary, similarity
 from memoryd.storage.tables import callers, memories, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import notices
@@ -26,6 +26,7 @@ _AT_ONCE = 20
 _MOST_COMPARED = 30
 _ANSWER_CHARS = 300
 _MOST_RULES = 300
+_SURE_TRANSLATION = 0.7
 # An order that has outdated nothing is kept as expired: it is never told, but it still judges what comes to light.
 _JUDGES = f"(state = 'pending' OR (state = 'expired' AND signal = 'change')) AND signal NOT IN ('{LESSON}', '{REVIEW}')"
 
@@ -103,7 +104,7 @@ def examine(tx: Transaction, n: int) -> None:
 
 def outdates(tx: Transaction, caller: Caller, text: str, at: datetime) -> bool:
     """Whether a later draft outdates a sentence of a message or a summary, which has no verdict of its own."""
-    old = Statement(text, is_users=False)
+    old = _statement(text, is_users=False)
     later = (each for each in drafts_like(tx, caller, text) if each.at > at)
     return any(outdating.ground(_of_draft(tx, each).statement, old) for each in later)
 
@@ -148,7 +149,7 @@ def _note_repeat(tx: Transaction, caller: Caller, draft: Draft, alike: list[Draf
 
 
 def drafts_like(tx: Transaction, caller: Caller, text: str) -> list[Draft]:
-    held = draft_index.holding(tx, caller.project, outdating.related_terms(text))
+    held = draft_index.holding(tx, caller.project, _related_terms(text))
     # Rare terms count most, since one name can be all that two statements share.
     holders = Counter(term for terms in held.values() for term, own in terms.items() if own)
     rarity = {
@@ -168,8 +169,8 @@ def drafts_like(tx: Transaction, caller: Caller, text: str) -> list[Draft]:
 
 
 def _memories_like(tx: Transaction, caller: Caller, text: str) -> Iterator[_Party]:
-    rivals = " ".join(outdating.related_terms(text) - set(analysis.terms(text)))
-    return map(_of_memory, similarity.resembling(tx, caller, f"{text} {rivals}"))
+    related = _related_terms(text).difference(analysis.terms(text))
+    return map(_of_memory, similarity.resembling(tx, caller, text, related=related))
 
 
 def _answer_to(tx: Transaction, draft: Draft) -> str:
@@ -178,8 +179,24 @@ def _answer_to(tx: Transaction, draft: Draft) -> str:
     return (draft.role == "user" and tx.value(last, _ANSWER_CHARS, draft.session, draft.turn)) or ""
 
 
+def _statement(text: str, is_users: bool, signal: str = "fact", answer: str = "") -> Statement:
+    words = [] if text.isascii() else _translated(f"{text}\n{answer}")
+    return Statement(
+        text, is_users, signal, answer, [each for each in words if analysis.is_unspaced(each.text)]
+    )
+
+
+def _translated(text: str) -> list[translation.Word]:
+    return translation.sure(dictionary.translated(text), _SURE_TRANSLATION)
+
+
+def _related_terms(text: str) -> frozenset[str]:
+    senses = (sense for word in _translated(text) for sense in word.senses)
+    return outdating.related_terms(text).union(*senses)
+
+
 def _of_draft(tx: Transaction, draft: Draft) -> _Party:
-    statement = Statement(draft.text, draft.role == "user", draft.signal, _answer_to(tx, draft))
+    statement = _statement(draft.text, draft.role == "user", draft.signal, _answer_to(tx, draft))
     everywhere = draft.about_user and not callers.is_isolated(tx, draft.project)
     return _Party(
         draft.id, statement, draft.at, None if everywhere else draft.project, turn=(draft.session, draft.turn)
@@ -190,5 +207,5 @@ def _of_memory(memory: Memory) -> _Party:
     signal = {"preference": "rule", "lesson": "root_cause", "decision": "decision", "task": "open_work"}.get(
         memory.kind, "fact"
     )
-    statement = Statement(memory.text, memory.confirmed or memory.origin.by == "person", signal)
+    statement = _statement(memory.text, memory.confirmed or memory.origin.by == "person", signal)
     return _Party(memory.id, statement, memory.at, memory.project, memory.session)

@@ -19,7 +19,7 @@ from memoryd.rules.text.patterns import has
 from memoryd.storage.capture import draft_index, drafts
 from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.prompt.withheld import Currency
-from memoryd.storage.search import candidates
+from memoryd.storage.search import candidates, dictionary, widening
 from memoryd.storage.tables import callers, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.drafts import Draft
@@ -104,13 +104,13 @@ class Teller:
 
     def _bearing(self, message: relevance.Message) -> tuple[list[Draft], list[Draft]]:
         """Those that hold, and those that are outdated. What outdated one takes its place."""
-        tx, request = self._tx, bearing.Request(message, self._tx.settings.recall.synonyms)
+        tx, words = self._tx, dictionary.translated(message.text)
+        request = bearing.Request(message, tx.settings.recall.synonyms, words)
         if not (held := draft_index.holding(tx, self._caller.project, request.terms)):
             return [], []
         shelves = candidates.shelves(tx, self._caller, ["messages"])
-        holders = {
-            term: each.documents for term, each in candidates.holders(tx, shelves, request.terms).items()
-        }
+        shared = {term for terms in held.values() for term in terms}
+        holders = {term: each.documents for term, each in candidates.holders(tx, shelves, shared).items()}
         score = request.scorer(holders, shelves.documents)
         scores = {n: points for n, terms in held.items() if (points := score(terms)) >= bearing.LEAST}
         best = sorted(scores, key=lambda n: (scores[n], n), reverse=True)[:_MOST_CANDIDATES]
@@ -136,10 +136,7 @@ class Teller:
         """What no rule thought worth a draft must clear a memory's bar."""
         tx = self._tx
         shelves = candidates.shelves(tx, self._caller, ["messages"])
-        query = candidates.prepare(tx, shelves, dict.fromkeys(message.terms, 1.0))
-        bar = relevance.Bar(
-            message, {term: each.documents for term, each in query.holders.items()}, shelves.documents
-        )
+        query, bar = widening.for_message(tx, shelves, message)
         found = [
             each
             for each in candidates.candidates(tx, query, 4 * _MOST_MESSAGES, _POSTINGS)

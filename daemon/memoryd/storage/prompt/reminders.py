@@ -8,7 +8,7 @@ from memoryd.rules.prompt import loaded_files
 from memoryd.rules.search import ranking, relevance
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory.pinned import NOT_LOADED
-from memoryd.storage.search import candidates
+from memoryd.storage.search import candidates, widening
 from memoryd.storage.tables import index, memories
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.memories import Memory
@@ -26,10 +26,7 @@ def relevant(tx: Transaction, caller: Caller, text: str, most: int, agent: str |
     if not message.terms:
         return []
     shelves = candidates.shelves(tx, caller, ["memories", "episodes"])
-    query = candidates.prepare(tx, shelves, dict.fromkeys(message.terms, 1.0))
-    bar = relevance.Bar(
-        message, {term: each.documents for term, each in query.holders.items()}, shelves.documents
-    )
+    query, bar = widening.for_message(tx, shelves, message)
     found = candidates.candidates(tx, query, _CANDIDATES, _POSTINGS)
     unseen = f"SELECT 1 FROM memories WHERE n = ? / 2 AND {NOT_LOADED}"
     cleared = (

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from memoryd.rules.text import analysis, sameness
 from memoryd.rules.text.containers import shorten
 from memoryd.storage.db.transaction import Transaction
@@ -25,11 +27,12 @@ def resembling(
     reach: Reach | None = None,
     *,
     put_away: bool = False,
+    related: Iterable[str] = (),
 ) -> list[Memory]:
     """The active memories that share the most with `text`, however little that is."""
     index.write_term_changes(tx)
     shelves = candidates.shelves(tx, caller, ["memories"], reach, archived={False, put_away}, hidden=put_away)
-    query = candidates.prepare(tx, shelves, dict.fromkeys(analysis.terms(text), 1.0))
+    query = candidates.prepare(tx, shelves, dict.fromkeys([*analysis.terms(text), *related], 1.0))
     found = candidates.candidates(tx, query, most=4 * most, postings=1_500)[:most]
     return memories.select(tx, "n IN (SELECT value / 2 FROM json_each(?))", [each.document for each in found])
 
