@@ -115,10 +115,10 @@ def test_guesses_are_only_a_fallback_and_never_change_a_number(client):
 
 
 def test_a_users_synonyms_are_live_and_rank_below_the_word_itself(client):
-    client.write_many([{"text": each} for each in ("计费服务很慢", "Billing is slow", "The money team")])
+    client.write_many([{"text": each} for each in ("收银台很慢", "Billing is slow", "The money team")])
     assert found(client, "billing") == ["Billing is slow"]
-    client.set_settings({"recall.synonyms": [["billing", "计费", "money service"]]})
-    assert found(client, "billing") == ["Billing is slow", "计费服务很慢"]
+    client.set_settings({"recall.synonyms": [["billing", "收银台", "money service"]]})
+    assert found(client, "billing") == ["Billing is slow", "收银台很慢"]
 
 
 def test_heat_importance_and_status_only_reorder_close_results(client):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from memoryd.rules.capture import steps
 from memoryd.rules.search.questions import Question
 from memoryd.rules.search.ranking import Candidate
 from memoryd.rules.text import analysis
@@ -21,6 +22,8 @@ _SPEAKER, _ROLE, _TELLS_TIME = 1.6, 1.3, 1.5
 _IN_SPAN, _NEAR_SPAN = 3.0, 1.6
 _DAY_SECONDS = 86_400
 _SOURCES = {"memories": 1.2, "episodes": 0.7, "messages": 1.0}
+# Calls of tools are short and full of names, and seldom the answer unless nothing else matches.
+_STEPS = 0.6
 # Far enough below that no nudge reverses it.
 _BELOW_ITS_MEMORY = 0.85
 _MEMORIES_COMPARED = 20
@@ -37,7 +40,7 @@ TIMES = frozenset(
 
 def favour(candidate: Candidate, question: Question) -> float:
     """For being said by whom, and when, the query says."""
-    factor = 1.0
+    factor = _STEPS if candidate.role == steps.ROLE else 1.0
     if candidate.speaker and not question.stress.keys().isdisjoint(candidate.speaker.split()):
         factor *= _SPEAKER
     if question.role and question.role == candidate.role:
@@ -85,6 +88,8 @@ def _neighbours(
 
 def _has_substance(message: Candidate, neighbours: Mapping[int, Candidate]) -> bool:
     """For one that matches nothing itself: "Twelve." is worth a place after a question, and "OK." is not."""
+    if message.role == steps.ROLE:
+        return False
     return len(message.terms) >= _LEAST_TERMS or (-1 in neighbours and neighbours[-1].asks)
 
 
