@@ -23,6 +23,7 @@ _MOST_ENTRIES = 500_000
 _WITHIN_A_LENGTH = 0.8
 # With this many terms the rarest are telling enough, and fewer postings do.
 _MANY_TERMS, _SHARE_FOR_MANY = 12, 0.6
+_FOR_TRANSLATIONS = 0.4
 _RANK = attrgetter("score", "document")
 # It tests a column named `document`.
 Condition = tuple[str, list[Any]]
@@ -59,6 +60,8 @@ class Query(NamedTuple):
     # The terms that may pick a candidate, and those that score it. Some document on `shelves` has each.
     holders: dict[str, Holders]
     sought: dict[str, Sought]
+    # More that may pick one, in the other language.
+    translated: dict[str, Holders]
 
 
 def shelves(
@@ -107,7 +110,7 @@ def prepare(tx: Transaction, on: Shelves, stress: Mapping[str, float]) -> Query:
         term: Sought(term, stress[term] * ranking.weight(each.documents, on.documents))
         for term, each in kept.items()
     }
-    return Query(on, kept, sought)
+    return Query(on, kept, sought, {})
 
 
 def candidates(
@@ -121,7 +124,23 @@ def candidates(
 def rough_scores(
     tx: Transaction, query: Query, most: int, postings: int, condition: Condition | None
 ) -> Rough:
-    """By the rarest terms, with `postings` as the bound on the entries read."""
+    """By the rarest terms, with `postings` as the bound on the entries read.
+
+    Translations are many and rare, so they get postings of their own, or they would crowd out the words themselves.
+    """
+    rough = _in_one_language(tx, query, most, postings, condition)
+    if query.translated:
+        other = query._replace(holders=query.translated)
+        for entry, score in _in_one_language(
+            tx, other, most, int(_FOR_TRANSLATIONS * postings), condition
+        ).items():
+            rough[entry] = rough.get(entry, 0.0) + score
+    return rough
+
+
+def _in_one_language(
+    tx: Transaction, query: Query, most: int, postings: int, condition: Condition | None
+) -> Rough:
     if len(query.holders) >= _MANY_TERMS:
         postings = int(_SHARE_FOR_MANY * postings)
     picking = ranking.rarest({term: each.documents for term, each in query.holders.items()}, postings)
@@ -138,7 +157,8 @@ def rough_scores(
 
 def has_every_term(query: Query, rough: Rough, most: int, postings: int) -> bool:
     """Whether `rough_scores`, with no condition, is sure to have read the common terms too."""
-    holders = sum(each.documents for each in query.holders.values())
+    holders: float = sum(each.documents for each in query.holders.values())
+    holders += sum(each.documents for each in query.translated.values()) / _FOR_TRANSLATIONS
     return holders <= _SHARE_FOR_MANY * postings or len(rough) < most // 4
 
 

@@ -89,7 +89,7 @@ def _translate(
             weight = worth * share * ranking.weight(count, query.shelves.documents)
             if term not in stress and weight > (query.sought[term].weight if term in query.sought else 0):
                 query.sought[term] = Sought(word.terms[0], weight, sense if len(sense) > 1 else ())
-                query.holders[term] = found[term]
+                query.translated[term] = found[term]
     return either
 
 
