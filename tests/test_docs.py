@@ -26,6 +26,7 @@ def test_every_link_leads_somewhere_and_the_readmes_lead_to_every_page():
 def test_the_files_that_the_architecture_page_names_exist():
     roots = ("protocol", "daemon", "clients/cli", "tests")
     files = [path.as_posix() for root in roots for path in (DOCS.parent / root).rglob("*.py")]
+    files += [path.as_posix() for path in DOCS.parent.glob("*.py")]
     named = re.findall(r"`([\w/]+\.py)`", (DOCS / "contributing/architecture.md").read_text())
     assert named
     assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []

@@ -64,7 +64,8 @@ def test_a_message_is_told_the_other_language_only_when_it_is_about_that(client)
     [
         ("The upload timeout is 30 seconds.", "上传超时改成 90 秒了", True),
         ("日志保留 30 天", "we keep logs for 90 days now", True),
-        ("The sensor polling interval is 30 seconds.", "传感器改成两分钟轮询一次", True),
+        ("The queue is polled every 30 seconds.", "队列改成两分钟轮询一次", True),
+        ("崩溃上报用的是 Bugly，把版本号也带上", "we dropped Bugly, crashes go to Sentry now", True),
         ("值班告警都走钉钉", "we moved off DingTalk, alerts go to Slack now", True),
         ("We release on Fridays.", "发版改到周二了", True),
         ("We release on Fridays.", "记住，现在还是周五发版", False),
@@ -77,7 +78,7 @@ def test_a_change_in_one_language_outdates_the_other(client, old, new, outdates)
         record(client, f"s{day}", 1, text, "OK.", cwd="/p", at=f"2026-01-0{day}T10:00:00Z")
         assert drafts(client, "/p")
     judged = client.call("conflict.list", cwd="/p")["outdated"]
-    assert [old.rstrip(".") in each["older"]["text"] for each in judged] == [True] * outdates
+    assert [old[:12] in each["older"]["text"] for each in judged] == [True] * outdates
 
 
 def test_a_real_word_is_no_slip_for_another(client):

@@ -97,6 +97,12 @@ def _ago(parts: dict[str, str], today: date) -> Days:
     return _period(_unit(parts), today, -_number(parts["count"]))
 
 
+def _to_the_day(parts: dict[str, str], today: date) -> Days:
+    if _unit(parts) not in ("day", "week"):
+        raise ValueError("months and years differ in length")
+    return _period("day", today, -_number(parts["count"]) * _UNIT_DAYS[_unit(parts)])
+
+
 def _latest(parts: dict[str, str], today: date) -> Days:
     count = 5 if _is_vague(parts.get("count", "")) else _number(parts.get("count", "1"))
     return today - timedelta(days=count * _UNIT_DAYS[_unit(parts)]), today + timedelta(days=1)
@@ -150,6 +156,8 @@ _PATTERNS: list[tuple[str, _Read]] = [
     (rf"(?P<which>上上|{_UP}|这|本)个?月的? ?(?P<day>{_NUMBER}) ?[日号]", _day_of_month),
     (rf"(?<![\d月])(?P<day>{_NUMBER}) ?号(?=那[天会时阵]|的时候|当[天时])", _day_of_month),
     (r"\b(?:on|as of) the (?P<day>\d\d?)(?:st|nd|rd|th)(?= ?(?:[?.,]|$|wh|how))", _day_of_month),
+    (rf"\b{_COUNT} (?P<unit>week)s? ago today", _to_the_day),
+    (rf"(?P<count>{_NUMBER}){_ZH_UNIT}[之以]?前的今天", _to_the_day),
     (rf"\b{_COUNT} {_UNIT} ago", _ago),
     (rf"(?P<count>{_NUMBER}|几){_ZH_UNIT}[之以]?前", _ago),
     (rf"\b(?:last|past) {_COUNT} {_UNIT}", _latest),

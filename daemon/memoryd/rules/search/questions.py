@@ -21,6 +21,8 @@ FRAMING = frozenset(
     mention discuss describe remember recall 做 说 聊 讨论 提到 记得 发生 事情 时候
     """)
 )
+# "What did I work on last Saturday?" names no subject.
+_DOINGS = FRAMING.union(analysis.terms("work busy 干 忙 弄 搞 啥 活"))
 _FRAMING_STRESS = 0.4
 _RELATIVE_DATE_STRESS = 0.1
 _CHARACTER_STRESS = 0.9
@@ -71,7 +73,7 @@ def read(query: str, now: datetime, zone: tzinfo) -> Question:
     if named:
         span = Span(midnight(named.first, zone), midnight(named.end, zone), named.relative)
         rest = analysis.terms(plain.replace(named.words, " "))
-        only_a_date = all(term in FRAMING or _is_across_words(term) for term in rest)
+        only_a_date = all(term in _DOINGS or _is_across_words(term) for term in rest)
         if named.relative:
             for term in set(analysis.terms(named.words)).intersection(stress).difference(rest):
                 stress[term] = _RELATIVE_DATE_STRESS

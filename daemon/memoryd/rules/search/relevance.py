@@ -53,7 +53,7 @@ _FILLERS = frozenset(
 _CHINESE_FILLERS = """
 好的 好吧 好了 好啊 很好 你好 您好 不错 没错 对的 是的 行吧 谢谢 多谢 感谢 辛苦 麻烦 继续 接着 下一步 收到 明白
 知道 了解 没问题 没事 再见 再来 再试 试试 重试 等等 稍等 算了 不用 不对 不行 帮我 帮忙 给我 告诉 看看 看下
-记得 来着 现在 需要 应该 能不能 要不要 是不是 有没有 为什么 时候 一次 一遍 重新 嗯 哈哈
+记得 来着 几号 几个 现在 需要 应该 能不能 要不要 是不是 有没有 为什么 时候 一次 一遍 重新 嗯 哈哈
 """
 # Verbs that go with any subject: they support a match, and never make one.
 _VERBS = frozenset(
