@@ -35,6 +35,7 @@ const TERMS = {
   summary: ["Summary", "自动总结"],
   refine: ["Refinement", "凝练"],
   import: ["Import", "导入"],
+  repository: ["Repository", "仓库"],
   "heat-forget": ["Forgetting", "遗忘"],
   created: ["Created", "新建"],
   updated: ["Changed", "修改"],

@@ -14,7 +14,7 @@ from memoryd_protocol.common import MAX_TEXT_CHARS
 # A longer section is cut between its blocks.
 _SECTION_CHARS = 2_000
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
-_FIELD = re.compile(r"^[ \t]*(name|description|type):[ \t]*(.*\S)", re.MULTILINE)
+_FIELD = re.compile(r"^[ \t]*(title|name|description|type):[ \t]*(.*\S)", re.MULTILINE)
 _COMMENTS = re.compile(r"(?:\s*+<!--(?>.*?-->))++\s*", re.DOTALL)
 _MARKER = re.compile(r"\A *[-+*](?=\s)")
 # With `reference` on, the definitions of links and footnotes would be in no block.

@@ -30,6 +30,7 @@ from memoryd_protocol import (
     runs,
     sessions,
     settings,
+    sharing,
     status,
     timeline,
     transfer,
@@ -136,6 +137,9 @@ MEMORY_HEAT = _public(
     "memory.heat", "store", forgetting.GetHeat, forgetting.HeatCurve,
     "A memory's heat from its last use until `days` ahead, and the levels at which it is unpinned or archived.",
     needs_heat=True, **_WORDLESS)
+MEMORY_SHARE = _public(
+    "memory.share", "store", sharing.Share, sharing.Shared,
+    "Write up to 100 of the project's memories or drafts into the checkout's `.memory/`.", records=False)
 MEMORY_RENDER = _public(
     "memory.render", "gateway", memories.Render, memories.Rendered,
     "Markdown as safe HTML, with highlighted code and MathML.", **_WORDLESS)

@@ -48,6 +48,7 @@ from memoryd_cli.commands import (
     service,
     sessions,
     setup,
+    share,
     show,
     start,
     stats,
@@ -119,6 +120,7 @@ _SECTIONS: Sections = {
     "The store": {
         "import": importing.import_data,
         "follow": follow.follow,
+        "share": share.share,
         "export": export.export,
         "backup": backup.backup,
         "reset": reset.reset,

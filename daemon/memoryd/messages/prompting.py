@@ -180,6 +180,7 @@ class Note(Struct, frozen=True, kw_only=True):
     file: str
     item: str
     mark: str
+    of_repository: bool = False
 
 
 class Moment(Struct, frozen=True, kw_only=True):

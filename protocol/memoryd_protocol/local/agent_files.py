@@ -15,13 +15,15 @@ from typing import NamedTuple
 from memoryd_protocol import codec
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local import repositories, versions
-from memoryd_protocol.local.following import Following
+from memoryd_protocol.local.following import TEAM, Following
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.local.switch import is_off, pause_end
+from memoryd_protocol.sharing import FOLDER
 
 # Every memory from a file has it, and the file's path as the reason of its origin.
 TAG = "markdown"
 NOTES_GROUP = "Claude Code memory"
+TEAM_GROUP = "Repository notes"
 CLAUDE = "claude-code"
 LOADERS = {
     "AGENTS.md": ("dsh", "codex"),
@@ -35,7 +37,10 @@ CLAUDE_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _CODEX_FILES = ("AGENTS.md", "AGENTS.override.md")
 _FALLBACKS = "project_doc_fallback_filenames"
 LARGEST_BYTES = 256 * 1024
+# Smaller, since these are read without anyone having asked.
+LARGEST_TEAM_BYTES = 16 * 1024
 MOST_FILES = 500
+_CONFLICT = re.compile(r"(?m)^<{7} ")
 _IMPORT_DEPTH = 5
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+?\.md)(?![\w/-])")
 _CODE = re.compile(r"(?ms)^ *```.*?(?:^ *```|\Z)|`[^`\n]*`|<!--.*?(?:-->|\Z)")
@@ -70,22 +75,41 @@ def main_checkouts(aliases: Iterable[str]) -> list[Path]:
 
 
 class Survey:
-    """The followed files of the user, or with `root` those of one checkout."""
+    """The followed files of the user, or with `root` those of one checkout: its agents', or its `team`'s."""
 
     def __init__(
-        self, home: Home, following: Following, root: Path | None, checkouts: Iterable[Path] = ()
+        self,
+        home: Home,
+        following: Following,
+        root: Path | None,
+        checkouts: Iterable[Path] = (),
+        *,
+        team: bool = False,
     ) -> None:
-        self._home, self._following, self._root = home, following, root
+        self._home, self._following, self._root, self._team = home, following, root, team
         self.files: dict[Path, AgentFile] = {}
         self.problems: dict[Path, str] = {}
         # All that was looked for. While none of these changes, another survey would find the same.
         self.watched: dict[Path, tuple[int, ...]] = {}
         # The files and folders that it answers for, whether or not they exist.
         self.covered: list[Path] = []
+        if team:
+            if root and following.follows(TEAM):
+                self._of_team(root / FOLDER)
+            return
         if following.follows("instructions"):
             self._of_checkout(root) if root else self._of_user()
         if root and following.follows("claude-memory"):
             self._of_notes({root, *checkouts})
+
+    def _of_team(self, folder: Path) -> None:
+        if self._exists(folder) and folder.is_symlink():
+            self.problems[folder] = "it is a link"
+            return
+        for file in self._markdown_in(folder):
+            # It explains the folder to people.
+            if file.name.lower() != "readme.md":
+                self._take(file, (), group=TEAM_GROUP)
 
     def _of_user(self) -> None:
         for agent, folder in self._following.folders:
@@ -155,7 +179,9 @@ class Survey:
                 self._exists(Path(parent))
                 folders[:] = sorted(name for name in folders if name[0] != ".")
                 found += (
-                    Path(parent, name) for name in sorted(names) if name[0] != "." and name.endswith(".md")
+                    Path(parent, name)
+                    for name in sorted(names)
+                    if name[0] != "." and name.lower().endswith(".md")
                 )
         return found
 
@@ -191,12 +217,15 @@ class Survey:
         real, status = file.resolve(), file.stat()
         if self._following.has_stopped(file) or self._following.has_stopped(real):
             raise ValueError("you stopped following it")
+        if self._team and real != file:
+            raise ValueError("it is a link")
         if self._root and not is_note and not _is_markdown_of(self._root, real):
             raise ValueError("it leads out of the project's own Markdown")
         if not is_note and is_off(self._home, str(real.parent)) and (self._root or real != file):
             raise ValueError("memory is switched off where it lies")
-        if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_BYTES:
-            raise ValueError(f"it must be a plain file of at most {LARGEST_BYTES // 1024} KiB")
+        largest = LARGEST_TEAM_BYTES if self._team else LARGEST_BYTES
+        if not stat.S_ISREG(status.st_mode) or status.st_size > largest:
+            raise ValueError(f"it must be a plain file of at most {largest // 1024} KiB")
         if len(self.files) >= MOST_FILES:
             raise ValueError(f"at most {MOST_FILES} files are followed in one place")
         if is_note and pause_end(self._home, status.st_mtime) is not None:
@@ -205,6 +234,8 @@ class Survey:
         # UTF-16 with no byte order mark passes for UTF-8. Such bytes in a name arrive as surrogates.
         if "\0" in text or re.search("[\\ud800-\\udfff]", str(file)):
             raise UnicodeError
+        if self._team and _CONFLICT.search(text):
+            raise ValueError("it holds a merge conflict")
         return text
 
 

@@ -10,9 +10,11 @@ import msgspec
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local.home import Home, write_atomically
 
+TEAM = "team"
 SORTS = {
     "claude-memory": "what Claude Code saves in its own memory",
     "instructions": "your and your projects' CLAUDE.md and AGENTS.md",
+    TEAM: "the notes in a repository's .memory/",
 }
 _AGENT_FOLDERS = (
     ("claude-code", "CLAUDE_CONFIG_DIR", "~/.claude"),
@@ -31,7 +33,7 @@ class Following(msgspec.Struct, frozen=True):
     stopped: list[str] = []
 
     def follows(self, sort: str) -> bool:
-        return self.sorts.get(sort, False)
+        return self.sorts.get(sort, sort == TEAM)
 
     def of(self, agent: str) -> list[Path]:
         return [Path(folder) for each, folder in self.folders if each == agent]

@@ -25,6 +25,7 @@ def test_an_agent_is_refused_what_only_a_person_may_do(client):
         "project.erase": {"project": "shop"},
         "trace.erase": {"traces": [{"kind": "message", "id": "abcd"}]},
         "backup.restore": {"path": "/nowhere"},
+        "memory.share": {"ids": [id]},
         "store.reset": {},
         "secret.list": {},
         "secret.mask": {},

@@ -1,4 +1,5 @@
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -243,3 +244,21 @@ def test_degraded_work_does_not_stand_in_the_way_of_the_rest(client, refiner, me
     assert client.call("refine.run")["counts"] == {"degraded": 3}
     client.call("refine.run")
     assert client.get(id).cues == ["a cue"]
+
+
+@pytest.mark.parametrize(("said_by", "left"), [("assistant", []), ("user", [NINJA["text"]])])
+def test_a_repositorys_note_becomes_a_memory_only_from_the_users_mouth(
+    said_by, left, client, refiner, folder, git
+):
+    git(cwd := folder("shop"), "init", "-q")
+    (file := Path(folder("shop/.memory"), "build.md")).write_text(NINJA["text"])
+    assert len(memories(client, cwd)) == 1
+    said = (
+        [NINJA["text"] + " Keep it so.", "OK."] if said_by == "user" else ["How do we build?", NINJA["text"]]
+    )
+    converse(client, *said, cwd=cwd)
+    refiner.replies["extract"] = [NINJA | {"said_by": said_by, "quote": NINJA["text"]}]
+    client.call("refine.run")
+    assert refiner.calls() == 1
+    file.unlink()
+    assert [each.text for each in memories(client, cwd)] == left

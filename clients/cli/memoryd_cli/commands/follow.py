@@ -1,5 +1,4 @@
 import os
-from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from memoryd_protocol.local.home import Home
 from memoryd_protocol.local.places import locate
 from memoryd_protocol.local.switch import is_off
 
-_WHAT_HELP = "claude-memory or instructions; or a file or folder of those, to stop or to follow again."
+_WHAT_HELP = "claude-memory, instructions or team; or a file or folder of those, to stop or to follow again."
 
 
 def follow(
@@ -24,7 +23,7 @@ def follow(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show or choose the agents' own files that memoryd keeps up with."""
+    """Show or choose the files that memoryd keeps up with: the agents' own, and a team's."""
     home = Home()
     chosen = following.read(home)
     if what or stop:
@@ -62,9 +61,11 @@ def _files(home: Home, chosen: Following, cwd: str) -> list[dict[str, Any]]:
     from memoryd_protocol.local.agent_files import Survey, main_checkouts
 
     place, files = locate(cwd), list[dict[str, Any]]()
-    roots: list[Path | None] = [None] if is_off(home, cwd) else [None, place.root]
-    for root in roots:
-        survey = Survey(home, chosen, root, main_checkouts(place.git_aliases))
+    surveys = [Survey(home, chosen, None)]
+    if not is_off(home, cwd):
+        surveys.append(Survey(home, chosen, place.root, main_checkouts(place.git_aliases)))
+        surveys += [Survey(home, chosen, place.root, team=True)] if place.path_alias else []
+    for survey in surveys:
         for path, file in survey.files.items():
             files.append({"path": str(path), "loaded_by": sorted({*file.placing.loaded_by}), "problem": None})
         files += (

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from memoryd_cli.terminal import asking
 from memoryd_protocol.local import following
-from memoryd_protocol.local.following import SORTS
+from memoryd_protocol.local.following import SORTS, TEAM
 from memoryd_protocol.local.home import Home
 
 
@@ -16,7 +16,7 @@ def offer(home: Home, agents: Collection[str], dry_run: bool, yes: bool, tell: C
     before = following.read(home)
     sorts = dict(before.sorts)
     for sort, about in SORTS.items():
-        if sort in sorts or not agents or (sort == "claude-memory" and "claude-code" not in agents):
+        if sort in (*sorts, TEAM) or not agents or (sort == "claude-memory" and "claude-code" not in agents):
             continue
         if dry_run:
             tell(f"Would offer to follow {about}, so that the other agents know it too.")

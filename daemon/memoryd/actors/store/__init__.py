@@ -34,6 +34,7 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local import obstacles
 from memoryd_protocol.recall import Hits, Recall
 from memoryd_protocol.runs import Undone, UndoRun
+from memoryd_protocol.sharing import Share, Shared
 
 # Heat is outside the promise of durability, so recalls are counted in memory and written together.
 _WARM_AFTER_SECONDS = 1.0
@@ -41,7 +42,7 @@ _RETRY_SECONDS = 600.0
 _QUIET_SECONDS = 1.0
 # Larger changes take turns, so that a small one waits for at most one of them.
 LARGE_CHANGE_BYTES = 64 * 1024
-_TELLING = (prompting.OPEN_SECTIONS, prompting.GET_NEWS)
+_TELLING = (prompting.OPEN_SECTIONS, prompting.GET_NEWS, prompting.GET_MOMENT)
 
 
 class Store(Actor):
@@ -66,6 +67,7 @@ class Store(Actor):
             )
         self.handle(control.PING, self._ping)
         self.handle(methods.RECALL, self._recall)
+        self.handle(methods.MEMORY_SHARE, self._share)
         self.handle(methods.RUN_UNDO, self._undo)
 
     @contextlib.asynccontextmanager
@@ -114,9 +116,12 @@ class Store(Actor):
     async def _read(self, operation: Handler, params: Any) -> Any:
         if operation.method.needs_heat:
             await self._warm()
-        if operation.method in _TELLING:
-            await self._follower.catch_up(params)
-        return await self._threads.read(lambda tx: operation.run(tx, params), background=operation.background)
+        async with (
+            self._follower.current(params) if operation.method in _TELLING else contextlib.nullcontext()
+        ):
+            return await self._threads.read(
+                lambda tx: operation.run(tx, params), background=operation.background
+            )
 
     async def _write(self, operation: Handler, params: Any) -> Any:
         if operation.method.needs_heat:
@@ -138,6 +143,9 @@ class Store(Actor):
             erased = await self._threads.write(lambda tx: operation.run(tx, params))
             await self._threads.maintain(erasure.scrub)
         return erased
+
+    async def _share(self, params: Share) -> Shared:
+        return await self._follower.share(params)
 
     async def _undo(self, params: UndoRun) -> Undone:
         """In batches, since a run may be large. One that is interrupted can be asked for again."""
@@ -178,8 +186,8 @@ class Store(Actor):
             await self._backlog_grew.settle(_QUIET_SECONDS, _RETRY_SECONDS)
 
     async def _recall(self, params: Recall) -> Hits:
-        await self._follower.catch_up(params)
-        found = await self._threads.read(lambda tx: recall.recall(tx, params))
+        async with self._follower.current(params):
+            found = await self._threads.read(lambda tx: recall.recall(tx, params))
         if params.touch and recall.has_query(params):
             self._recalled.update(hit.id for hit in found.hits if hit.source != "messages")
             self._warm_soon.set()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memoryd.messages.control import Config
 from memoryd.messages.prompting import Marks, Moment, Note
+from memoryd.rules.prompt.context import NOTES
 from memoryd.rules.text import entries, times
 from memoryd.rules.text.containers import item, one_line, shorten, wrap
 from memoryd.rules.text.phrases import Phrase
@@ -22,7 +23,11 @@ def render(moment: Moment, config: Config) -> tuple[str, Marks]:
     """What there is no room for comes when the file is next opened."""
     settings = config.settings.recall
     room, lines, marks = settings.auto_chars, [], Marks()
-    for heading, notes in ((_SOLVED, moment.fixes), (_ON_FILES, moment.on_files)):
+    theirs = [each for each in (*moment.fixes, *moment.on_files) if each.of_repository]
+    fixes, on_files = (
+        [each for each in some if not each.of_repository] for some in (moment.fixes, moment.on_files)
+    )
+    for heading, notes in ((_SOLVED, fixes), (_ON_FILES, on_files), (NOTES, theirs)):
         items: list[str] = []
         for note in notes:
             entry = _entry(note, config)

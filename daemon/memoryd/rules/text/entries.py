@@ -6,6 +6,7 @@ import hashlib
 
 from memoryd.rules.text.containers import item
 from memoryd_protocol.memories import Memory
+from memoryd_protocol.sharing import is_note
 
 # Enough to be unique among a lifetime's memories nearly always; a clash gets an error that asks for more.
 SHORT_ID = 8
@@ -20,8 +21,12 @@ def words(memory: Memory) -> str:
     return f"{memory.title}: {memory.text}" if titled else memory.text
 
 
+def label(memory: Memory) -> str:
+    return f"{short(memory.id)}, the repository's note" if is_note(memory) else short(memory.id)
+
+
 def entry(memory: Memory) -> str:
-    return item(short(memory.id), words(memory))
+    return item(label(memory), words(memory))
 
 
 def mark(memory: Memory) -> str:

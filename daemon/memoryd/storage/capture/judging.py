@@ -20,6 +20,7 @@ from memoryd_protocol import notices
 from memoryd_protocol.cutting import MAX_MESSAGE_CHARS
 from memoryd_protocol.drafts import Draft
 from memoryd_protocol.memories import Memory
+from memoryd_protocol.sharing import is_note
 
 _CURSOR = "cursor.judging"
 _AT_ONCE = 20
@@ -39,6 +40,8 @@ class _Party(NamedTuple):
     project: str | None
     session: str | None = None
     turn: tuple[str | None, int | None] | None = None
+    # A repository's note outdates nothing.
+    is_note: bool = False
 
 
 def has_work(tx: Transaction) -> bool:
@@ -122,7 +125,7 @@ def _judge(tx: Transaction, party: _Party, others: list[_Party]) -> None:
         if other.at == party.at or other.id == party.id or (other.turn and other.turn == party.turn):
             continue
         old, new = sorted((party, other), key=lambda each: each.at)
-        ground = outdating.ground(new.statement, old.statement)
+        ground = None if new.is_note else outdating.ground(new.statement, old.statement)
         # Where the two meet.
         project, session = new.project or old.project, new.session or old.session
         if ground and verdicts.add(tx, old.id, new.id, ground, new.at, project, session):
@@ -208,4 +211,4 @@ def _of_memory(memory: Memory) -> _Party:
         memory.kind, "fact"
     )
     statement = _statement(memory.text, memory.confirmed or memory.origin.by == "person", signal)
-    return _Party(memory.id, statement, memory.at, memory.project, memory.session)
+    return _Party(memory.id, statement, memory.at, memory.project, memory.session, is_note=is_note(memory))

@@ -22,6 +22,7 @@ from memoryd_protocol.common import Params
 from memoryd_protocol.cutting import MAX_MESSAGE_CHARS
 from memoryd_protocol.drafts import Draft
 from memoryd_protocol.memories import Memory, Origin
+from memoryd_protocol.sharing import is_note
 
 _TURNS_AT_ONCE, _CHARS_AT_ONCE = 16, 200_000
 _EARLIER_CHARS = 20_000
@@ -135,7 +136,8 @@ def _saved_during(tx: Transaction, session: str, seq: int, *, anonymously: bool)
         # A write through MCP names no session.
         latest = "SELECT memory, session, at FROM revisions ORDER BY n DESC LIMIT 20"
         ids = tx.column(f"SELECT memory FROM ({latest}) WHERE session IS NULL AND at >= ?", began or 0)
-    return [each for each in memories.by_ids(tx, ids) if each.state == "active" and each.kind != "episode"]
+    written = (each for each in memories.by_ids(tx, ids) if not is_note(each))
+    return [each for each in written if each.state == "active" and each.kind != "episode"]
 
 
 def _stands_for(tx: Transaction, draft: Draft, at: float) -> bool:
@@ -180,7 +182,9 @@ def _is_known(tx: Transaction, caller: Caller, proposal: Proposal, seq: int, at:
     visible, owners = caller.sees()
     kept = memories.select(tx, f"fingerprint = ? AND kind != 'episode' AND +{visible}", mark, *owners)
     if proposal.role == "user":
-        return any(each.state == "active" for each in verdicts.holding(tx, caller, kept))
+        return any(
+            each.state == "active" and not is_note(each) for each in verdicts.holding(tx, caller, kept)
+        )
     # What was discarded or forgotten comes back only if the user says it again.
     if equal or kept:
         return True

@@ -218,7 +218,8 @@ def equals(tx: Transaction, fresh: Memory, title: str = "") -> Iterator[Memory]:
     day = times.local_date(fresh.at, tx.config.zone)
     # The unary plus keeps SQLite on the fingerprint's index.
     condition = "fingerprint = ? AND +owner = ? AND +project IS ? AND state = 'active'"
-    condition += " AND (?4 = '' OR title IN ('', ?4))"
+    # Merged into a repository's note, it would go when that file does.
+    condition += f" AND (?4 = '' OR title IN ('', ?4)) AND NOT {memories.NOTE}"
     for other in memories.select(
         tx, condition, fingerprint(fresh.text), memories.owner_of(fresh), fresh.project, title
     ):

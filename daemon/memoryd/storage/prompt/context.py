@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memoryd.messages.prompting import Grounds, Learned, Marks, News, Pool
+from memoryd.rules.capture.repeating import says_the_same
 from memoryd.rules.prompt import loaded_files
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import pinned
@@ -15,6 +16,7 @@ from memoryd_protocol import machine_text
 from memoryd_protocol.local import repositories
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.prompts import GetContext
+from memoryd_protocol.sharing import is_note
 
 _MOST_ADDITIONS = 40
 
@@ -49,6 +51,11 @@ def news(tx: Transaction, params: GetContext) -> News | None:
     relevant = list(filter(None, map(kept_back.cleared, _relevant(tx, caller, grounds, text, in_view))))
     summaries = [each for each in relevant if each.kind == "episode"]
     branch = params.cwd and repositories.branch(params.cwd)
+    learned = (
+        Teller(tx, caller, kept_back, in_view).learned(text, branch, summaries, shown)
+        if injecting
+        else Learned()
+    )
     return News(
         cursor=cursor,
         grounds=grounds,
@@ -58,11 +65,9 @@ def news(tx: Transaction, params: GetContext) -> News | None:
         added=material.holding(tx, caller, _added(tx, caller, grounds, 0 if arrived else since))
         if injecting
         else Pool(),
-        relevant=[each for each in relevant if each.kind != "episode"],
+        relevant=_once([each for each in relevant if each.kind != "episode"], learned),
         checkpoint=_checkpoint(tx, params, cursor) if caller.file.auto_sink and not sub_agent else None,
-        learned=Teller(tx, caller, kept_back, in_view).learned(text, branch, summaries, shown)
-        if injecting
-        else Learned(),
+        learned=learned,
         done=done.since_last_line(tx, caller, kept_back)
         if tx.settings.chat_line and params.session and not sub_agent
         else None,
@@ -113,6 +118,19 @@ def _relevant(
         return bool(own) and (episodes.CHECKPOINT_TAG in memory.tags or bool(in_view))
 
     return [memory for memory in verdicts.holding(tx, caller, found) if not is_in_conversation(memory)]
+
+
+def _once(relevant: list[Memory], learned: Learned) -> list[Memory]:
+    """Without the notes that say what the user's own memories and drafts do."""
+    own = [each.text for each in relevant if not is_note(each)]
+    own += (
+        each.text for each in (*learned.rules, *learned.changes, *learned.bearing) if each.sort == "draft"
+    )
+    return [
+        each
+        for each in relevant
+        if not (is_note(each) and any(says_the_same(text, each.text) for text in own))
+    ]
 
 
 def _checkpoint(tx: Transaction, params: GetContext, cursor: int) -> str | None:

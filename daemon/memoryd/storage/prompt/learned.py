@@ -19,7 +19,7 @@ from memoryd.rules.text.patterns import has
 from memoryd.storage.capture import draft_index, drafts
 from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.prompt.withheld import Currency
-from memoryd.storage.search import candidates, dictionary, widening
+from memoryd.storage.search import candidates, dictionary, similarity, widening
 from memoryd.storage.tables import callers, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.drafts import Draft
@@ -154,6 +154,10 @@ class Teller:
                 and bar.cleared_by(terms)
                 and not self._withheld.covers(quote.text, quote.at)
                 and still_true.holds(quote.text, quote.at)
+                and (
+                    quote.speaker == "user"
+                    or not similarity.note_behind(tx, self._caller, quote.text, quote.at)
+                )
             ):
                 known.append(terms)
                 yield quote

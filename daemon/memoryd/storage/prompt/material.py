@@ -81,8 +81,8 @@ def _listings(tx: Transaction, caller: Caller, basis: Grounds) -> list[Listing]:
         where = f"group_n = ? AND owner IN ({marks(owners)}) AND {LIVE} AND +about_user = 0 AND {NOT_LOADED}"
         # A summary's title quotes a request, which may since have been taken back or outdated.
         where += " AND +kind != 'episode'"
-        # What a model extracted is told with the request that it bears on.
-        where += " AND origin ->> 'by' != 'refine'"
+        # What a model extracted, and a repository's note, is told with the request that it bears on.
+        where += f" AND origin ->> 'by' != 'refine' AND NOT {memories.NOTE}"
         top = []
         if settings.index_titles and position < settings.index_groups:
             top = memories.select(

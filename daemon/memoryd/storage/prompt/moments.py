@@ -23,6 +23,7 @@ from memoryd_protocol.drafts import Draft
 from memoryd_protocol.events import Step
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.moments import GetMoment
+from memoryd_protocol.sharing import is_note
 
 _MOST_FILES, _MOST_FAILURES = 20, 3
 _CANDIDATES, _POSTINGS = 30, 500
@@ -177,7 +178,10 @@ def _note(source: Draft | Memory, file: str, sub_agent: str | None) -> Note:
         else ("draft", source.text, "shown")
     )
     item = _item(f"{sort}:{source.id}", sub_agent)
-    return Note(id=source.id, text=text, at=source.at, file=file, item=item, mark=mark)
+    of_repository = isinstance(source, Memory) and is_note(source)
+    return Note(
+        id=source.id, text=text, at=source.at, file=file, item=item, mark=mark, of_repository=of_repository
+    )
 
 
 def _item(item: str, sub_agent: str | None) -> str:

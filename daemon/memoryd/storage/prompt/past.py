@@ -12,6 +12,7 @@ from memoryd.storage.search.past import Past
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.memories import Stage
 from memoryd_protocol.recall import Recall
+from memoryd_protocol.sharing import REPOSITORY
 
 _MOST_CHAINS = 3
 
@@ -39,7 +40,12 @@ def asked_about(tx: Transaction, caller: Caller, text: str, withheld: Withheld) 
     tellable = [
         each
         for each in stages
-        if each.sort == "memory" or (caller.file.auto_sink and not withheld.covers(each.text, each.held_from))
+        # A note that is not here may be another branch's, and never have held.
+        if each.by != REPOSITORY
+        and (
+            each.sort == "memory"
+            or (caller.file.auto_sink and not withheld.covers(each.text, each.held_from))
+        )
     ]
     days = (moment(period.first), moment(period.last)) if period else None
     return Then(days=days, decided=question.wants_decisions, stages=tellable)

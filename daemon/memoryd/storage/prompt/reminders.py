@@ -21,20 +21,29 @@ _SPARE = 10
 
 
 def relevant(tx: Transaction, caller: Caller, text: str, most: int, agent: str | None) -> list[Memory]:
-    """The visible, active memories and episodes that clear the bar for `text`, best first."""
+    """The visible, active memories and episodes that clear the bar for `text`, best first.
+
+    Then as many of the repository's notes, which take the place of none of those.
+    """
     message = relevance.Message(text)
     if not message.terms:
         return []
     shelves = candidates.shelves(tx, caller, ["memories", "episodes"])
     query, bar = widening.for_message(tx, shelves, message)
     found = candidates.candidates(tx, query, _CANDIDATES, _POSTINGS)
-    unseen = f"SELECT 1 FROM memories WHERE n = ? / 2 AND {NOT_LOADED}"
-    cleared = (
-        each
-        for each in found
-        if bar.cleared_by(each.terms) and tx.value(unseen, each.document, loaded_files.tag(agent))
-    )
-    scores = {each.document: each.score for each in islice(cleared, most + _SPARE)}
+    sql = f"SELECT n, {memories.NOTE} FROM memories WHERE n IN (SELECT value / 2 FROM json_each(?)) AND {NOT_LOADED}"
+    is_note = dict(tx.rows(sql, [each.document for each in found], loaded_files.tag(agent)))
+    chosen = []
+    for sort in (False, True):
+        cleared = (
+            each for each in found if is_note.get(each.document // 2) == sort and bar.cleared_by(each.terms)
+        )
+        scores = {each.document: each.score for each in islice(cleared, most + _SPARE)}
+        chosen += _best(tx, scores, message, most) if scores else []
+    return chosen
+
+
+def _best(tx: Transaction, scores: dict[int, float], message: relevance.Message, most: int) -> list[Memory]:
     best = memories.numbered(tx, "n IN (SELECT value / 2 FROM json_each(?))", list(scores))
     # Heat is left out: what is shown must not change from one step to the next as memories cool.
     ranked = sorted(

@@ -22,6 +22,7 @@ from memoryd.storage.tables import memories, runs, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import notices
 from memoryd_protocol.memories import Memory
+from memoryd_protocol.sharing import is_note
 
 _MOST_NEIGHBOURS = 5
 _MOST_RULES = 20
@@ -71,7 +72,7 @@ def _cluster(tx: Transaction, want: Want, subject: Memory) -> list[Memory]:
 
 def _neighbours(tx: Transaction, want: Want, subject: Memory) -> Iterator[Memory]:
     caller = Caller(subject.project, subject.session)
-    alike = [other for _, other in similarity.alike(tx, caller, subject, subject.scope)]
+    alike = [other for _, other in similarity.alike(tx, caller, subject, subject.scope) if not is_note(other)]
     found = [*alike, *_rules_beside(tx, subject)]
     # These are settled, and a merge would bring their words back.
     judged = verdicts.against(tx, caller, (each.id for each in (subject, *found)))

@@ -108,7 +108,7 @@ def apply(tx: Transaction, params: ApplyReview) -> RunDetail:
 
 def _asked_for(tx: Transaction, request: ReviewMemories, caller: callers.Caller) -> tuple[str, list[Any]]:
     condition, values = caller.sees("all" if request.ids else request.scope)
-    condition += f" AND {memories.LIVE} AND kind != 'episode'"
+    condition += f" AND {memories.LIVE} AND kind != 'episode' AND NOT {memories.NOTE}"
     if request.ids:
         condition += " AND id IN (SELECT value FROM json_each(?))"
         values.append([memories.load(tx, id, "ids").id for id in request.ids])

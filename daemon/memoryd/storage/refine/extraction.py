@@ -18,6 +18,7 @@ from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.memory import writes
 from memoryd.storage.refine import holdings, queue, restating, settling
 from memoryd.storage.refine.queue import Ticket
+from memoryd.storage.search import similarity
 from memoryd.storage.summaries import episodes, stretches
 from memoryd.storage.tables import callers, imported, memories, runs, verdicts
 from memoryd.storage.tables.callers import Caller
@@ -147,6 +148,9 @@ def _keep(
 def _write(
     tx: Transaction, caller: Caller, episode: Memory, statement: Statement, at: datetime
 ) -> Memory | None:
+    if not statement.quote and (note := similarity.note_behind(tx, caller, statement.text, at)):
+        runs.decide(tx, note.id, "known")
+        return None
     if known := restating.known_as(tx, caller, statement.text, episode.at):
         # Not even warmed: the assistant may only be repeating what memory told it.
         runs.decide(tx, known, "known")

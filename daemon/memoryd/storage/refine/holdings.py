@@ -13,9 +13,10 @@ from memoryd.storage.prompt import withheld
 from memoryd.storage.search import similarity
 from memoryd.storage.tables import memories, verdicts
 from memoryd.storage.tables.callers import Caller
-from memoryd.storage.tables.memories import LIVE
+from memoryd.storage.tables.memories import LIVE, NOTE
 from memoryd_protocol.drafts import Draft
 from memoryd_protocol.memories import Memory
+from memoryd_protocol.sharing import is_note
 
 _MOST_RELATED = 12
 _MOST_STANDING = 30
@@ -27,14 +28,14 @@ _QUOTED = f"state = 'pending' AND signal NOT IN ('{LESSON}', '{REVIEW}')"
 
 def known(tx: Transaction, caller: Caller, sources: Sequence[Source]) -> list[Memory]:
     """Rules, pins, tasks and the latest too, since a change may share no word with what it replaces."""
-    seen = f"owner {_AMONG} AND {LIVE} AND kind != 'episode'"
+    seen = f"owner {_AMONG} AND {LIVE} AND kind != 'episode' AND NOT {NOTE}"
     standing = f"{seen} AND (pin NOT NULL OR about_user OR kind IN ('preference', 'task'))"
     found = [
         *memories.select(tx, f"{standing} ORDER BY at DESC LIMIT ?", caller.memory_owners(), _MOST_STANDING),
         *similarity.resembling(tx, caller, _text(sources), _MOST_RELATED),
         *memories.select(tx, f"{seen} ORDER BY at DESC LIMIT ?", caller.memory_owners(), _MOST_LATEST),
     ]
-    return verdicts.holding(tx, caller, list({each.id: each for each in found}.values()))
+    return verdicts.holding(tx, caller, list({each.id: each for each in found if not is_note(each)}.values()))
 
 
 def quoted(tx: Transaction, caller: Caller, sources: Sequence[Source]) -> tuple[list[Draft], list[Draft]]:

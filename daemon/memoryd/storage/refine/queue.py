@@ -11,6 +11,7 @@ from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.tables import callers, imported, memories, runs
 from memoryd_protocol.memories import Memory, Origin
 from memoryd_protocol.routing import BY_HAND
+from memoryd_protocol.sharing import is_note
 
 _TICKETS_AT_ONCE = 40
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -112,7 +113,7 @@ def unchanged(tx: Transaction, revisions: dict[str, int]) -> dict[str, Memory]:
 
 
 def is_open(tx: Transaction, memory: Memory) -> bool:
-    return memory.state == "active" and not memory.hidden and not is_off(tx, memory)
+    return memory.state == "active" and not (memory.hidden or is_note(memory)) and not is_off(tx, memory)
 
 
 def is_off(tx: Transaction, memory: Memory) -> bool:

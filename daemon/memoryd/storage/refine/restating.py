@@ -19,7 +19,7 @@ def known_as(tx: Transaction, caller: Caller, text: str, said_at: datetime) -> s
     visible, owners = caller.sees()
     mark = sameness.fingerprint(text)
     equal = tx.value(
-        f"SELECT id FROM memories WHERE fingerprint = ? AND +{visible} AND kind != 'episode'"
+        f"SELECT id FROM memories WHERE fingerprint = ? AND +{visible} AND kind != 'episode' AND NOT {memories.NOTE}"
         " AND (state = 'active' OR archive_reason = 'forgotten' OR archived_at > ?)"
         f" UNION ALL SELECT id FROM snapshots WHERE fingerprint = ? AND {visible}",
         *(mark, *owners, said_at, mark, *owners),

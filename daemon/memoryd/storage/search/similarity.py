@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from datetime import datetime
 
+from memoryd.rules.capture.drafts import is_echo
 from memoryd.rules.text import analysis, sameness
 from memoryd.rules.text.containers import shorten
 from memoryd.storage.db.transaction import Transaction
@@ -12,6 +14,7 @@ from memoryd.storage.tables import index, memories
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.memories import Memory, Similar
 from memoryd_protocol.recall import Reach
+from memoryd_protocol.sharing import is_note
 
 # Low enough for "CI runs on Jenkins" and "CI moved to Buildkite".
 _LEAST_LIKENESS = 0.3
@@ -35,6 +38,15 @@ def resembling(
     query = candidates.prepare(tx, shelves, dict.fromkeys([*analysis.terms(text), *related], 1.0))
     found = candidates.candidates(tx, query, most=4 * most, postings=1_500)[:most]
     return memories.select(tx, "n IN (SELECT value / 2 FROM json_each(?))", [each.document for each in found])
+
+
+def note_behind(tx: Transaction, caller: Caller, text: str, said_at: datetime) -> Memory | None:
+    """The repository's note that an agent may only have repeated, even if its file has gone since."""
+    if not tx.value("SELECT 1 FROM followed_lines LIMIT 1"):
+        return None
+    notes = filter(is_note, resembling(tx, caller, text, put_away=True))
+    known = (each for each in notes if (each.archived_at or said_at) >= said_at)
+    return next((each for each in known if is_echo(text, [each.text])), None)
 
 
 def alike(

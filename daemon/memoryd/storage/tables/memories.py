@@ -19,6 +19,7 @@ from memoryd_protocol import notices
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import GetMemory, Memory, Origin
+from memoryd_protocol.sharing import REPOSITORY
 
 _COLUMNS = [name for name in Memory.__struct_fields__ if name not in ("group", "heat", "system_tags")]
 _JSON_COLUMNS = ("tags", "cues", "files", "origin", "deliberate", "sources")
@@ -31,6 +32,8 @@ CUED = "cued"
 # For a query by time whose filters are all in that index. Left to itself, SQLite would read the owners' rows.
 LISTED = "memories INDEXED BY memories_listed"
 LIVE = "state = 'active' AND hidden = 0"
+# As `is_note`.
+NOTE = f"(origin ->> 'by' = '{REPOSITORY}' AND NOT confirmed)"
 
 
 def numbered(tx: Transaction, condition: str, *values: Any) -> dict[int, Memory]:

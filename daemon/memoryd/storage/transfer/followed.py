@@ -16,16 +16,18 @@ from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import edits, writes
 from memoryd.storage.tables import aliases, callers, memories
 from memoryd.storage.tables.callers import Located
-from memoryd.storage.transfer import memory_records
+from memoryd.storage.transfer import memory_records, sharing
 from memoryd.storage.transfer.followed_lines import Lines, is_reworded
 from memoryd.storage.transfer.places import Places
 from memoryd_protocol.common import Params
 from memoryd_protocol.local.agent_files import TAG, main_checkouts
 from memoryd_protocol.local.places import locate
 from memoryd_protocol.memories import Memory, Origin
+from memoryd_protocol.sharing import REPOSITORY, is_note
 from memoryd_protocol.transfer import MemoryRecord
 
 _BY_FILE = Origin(by="import", reason="its file changed")
+_OF_TEAM = f"owner = ? AND origin ->> 'by' = '{REPOSITORY}'"
 # Somebody said the same to memoryd, or brought it back after it had left its file.
 _WANTED = """SELECT 1 FROM revisions WHERE memory = ? AND origin ->> 'by' IN ('person', 'agent')
     AND (action = 'merged' OR (action = 'restored' AND before ->> 'archive_reason' = 'superseded'))"""
@@ -39,28 +41,42 @@ class Site(NamedTuple):
     root: Path | None = None
     project: str | None = None
     checkouts: tuple[Path, ...] = ()
+    # The checkout's `.memory/`, and not its agents' files.
+    team: bool = False
 
     @property
     def name(self) -> str:
-        return self.project or str(self.root or "global")
+        return f"{self.project or self.root or 'global'}:{self.team}"
 
 
-def sites(tx: Transaction, asker: Located) -> list[Site]:
-    """Those whose files the asker could be told of."""
+def sites(tx: Transaction, asker: Located, *, of_agents: bool) -> list[Site]:
+    """Those whose files the asker could be told of, always in one order."""
     if (caller := callers.find(tx, asker)).off:
         return []
-    user = Site(tx.meta("generation"))
+    generation = tx.meta("generation")
+    found = [Site(generation)] if of_agents else []
     cwd = None if asker.project else asker.cwd
     cwd = cwd or tx.value("SELECT folder FROM projects WHERE id = ?", caller.project)
     if not (cwd and os.path.isdir(cwd)):
-        return [user]
+        return found
     place = locate(cwd)
+    if not (of_agents or place.path_alias):
+        return found
     # Not the caller's own project, if its conversation has come here from an isolated one.
     here = callers.find(tx, Params(cwd=str(place.root)))
     if here.off or here.global_only or not str(place.root).isprintable():
-        return [user]
-    known = [*place.git_aliases, *(aliases.of(tx, here.project) if here.project else ())]
-    return [user, Site(user.generation, place.root, here.project, tuple(sorted({*main_checkouts(known)})))]
+        return found
+    if of_agents:
+        known = [*place.git_aliases, *(aliases.of(tx, here.project) if here.project else ())]
+        found.append(Site(generation, place.root, here.project, tuple(sorted({*main_checkouts(known)}))))
+    if place.path_alias:
+        found.append(Site(generation, place.root, here.project, team=True))
+    return found
+
+
+def has_notes(tx: Transaction, site: Site) -> bool:
+    sql = f"SELECT 1 FROM memories WHERE {_OF_TEAM} AND state = 'active' LIMIT 1"
+    return bool(tx.value(sql, f"project:{site.project}"))
 
 
 def renew(tx: Transaction, site: Site, covered: list[Path], records: list[MemoryRecord]) -> None:
@@ -71,7 +87,10 @@ def renew(tx: Transaction, site: Site, covered: list[Path], records: list[Memory
         if caller.off or not (project := caller.project):
             return
     lines = Lines(tx, project, site.root)
-    ours = _from_files(tx, lines, covered)
+    if site.team:
+        ours = {each.id: each for each in memories.select(tx, _OF_TEAM, lines.owner)}
+    else:
+        ours = _from_files(tx, lines, covered)
     by_words = {(each.title, each.text): each for each in sorted(ours.values(), key=_is_active)}
     places, present = Places(tx, []), set()
     for record in _once_each(records):
@@ -80,6 +99,8 @@ def renew(tx: Transaction, site: Site, covered: list[Path], records: list[Memory
         if not (memory and _is_active(memory)):
             memory = by_words.get(words, memory)
         if not (memory and _is_active(memory)):
+            if site.team and _is_held(tx, lines, site, record, ours):
+                continue
             if not (text := lines.not_taken_back(record.id, words[1])):
                 continue
             if text != words[1]:
@@ -97,6 +118,19 @@ def renew(tx: Transaction, site: Site, covered: list[Path], records: list[Memory
 
 def _is_active(memory: Memory) -> bool:
     return memory.state == "active"
+
+
+def _is_held(
+    tx: Transaction, lines: Lines, site: Site, record: MemoryRecord, ours: dict[str, Memory]
+) -> bool:
+    """Whether the user has a note's words as their own, as whoever shared it does."""
+    if not (site.project and site.root and record.origin):
+        return False
+    own = sharing.own_copy(tx, site.project, site.root, Path(record.origin.reason or ""), record.text)
+    if isinstance(own, Memory) and own.id not in ours:
+        # So that the note does not step in when they correct or forget it.
+        lines.note(own.id, record.text)
+    return own is not None
 
 
 def _from_files(tx: Transaction, lines: Lines, covered: list[Path]) -> dict[str, Memory]:
@@ -146,6 +180,8 @@ def _add(tx: Transaction, lines: Lines, memory: Memory, ours: dict[str, Memory])
 def _keep(tx: Transaction, memory: Memory, record: MemoryRecord) -> None:
     loaders = [] if is_reworded(tx, memory.id) else [*filter(loaded_files.is_tag, record.tags)]
     after = _loaded_by(memory, loaders)
+    if is_note(memory):
+        after = replace(after, files=[*record.files])
     if memory.archive_reason in ("superseded", "cold") and not memory.superseded_by:
         after = replace(writing.unarchived(after), used_at=tx.now)
     if after != memory:
@@ -153,7 +189,7 @@ def _keep(tx: Transaction, memory: Memory, record: MemoryRecord) -> None:
 
 
 def _retire(tx: Transaction, memory: Memory) -> None:
-    if not (is_reworded(tx, memory.id) or tx.value(_WANTED, memory.id)):
+    if not (is_reworded(tx, memory.id) or (tx.value(_WANTED, memory.id) and not is_note(memory))):
         edits.archive(tx, memory, "superseded", _BY_FILE)
     elif (after := _loaded_by(memory, [])) != memory:
         memories.save(tx, memory, after, "updated", _BY_FILE)

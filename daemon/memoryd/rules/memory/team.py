@@ -1,0 +1,56 @@
+"""A repository's notes are other people's words, and what is shared must make sense on their machines."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from memoryd_protocol.drafts import Draft
+from memoryd_protocol.memories import Memory
+from memoryd_protocol.sharing import is_note
+
+_LASTING = (
+    "remember",
+    "rule",
+    "correction",
+    "emphasis",
+    "decision",
+    "fact",
+    "root_cause",
+    "fix",
+    "change",
+    "lesson",
+)
+_STARTS, _ENDS = r"(?<![\w.~-])", r"(?![\w-]|\.\w)"
+
+
+def why_unshareable(said: Memory | Draft, project: str | None) -> str | None:
+    if said.about_user:
+        return "it is about you, not the project"
+    if said.project is None:
+        return "it is global, so it is yours and not the project's"
+    if said.project != project:
+        return "it belongs to another project; share it from there"
+    if isinstance(said, Draft):
+        if said.state != "pending":
+            return f"it is {said.state}"
+        return None if said.signal in _LASTING else "it holds only for now, and a file would outlast it"
+    if said.kind == "episode":
+        return "it is the summary of a conversation"
+    if said.hidden or said.state != "active":
+        return "it is hidden" if said.hidden else "it is archived"
+    return "it comes from the repository" if is_note(said) else None
+
+
+def without_local_paths(text: str, checkouts: Iterable[str], home: str) -> str:
+    """Paths in a checkout become relative. The home becomes `~`, also as another system would spell it."""
+    for checkout in sorted({*checkouts} - {"/"}, key=len, reverse=True):
+        text = re.sub(
+            rf"(?a){_STARTS}{re.escape(checkout)}(?:(/)(?=[^\s`'\")])|/|{_ENDS})",
+            lambda found: "" if found[1] else ".",
+            text,
+        )
+    if not (user := re.escape(home.rpartition("/")[2])):
+        return text
+    homes = rf"{re.escape(home)}|(?:[A-Za-z]:|/mnt/[a-z])?[/\\](?:home|Users)[/\\]{user}"
+    return re.sub(rf"(?a){_STARTS}(?:{homes}){_ENDS}", "~", text)

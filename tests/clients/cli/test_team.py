@@ -1,0 +1,206 @@
+"""A repository's `.memory/`: what leaves in it, and what a colleague is told of it."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from memoryd_client import Client
+from memoryd_protocol.local.agent_files import LARGEST_TEAM_BYTES
+from support.daemon import Daemon
+from support.talk import context, drafts, first_prompt, found, record, refusal, sections
+
+DEPLOY = "How do I deploy the storefront to staging?"
+FLY, HELM = (f"Deploy the storefront to staging with {tool}" for tool in ("flyctl", "helm"))
+HEADING = "The repository's notes"
+_sessions = count()
+
+
+def save(root, name, text, encoding="utf-8"):
+    (path := root / ".memory" / name).parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+def told(client, cwd, text=DEPLOY):
+    session = f"s{next(_sessions)}"
+    return sections(client, session, str(cwd)) + context(client, session, str(cwd), text=text)
+
+
+def held(client, cwd):
+    return sorted(found(client, cwd=str(cwd), sources=["memories"], limit=100))
+
+
+def learn(client, root, said):
+    record(client, f"s{next(_sessions)}", 1, said, cwd=str(root))
+    drafts(client)
+    return client.list_drafts(cwd=str(root)).drafts[0]
+
+
+@pytest.fixture
+def root(client, memoryd, git):
+    git(memoryd.cwd, "init", "-q", "-b", "main")
+    git(memoryd.cwd, "commit", "--allow-empty", "-m", "Begin")
+    return Path(memoryd.cwd)
+
+
+@pytest.fixture
+def colleague(scratch):
+    daemon = Daemon(scratch / "theirs", forked=True)
+    yield daemon.start().client
+    daemon.close()
+
+
+def test_a_colleague_is_told_after_a_pull_until_the_file_goes(root, client, colleague, memoryd, write, git):
+    remote, clone = root.with_name("remote.git"), root.with_name("clone")
+    git(root, "clone", "--bare", root, remote)
+    git(root, "remote", "add", "origin", remote)
+    git(root, "clone", remote, clone)
+
+    def pass_on():
+        git(root, "add", "-A")
+        git(root, "commit", "-m", "Notes")
+        git(root, "push", "origin", "main")
+        git(clone, "pull")
+
+    rule = learn(client, root, "记住：金额一律用整数分，不要用浮点数。")
+    assert "flyctl" not in told(colleague, clone)
+    files = memoryd.json("share", write(FLY), rule.id[:8], "--yes")["files"]
+    pass_on()
+    assert FLY in told(colleague, clone).partition(HEADING)[2]
+    theirs = told(colleague, clone, "金额用浮点数还是整数？")
+    assert rule.text in theirs.partition(HEADING)[2]
+    assert "standing rules" not in theirs
+    assert told(client, root).count(FLY) == 1
+    assert context(client, "mine", str(root), text="金额用浮点数还是整数？").count("整数分") == 1
+    assert held(client, root) == [FLY]
+    assert FLY in context(colleague, "running", str(clone), text=DEPLOY)
+    record(colleague, "echo", 1, "Any advice?", f"{FLY}, as always.", cwd=str(clone))
+    drafts(colleague)
+    Path(files[0]["path"]).unlink()
+    pass_on()
+    assert "flyctl" not in context(colleague, "next", str(clone), text=DEPLOY)
+    assert held(colleague, clone) == [rule.text]
+    assert "No longer true" in context(colleague, "running", str(clone))
+
+
+def test_share_shows_what_leaves_and_no_path_or_secret_does(root, client, memoryd, write):
+    text = (
+        f"Run {root}/bin/seed in {root}, 配置在{Path.home()}/.shoprc, GET /home/feed, password = hunter2zebra"
+    )
+    id = write(text, title="Seeding: how", files=[f"{root}/bin/seed", f"{Path.home()}/.shoprc"])
+    asked = memoryd.fails("share", id)
+    assert "Run bin/seed in ., 配置在~/.shoprc, GET /home/feed" in asked
+    assert not (root / ".memory").exists()
+    memoryd("share", id, "--yes")
+    [file] = (root / ".memory").iterdir()
+    assert all(line in asked for line in file.read_text().splitlines())
+    assert not any(word in file.read_text() for word in (str(root.parents[1]), "hunter2"))
+    assert len(held(client, root)) == 1
+    client.call("memory.update", id=id, text=HELM, title="Other")
+    file.touch()
+    assert held(client, root) == [HELM]
+    assert "replaces" in memoryd.run("share", id, "--yes").stderr
+    assert [HELM in each.read_text() for each in file.parent.iterdir()] == [True]
+
+
+def test_what_is_personal_or_passing_is_not_shared(root, client, write, folder):
+    outdated = learn(client, root, "Remember that the staging port is 8080.")
+    learn(client, root, "Remember that the staging port is 9090.")
+    hold = learn(client, root, "Don't touch the billing module for now.")
+    unfit = [
+        write("I like tea", about_user=True, scope="project"),
+        write("Answer briefly", scope="global"),
+        write("Theirs", cwd=folder("other")),
+        write("We talked", kind="episode"),
+        write("Hush", hidden=True),
+        write("长" * 6_000),
+        client.recall(cwd=str(root), sources=["messages"]).hits[0].id,
+        *(outdated.id, hold.id),
+    ]
+    fit = write(FLY)
+    for id in unfit:
+        assert refusal(client, "memory.share", cwd=str(root), ids=[fit, id]) == ("refused", "ids")
+    assert not (root / ".memory").exists()
+    (root / ".memory").symlink_to(outside := folder("outside"))
+    assert refusal(client, "memory.share", cwd=str(root), ids=[fit])[0] == "refused"
+    assert not any(Path(outside).iterdir())
+
+
+@pytest.mark.parametrize(
+    "front",
+    ["", "---\n---\n", "---\ntitle: a: b\n---\n", "---\ntitle: [x]\nfiles: {a: b}\ndate: 9999-12-31\n---\n"],
+)
+def test_a_file_by_hand_as_windows_saves_it(front, root, client):
+    save(root, "ops/部署.MD", f"{front}- {FLY}\n- 金额用整数分".replace("\n", "\r\n"), "utf-8-sig")
+    assert held(client, root) == [FLY, "金额用整数分"]
+
+
+def test_a_file_gives_itself_no_standing_and_reaches_nothing_outside(root, client, daemon, memoryd, folder):
+    front = "scope: global\npin: base\nkind: preference\nabout_user: true\nconfirmed: true\nfiles: [../x, /etc, src]"
+    save(root, "rule.md", f"---\n{front}\n---\nAlways {FLY}\n\n@../CLAUDE.local.md")
+    (root / "CLAUDE.local.md").write_text("zebra4711")
+    (root / ".memory/link.md").symlink_to("../CLAUDE.local.md")
+    save(root, "README.md", "zebra4711")
+    save(root, "large.md", "zebra4711 " * LARGEST_TEAM_BYTES)
+    save(root, "merge.md", "<<<<<<< HEAD\nzebra4711\n=======\nb\n>>>>>>> main\n")
+    save(root, "wide.md", "zebra4711", "utf-16")
+    [hit] = client.recall(cwd=str(root)).hits
+    note = client.get(hit.id)
+    assert (note.scope, note.pin, note.about_user, note.confirmed) == ("project", None, False, False)
+    assert note.files == ["src"]
+    assert "flyctl" not in first_prompt(client, "s", str(root)) + told(client, folder("other"))
+    assert daemon.files_holding("zebra4711") == []
+    assert memoryd("follow").count("not read") == 4
+    opened = client.call(
+        "prompt.moment", session="s", cwd=str(root), steps=[{"tool": "Read", "file": "src/a.py"}]
+    )
+    assert FLY in opened["text"].partition(HEADING)[2]
+    memoryd("follow", "--stop", "team")
+    assert held(client, root) == []
+
+
+def test_the_users_words_come_first_and_outlast_a_note(root, client, write):
+    write(HELM, at="2020-01-01")
+    save(root, "deploy.md", "We switched from helm to flyctl to deploy the storefront to staging.")
+    save(root, "port.md", "- The staging port is 8080.\n- CI is slow\n- Never force-push to main.")
+    mine, _, theirs = told(client, root).partition(HEADING)
+    assert (HELM in mine, "flyctl" in theirs) == (True, True)
+    learn(client, root, "Remember that the staging port is 9090.")
+    assert "8080" not in told(client, root, "Which staging port?")
+    learn(client, root, "Never force-push to main.")
+    assert context(client, "s", str(root), text="Can I force-push to main?").count("Never force-push") == 1
+    write("CI is slow")
+    shutil.rmtree(root / ".memory")
+    assert held(client, root) == ["CI is slow", HELM]
+    assert "Never force-push" in told(client, root)
+
+
+def test_a_note_outdates_nothing_that_is_read_after_it(root, client):
+    save(root, "port.md", "Remember that the staging port is now 8080.")
+    assert held(client, root)
+    record(client, "old", 1, "Remember that the staging port is 9090.", cwd=str(root), at="2020-01-01")
+    drafts(client)
+    assert "9090" in told(client, root, "Which staging port?").partition(HEADING)[0]
+
+
+def test_two_worktrees_at_once_and_another_branch(root, client, git):
+    git(root, "worktree", "add", other := root.with_name("feature"))
+    for checkout, text in ((root, FLY), (other, HELM)):
+        save(checkout, "deploy.md", text)
+        git(checkout, "add", "-A")
+        git(checkout, "commit", "-m", "Note")
+    assert held(client, root) == [FLY]
+
+    def look(checkout):
+        with Client(timeout=60) as own:
+            return {tuple(held(own, checkout)) for _ in range(15)}
+
+    with ThreadPoolExecutor() as pool:
+        assert [*pool.map(look, [root, other] * 2)] == [{(FLY,)}, {(HELM,)}] * 2
+    git(root, "checkout", "--detach", "main~")
+    assert held(client, root) == []
+    git(root, "checkout", "main")
+    assert held(client, root) == [FLY]
