@@ -178,12 +178,13 @@ def test_the_users_words_come_first_and_outlast_a_note(root, client, write):
     assert "Never force-push" in told(client, root)
 
 
-def test_a_note_outdates_nothing_that_is_read_after_it(root, client):
-    save(root, "port.md", "Remember that the staging port is now 8080.")
+def test_a_note_outdates_nothing_that_is_judged_after_it(root, client, write):
+    save(root, "ci.md", "We switched from Jenkins to Buildkite for CI.")
     assert held(client, root)
-    record(client, "old", 1, "Remember that the staging port is 9090.", cwd=str(root), at="2020-01-01")
+    write("We switched from Travis to Jenkins for CI.", at="2020-01-01", agent="codex")
     drafts(client)
-    assert "9090" in told(client, root, "Which staging port?").partition(HEADING)[0]
+    assert "Travis" in told(client, root, "Is CI on Jenkins?").partition(HEADING)[0]
+    assert client.call("conflict.list", cwd=str(root))["outdated"] == []
 
 
 def test_two_worktrees_at_once_and_another_branch(root, client, git):
