@@ -80,18 +80,18 @@ def test_cues_cross_the_language_in_batches_and_are_undone(client, refiner):
     client.write("Roll back a release with deployctl", cwd="/p")
     client.write("It has its own", cwd="/p", cues=["自带"])
     refiner.replies["cues"] = lambda prompt: [
-        {"id": id, "cues": ["回滚", "发布"] * ("release" in text)} for id, text in shown(prompt).items()
+        {"id": id, "cues": ["后悔药", "发布"] * ("release" in text)} for id, text in shown(prompt).items()
     ]
     client.set_settings(only())
     client.call("refine.run")
-    assert found(client, "怎么回滚", cwd="/p") == []
+    assert found(client, "后悔药", cwd="/p") == []
     client.set_settings(only("cues"))
     run = client.call("refine.run")
     assert [len(shown(prompt)) for prompt in refiner.prompts["cues"]] == [20, 5]
-    assert found(client, "怎么回滚", cwd="/p") == ["Roll back a release with deployctl"]
+    assert found(client, "后悔药", cwd="/p") == ["Roll back a release with deployctl"]
     client.call("run.undo", run=run["run"])
     client.call("refine.run")
-    assert (found(client, "怎么回滚", cwd="/p"), refiner.calls()) == ([], 2)
+    assert (found(client, "后悔药", cwd="/p"), refiner.calls()) == ([], 2)
 
 
 def test_a_memory_left_out_of_the_reply_is_degraded_and_the_rest_count(client, refiner):

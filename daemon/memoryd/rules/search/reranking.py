@@ -40,7 +40,7 @@ TIMES = frozenset(
 
 def favour(candidate: Candidate, question: Question) -> float:
     """For being said by whom, and when, the query says."""
-    factor = _STEPS if candidate.role == steps.ROLE else 1.0
+    factor = 1.0
     if candidate.speaker and not question.stress.keys().isdisjoint(candidate.speaker.split()):
         factor *= _SPEAKER
     if question.role and question.role == candidate.role:
@@ -59,6 +59,7 @@ def rerank(
     candidates: Mapping[int, Candidate], runs: Iterable[Sequence[int]], question: Question, *, mixed: bool
 ) -> dict[int, float]:
     """Scores by document, the best first. Each run is of consecutive messages; `mixed` is of the sources."""
+    candidates = {n: _lessened(each) if each.role == steps.ROLE else each for n, each in candidates.items()}
     neighbours = _neighbours(candidates, runs)
     conversations = _conversations(candidates.values())
     scores = {}
@@ -72,6 +73,11 @@ def rerank(
         _put_memories_first(scores, candidates)
         _make_room(scores, candidates)
     return _best_first(scores)
+
+
+def _lessened(calls: Candidate) -> Candidate:
+    matches = {term: _STEPS * score for term, score in calls.matches.items()}
+    return calls._replace(matches=matches, score=_STEPS * calls.score)
 
 
 def _neighbours(
