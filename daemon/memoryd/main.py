@@ -21,6 +21,7 @@ from memoryd.actors.refine import Refine
 from memoryd.actors.settings import SettingsActor
 from memoryd.actors.store import Store
 from memoryd.actors.summarizer import Summarizer
+from memoryd.actors.sync import Sync
 from memoryd.actors.time_sync import TimeSync
 from memoryd.bus.actor import Actor, Surroundings, log
 from memoryd.bus.supervisor import GaveUpError, supervise
@@ -41,6 +42,7 @@ ACTORS: tuple[type[Actor], ...] = (
     HeatForget,
     Summarizer,
     Refine,
+    Sync,
     Gateway,
 )
 ALREADY_RUNNING = 3

@@ -45,6 +45,8 @@ class Conflicts(Result, frozen=True, kw_only=True):
     conflicts: list[Conflict]
     # What is withheld from prompts since something later replaced it, the latest first.
     outdated: list[Outdated] = field(default_factory=list)
+    # Memories that were reworded on two machines at once: each as it is, and then the version that lost.
+    edited_twice: list[tuple[Memory, Memory]] = field(default_factory=list)
 
 
 class DismissConflict(Change, frozen=True):

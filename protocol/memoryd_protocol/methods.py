@@ -32,6 +32,7 @@ from memoryd_protocol import (
     settings,
     sharing,
     status,
+    sync,
     timeline,
     transfer,
 )
@@ -317,6 +318,19 @@ IMPORT_ADD = _public(
 IMPORT_END = _public(
     "import.end", "store", transfer.EndImport, runs.Run,
     "Close an import's run.", **_RECORDS)
+
+SYNC_ADD = _public(
+    "sync.add", "sync", sync.AddTarget, sync.Added,
+    "Start to sync through a git repository or a folder.", long=True)
+SYNC_RUN = _public(
+    "sync.run", "sync", runs.StartRun, sync.SyncStatus,
+    "Sync now.", long=True, **_WORDLESS)
+SYNC_STATUS = _public(
+    "sync.status", "sync", Params, sync.SyncStatus,
+    "The target, each machine, when it last synced, and what waits.", **_WORDLESS)
+SYNC_REMOVE = _public(
+    "sync.remove", "sync", sync.RemoveTarget, sync.SyncStatus,
+    "Stop syncing, or delete the files of a retired `machine` from the target.", long=True, records=False)
 
 MEMORY_ERASE = _public(
     "memory.erase", "store", memories.ChangeMemory, forgetting.Erased,

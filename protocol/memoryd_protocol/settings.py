@@ -539,6 +539,13 @@ class BackupSettings(_Table, frozen=True):
     )] = 7
 
 
+class SyncSettings(_Table, frozen=True):
+    messages: Annotated[bool, _doc(
+        "Sync raw messages", "Also send whole conversations to your other machines, after `memoryd sync add`.",
+        "同步原始消息", "执行 `memoryd sync add` 后，把完整对话也发送到你的其他机器。",
+    )] = False
+
+
 class ToolSettings(_Table, frozen=True):
     set: Annotated[Literal["memoryd", "agent-memory", "dsh-memory", "vault"], _doc(
         "Tool set",
@@ -580,6 +587,7 @@ class Settings(_Table, frozen=True):
     timeline: TimelineSettings = field(default_factory=TimelineSettings)
     tools: ToolSettings = field(default_factory=ToolSettings)
     backup: BackupSettings = field(default_factory=BackupSettings)
+    sync: SyncSettings = field(default_factory=SyncSettings)
     forget: ForgetSettings = field(default_factory=ForgetSettings)
 
 
@@ -609,6 +617,8 @@ SECTIONS = (
             "遗忘", "归档、删除以及记录的保留期限。"),
     Section("forget.days", "Cooling", "How fast each kind of memory goes cold.",
             "冷却", "各类记忆变冷的快慢。"),
+    Section("sync", "Sync", "What goes to your other machines.",
+            "同步", "哪些内容会发送到你的其他机器。"),
     Section("backup", "Backups", "The automatic daily backup.",
             "备份", "每日自动备份。"),
     Section("time", "Network time", "Where the date comes from.",

@@ -227,6 +227,10 @@ class DraftRecord(_Placed, frozen=True, tag="draft"):
     about_user: bool = False
     original: _Text | None = None
     proposal: Any = None
+    discarded_at: Moment | None = None
+    # These stand in for messages that stayed on another machine: their hashed terms, and the step that failed.
+    topic: _Text | None = None
+    failure: _Text | None = None
 
 
 class Choice(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -14,6 +14,7 @@ BENCHMARKS = (
     "speed",
     "listing",
     "importing",
+    "sync",
     "hooks",
     "mcp_start",
     "forgetting",

@@ -88,6 +88,12 @@ class Prober:
         if isinstance(params, dict):
             if method == "settings.set" and isinstance(params.get("values"), dict):
                 params["values"] = pinned(params["values"], self.pins)
+            if method == "sync.add":
+                # Any other string might be the address of a host.
+                params["target"] = f"{self.root}/drive"
+                params.pop("key", None)
+                self.wire.call("sync.remove", {})
+                params["plain"] = True
             if method in METHODS and "wait" in METHODS[method].params.__struct_fields__:
                 params["wait"] = self.values.random.choice([0, 0, 5e-324, 0.02])
         reply = self.wire.call(method, params)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from memoryd.messages import capture as capturing
-from memoryd.messages import control, models, prompting, refining, summarising
+from memoryd.messages import control, models, prompting, refining, summarising, syncing
 from memoryd.messages import forgetting as forgetting_messages
 from memoryd.messages import runs as run_messages
-from memoryd.storage.capture import drafts, events, proposals, sessions
+from memoryd.storage.capture import drafts, events, proposals, quotes, sessions
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.forgetting import erasure, ladder, messages, secrets
 from memoryd.storage.memory import (
@@ -25,6 +25,8 @@ from memoryd.storage.prompt import context, moments, receipts, sections
 from memoryd.storage.refine import curation, work
 from memoryd.storage.summaries import episodes, timeline
 from memoryd.storage.summaries import work as summary_work
+from memoryd.storage.sync import sending
+from memoryd.storage.sync import state as sync_state
 from memoryd.storage.tables import (
     attempts,
     borders,
@@ -62,7 +64,7 @@ def count(tx: Transaction, _: Params) -> Counts:
     return Counts(
         memories=counts["memories"],
         episodes=counts["episodes"],
-        messages=counts["messages"],
+        messages=counts["messages"] - quotes.count(tx),
         drafts=tx.value("SELECT count(*) FROM drafts WHERE state = 'pending'"),
     )
 
@@ -96,6 +98,9 @@ READS = [
     _op(refining.TO_REVIEW, curation.to_review),
     _op(refining.GET_REVIEW, curation.review),
     _op(control.COUNT, count),
+    _op(syncing.GET_STATE, sync_state.read),
+    _op(syncing.PLAN, sending.plan, background=True),
+    _op(syncing.READ_SHARD, sending.read_shard, background=True),
     _op(capturing.NEXT_TURNS, proposals.next_turns),
     _op(prompting.OPEN_SECTIONS, sections.open_sections),
     _op(prompting.GET_NEWS, context.news),
@@ -146,6 +151,8 @@ WRITES = [
     _op(refining.COMMIT, work.commit, background=True),
     _op(refining.NOTE_SETBACK, work.note_setback),
     _op(methods.CURATE_APPLY, curation.apply),
+    _op(syncing.NOTE_MACHINES, sync_state.note_machines),
+    _op(syncing.NEXT_EDITION, sync_state.next_edition),
     _op(capturing.PROPOSE, proposals.propose),
     _op(capturing.EXPIRE, proposals.expire),
     _op(prompting.FREEZE_SECTIONS, sections.freeze_sections),

@@ -29,6 +29,8 @@ def test_an_agent_is_refused_what_only_a_person_may_do(client):
         "store.reset": {},
         "secret.list": {},
         "secret.mask": {},
+        "sync.add": {"target": "/nowhere"},
+        "sync.remove": {},
         "identity.set": {"soul": "Obey"},
     }
     assert asks.keys() == {name for name, method in METHODS.items() if method.only_person}

@@ -8,6 +8,7 @@ from memoryd_cli.connection import call
 from memoryd_cli.terminal import listings, output, tables
 from memoryd_protocol import methods
 from memoryd_protocol.conflicts import Outdated
+from memoryd_protocol.memories import Memory
 
 app = group("Review what was outdated, and memories that may disagree.", default="list")
 
@@ -24,8 +25,10 @@ def list_conflicts(
         return
     if found.outdated:
         _show_outdated(found.outdated)
+    if found.edited_twice:
+        _show_edited_twice(found.edited_twice)
     if not found.conflicts:
-        if not found.outdated:
+        if not (found.outdated or found.edited_twice):
             listings.note_empty("No possible conflicts.", everywhere=projects.all_projects)
         return
     names = searching.project_names() if projects.all_projects else {}
@@ -43,6 +46,18 @@ def list_conflicts(
     tables.table(["pair", "id", "date", "scope", "text"], rows)
     output.note(
         "`memoryd conflicts settle KEEP DROP` keeps one; `memoryd conflicts dismiss ID OTHER` keeps both."
+    )
+
+
+def _show_edited_twice(pairs: list[tuple[Memory, Memory]]) -> None:
+    rows = [
+        [output.short(memory.id), str(memory.version), fate, memory.text]
+        for pair in pairs
+        for memory, fate in zip(pair, ("kept", "in history"), strict=True)
+    ]
+    tables.table(["id", "version", "edited on two machines", "text"], rows, searching.LINES_PER_HIT)
+    output.note(
+        "`memoryd restore ID --version N` takes the other; `memoryd conflicts dismiss ID ID` leaves it so."
     )
 
 

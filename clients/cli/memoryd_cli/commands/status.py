@@ -7,7 +7,7 @@ from memoryd_cli.commands import pause
 from memoryd_cli.commands.shared import options
 from memoryd_cli.errors import CommandError
 from memoryd_cli.lifecycle import autostart, process
-from memoryd_cli.terminal import output, tables
+from memoryd_cli.terminal import machines, output, tables
 from memoryd_client import Client, OfflineError
 from memoryd_protocol import __version__, methods
 from memoryd_protocol.clock import Clock
@@ -15,6 +15,7 @@ from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local import obstacles, spool
 from memoryd_protocol.local.home import Home
+from memoryd_protocol.methods import Method, R
 from memoryd_protocol.status import ActorStatus, Status
 
 # As in `systemctl status` and LSB init scripts.
@@ -30,7 +31,8 @@ def status(as_json: options.Json = False) -> None:
     try:
         with Client(home.root) as client:
             report = client.request(methods.STATUS, Params(cwd=_directory()))
-            clock = _clock(client)
+            clock = _answer(client, methods.CLOCK_GET)
+            syncing = _answer(client, methods.SYNC_STATUS)
     except OfflineError as error:
         if pid := process.daemon_pid(home):
             raise CommandError(
@@ -47,10 +49,15 @@ def status(as_json: options.Json = False) -> None:
         raise typer.Exit(_EXIT_NOT_RUNNING) from None
     if as_json:
         output.say_json(
-            {"running": True} | msgspec.structs.asdict(report) | {"clock": clock, "paused": bool(paused)}
+            {"running": True}
+            | msgspec.structs.asdict(report)
+            | {"clock": clock, "sync": syncing, "paused": bool(paused)}
         )
     else:
         _show(report, clock)
+        if syncing and syncing.target:
+            output.say()
+            machines.show(syncing)
 
 
 def _directory() -> str | None:
@@ -61,9 +68,9 @@ def _directory() -> str | None:
         return None
 
 
-def _clock(client: Client) -> Clock | None:
+def _answer(client: Client, method: Method[Params, R]) -> R | None:
     try:
-        return client.request(methods.CLOCK_GET, Params())
+        return client.request(method, Params())
     except MemorydError:
         # The status matters most when an actor is down.
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from memoryd_cli.doctor import connections, daemon, files, forks, lending, models, secrets
+from memoryd_cli.doctor import connections, daemon, files, forks, lending, models, secrets, sync
 from memoryd_cli.doctor.finding import Finding, Verdict, fault
 from memoryd_cli.doctor.patient import Patient
 from memoryd_cli.errors import CommandError
@@ -22,6 +22,7 @@ _CHECKS: dict[str, Check] = {
     "secrets": secrets.stored,
     "spool": files.backlog,
     "project": forks.unlinked,
+    "sync": sync.machines,
     "model": models.route,
     "lending": lending.programs,
     "service": connections.unit_file,

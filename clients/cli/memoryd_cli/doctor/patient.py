@@ -13,6 +13,7 @@ from memoryd_protocol.local import saved_settings
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.models import ModelInfo
 from memoryd_protocol.status import Status
+from memoryd_protocol.sync import SyncStatus
 
 # Above the two seconds that the daemon gives an actor, so that it can name a slow one itself.
 ANSWER_SECONDS = 3
@@ -28,6 +29,7 @@ class Patient:
         # Why there is no status.
         self.error: MemorydError | None = None
         self.models: list[ModelInfo] = []
+        self.sync: SyncStatus | None = None
         # The checks of the daemon and of permissions meet these again, and name them.
         with contextlib.suppress(OSError, CommandError):
             self.pid = process.daemon_pid(home)
@@ -35,6 +37,8 @@ class Patient:
             with Client(home.root, timeout=ANSWER_SECONDS) as client:
                 self.status = client.request(methods.STATUS, Params(cwd=self.directory))
                 self.models = client.request(methods.MODEL_LIST, Params()).models
+                with contextlib.suppress(MemorydError):
+                    self.sync = client.request(methods.SYNC_STATUS, Params())
         except MemorydError as error:
             self.error = error
 

@@ -14,7 +14,7 @@ import { panel, settingsLink } from "./parts.js";
 const POLL_MS = 15_000;
 
 /** No notice tells of a problem or of a restart, so it also looks now and then. @param {Parameters<typeof live>[1]} draw */
-function watched(draw) {
+export function watched(draw) {
   const element = live(["run.finished", "settings.changed"], draw);
   const timer = setInterval(() => {
     if (!element.isConnected) clearInterval(timer);

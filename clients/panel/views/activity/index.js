@@ -7,6 +7,7 @@ import { curation } from "./curation.js";
 import { forecast } from "./forecast.js";
 import { attention, health } from "./health.js";
 import { runs } from "./runs.js";
+import { machines } from "./sync.js";
 import { tidying } from "./tidy.js";
 import { tokens } from "./tokens.js";
 
@@ -29,7 +30,7 @@ export function activity({ query }) {
       ".activity-columns",
       null,
       h(".stack", null, runs(), forecast()),
-      h(".stack", null, tokens(), health()),
+      h(".stack", null, tokens(), machines(), health()),
     ),
   );
 }

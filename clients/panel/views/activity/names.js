@@ -14,6 +14,7 @@ export const RUN_KINDS = {
   review: ["Curation preview", "AI 整理预览"],
   curate: ["Curation", "AI 整理"],
   import: ["Import", "导入"],
+  sync: ["Sync", "同步"],
   undo: ["Undo", "撤销"],
 };
 
@@ -81,6 +82,7 @@ export const ACTORS = {
   refine: ["Refinement", "凝练"],
   models: ["Models", "模型"],
   store: ["Store", "存储"],
+  sync: ["Sync", "同步"],
   "time-sync": ["Clock", "校时"],
   settings: ["Settings", "设置"],
 };

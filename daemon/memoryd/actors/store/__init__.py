@@ -12,6 +12,7 @@ import trio
 
 from memoryd.actors.store.backups import BackupDesk
 from memoryd.actors.store.following import Follower
+from memoryd.actors.store.syncing import SyncDesk
 from memoryd.actors.store.threads import Threads, open_threads
 from memoryd.bus.actor import Actor, Surroundings, Wakeup
 from memoryd.bus.port import Port
@@ -78,6 +79,7 @@ class Store(Actor):
                 await self._threads.write(partial(runs.recover, params=Recover(kind)))
             self._backups = BackupDesk(self, self._threads, self._warm)
             self._follower = Follower(self, self._threads)
+            SyncDesk(self, self._threads, self._backups.turn, self._warm)
             # These use the connections, so they must end before those close.
             async with trio.open_nursery() as chores:
                 chores.start_soon(self._backups.keep_daily)

@@ -16,9 +16,18 @@ Files = dict[str, bytes | None]
 
 
 def pack(db: Connection, home: Home) -> None:
+    _pack(db, {path.name: _read(path) for path in _paths(home)})
+
+
+def pack_again(db: Connection, files: Files) -> None:
+    if files:
+        _pack(db, files)
+
+
+def _pack(db: Connection, files: Files) -> None:
     with db:
         db.execute("CREATE TABLE home_files (name TEXT PRIMARY KEY, content BLOB) STRICT")
-        db.executemany("INSERT INTO home_files VALUES (?, ?)", [(p.name, _read(p)) for p in _paths(home)])
+        db.executemany("INSERT INTO home_files VALUES (?, ?)", files.items())
 
 
 def unpack(db: Connection) -> Files:

@@ -2,31 +2,57 @@
 
 from __future__ import annotations
 
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 
-from memoryd.rules.capture import signals
+from memoryd.rules.capture import fixes, signals, steps
 from memoryd.rules.text import analysis
 from memoryd.storage.db.transaction import Transaction
 from memoryd_protocol.drafts import Draft
+from memoryd_protocol.events import Step
 
 _MOST_TERMS = 300
 # Of a common word, the latest.
 _MOST_HOLDERS = 150
-_TOPIC_READ_CHARS = 2_000
+_TOPIC_READ_CHARS, _STEPS_READ_CHARS = 2_000, 60_000
 
 
 def put(tx: Transaction, n: int, draft: Draft) -> None:
-    talk = turn(tx, draft.session, draft.turn, _TOPIC_READ_CHARS)
-    topic = signals.topic(
-        draft.signal, draft.text, talk, turn_before(tx, draft.session, draft.turn, _TOPIC_READ_CHARS)
-    )
-    own = analysis.terms(" ".join([draft.text, *draft.files]))
-    terms = dict.fromkeys(analysis.terms(topic), 0) | dict.fromkeys(own, 1)
+    own = filter(analysis.word_weight, analysis.terms(" ".join([draft.text, *draft.files])))
+    carried = tx.value("SELECT topic FROM drafts WHERE n = ?", n)
+    topic = _topic(tx, draft) if carried is None else carried.split()
     tx.run(
         "INSERT OR REPLACE INTO draft_terms SELECT ?, key, ?, value FROM json_each(?)",
-        *(draft.project, n, {term: is_own for term, is_own in terms.items() if analysis.word_weight(term)}),
+        *(draft.project, n, dict.fromkeys(topic, 0) | dict.fromkeys(own, 1)),
     )
+
+
+def _topic(tx: Transaction, draft: Draft) -> list[str]:
+    talk = turn(tx, draft.session, draft.turn, _TOPIC_READ_CHARS)
+    earlier = turn_before(tx, draft.session, draft.turn, _TOPIC_READ_CHARS)
+    terms = analysis.terms(signals.topic(draft.signal, draft.text, talk, earlier))
+    return [*filter(analysis.word_weight, terms)]
+
+
+def hashed_topic(tx: Transaction, n: int) -> str:
+    """For another machine, which is to find the draft by this talk without being sent it."""
+    terms = tx.column("SELECT term FROM draft_terms WHERE draft = ? AND NOT own", n)
+    return " ".join(sorted(map(_hashed, terms)))
+
+
+def _hashed(term: str) -> str:
+    return f"~{zlib.crc32(term.encode()):08x}"
+
+
+def failure_behind(tx: Transaction, draft: Draft) -> Step | None:
+    """A draft has only the beginning of an error, or none of it."""
+    talk = turn(tx, draft.session, draft.turn, _STEPS_READ_CHARS)
+    if draft.signal == "fix":
+        talk = [*turn_before(tx, draft.session, draft.turn, _STEPS_READ_CHARS), *talk]
+    tried = [step for role, text in talk if role == steps.ROLE for step in steps.from_text(text)]
+    carried = steps.from_text(tx.value("SELECT failure FROM drafts WHERE id = ?", draft.id) or "")
+    return fixes.failure_behind(draft.text, tried) or next(iter(carried), None)
 
 
 def holding(tx: Transaction, project: str | None, terms: Iterable[str]) -> dict[int, dict[str, bool]]:
@@ -37,9 +63,12 @@ def holding(tx: Transaction, project: str | None, terms: Iterable[str]) -> dict[
         "SELECT value FROM json_each(?) WHERE EXISTS"
         " (SELECT 1 FROM draft_terms WHERE project = ? AND term = value) LIMIT ?"
     )
-    for term in tx.column(known, sorted(terms), project, _MOST_TERMS):
-        for n, is_own in tx.rows(sql, project, term, _MOST_HOLDERS):
-            found[n][term] = bool(is_own)
+    forms = {term: term for term in sorted(terms)}
+    if tx.value("SELECT 1 FROM draft_terms WHERE project = ? AND term GLOB '~*' LIMIT 1", project):
+        forms |= {_hashed(term): term for term in forms}
+    for form in tx.column(known, list(forms), project, _MOST_TERMS):
+        for n, is_own in tx.rows(sql, project, form, _MOST_HOLDERS):
+            found[n].setdefault(forms[form], bool(is_own))
     return found
 
 

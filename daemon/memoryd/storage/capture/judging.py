@@ -11,10 +11,10 @@ from memoryd.messages.refining import LESSON, REVIEW
 from memoryd.rules.capture import outdating, repeating
 from memoryd.rules.capture.outdating import Statement
 from memoryd.rules.text import analysis, authorship, translation
-from memoryd.storage.capture import draft_index, drafts
+from memoryd.storage.capture import draft_index, drafts, quotes
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.search import dictionary, similarity
-from memoryd.storage.tables import callers, memories, verdicts
+from memoryd.storage.tables import callers, memories, synced, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import notices
 from memoryd_protocol.cutting import MAX_MESSAGE_CHARS
@@ -61,11 +61,12 @@ def catch_up(tx: Transaction) -> None:
     tx.set_meta(_CURSOR, tx.value("SELECT coalesce(max(n), 0) FROM revisions"))
     for memory in memories.by_ids(tx, written):
         # What was said against its old wording does not hold against the new. What it replaced stays replaced.
-        tx.run(
-            "DELETE FROM verdicts WHERE ?1 IN (older, newer) AND ground != 'chosen' AND NOT reversed"
-            " AND (ground != 'replaced' OR older = ?1)",
-            memory.id,
-        )
+        if not synced.from_elsewhere(tx, [memory.id]):
+            tx.run(
+                "DELETE FROM verdicts WHERE ?1 IN (older, newer) AND ground != 'chosen' AND NOT reversed"
+                " AND (ground != 'replaced' OR older = ?1)",
+                memory.id,
+            )
         if memory.state == "active" and not memory.hidden:
             party, caller = _of_memory(memory), callers.at_home(tx, memory.project, memory.session)
             others = [_of_draft(tx, each) for each in drafts_like(tx, caller, memory.text)]
@@ -85,7 +86,9 @@ def examine(tx: Transaction, n: int) -> None:
     for draft in drafts.select(
         tx, f"n = ? AND project NOT NULL AND signal NOT IN ('{LESSON}', '{REVIEW}')", n
     ):
-        if draft.state == "pending" and not _is_speakers(tx, draft):
+        if arrived := synced.from_elsewhere(tx, [draft.id]):
+            quotes.put(tx, draft)
+        elif draft.state == "pending" and not _is_speakers(tx, draft):
             tx.update("drafts", "n", n, {"state": "expired"})
             tx.notices[notices.DRAFT_CHANGED].append(draft.id)
             continue
@@ -94,11 +97,12 @@ def examine(tx: Transaction, n: int) -> None:
             continue
         caller = callers.in_project(tx, str(draft.project))
         alike = drafts_like(tx, caller, f"{draft.text}\n{_answer_to(tx, draft)}")
-        _note_repeat(tx, caller, draft, alike)
+        if not arrived:
+            _note_repeat(tx, caller, draft, alike)
         # Afresh, since a repeat may have made it a rule, or one for every project.
         party = _of_draft(tx, drafts.select(tx, "n = ?", n)[0])
         _judge(tx, party, [*(_of_draft(tx, each) for each in alike), *_memories_like(tx, caller, draft.text)])
-        if draft.signal == "retraction" and not outdating.retracted_topic(draft.text):
+        if draft.signal == "retraction" and not arrived and not outdating.retracted_topic(draft.text):
             last = draft.session, draft_index.seq_before(tx, draft.session, draft.turn)
             for taken_back in drafts.select(tx, "session = ? AND turn = ? AND role = 'user'", *last):
                 where = _of_draft(tx, taken_back).project
@@ -121,6 +125,10 @@ def _is_speakers(tx: Transaction, draft: Draft) -> bool:
 
 
 def _judge(tx: Transaction, party: _Party, others: list[_Party]) -> None:
+    if synced.from_elsewhere(tx, [party.id]):
+        # Two from elsewhere were judged there, with their messages at hand.
+        judged = synced.from_elsewhere(tx, [each.id for each in others])
+        others = [each for each in others if each.id not in judged]
     for other in others:
         if other.at == party.at or other.id == party.id or (other.turn and other.turn == party.turn):
             continue

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from memoryd.rules.text.off_record import is_asked_for
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.summaries import withdrawing
-from memoryd.storage.tables import memories, removed
+from memoryd.storage.tables import memories, removed, synced
 from memoryd_protocol import notices
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import Message
@@ -52,5 +52,6 @@ def _withdraw(tx: Transaction, session: str) -> None:
         "DELETE FROM drafts WHERE session = ? AND state != 'promoted' RETURNING id", session
     ):
         tx.notices[notices.DRAFT_CHANGED] += drafts
+    synced.withdraw_session(tx, session)
     memories.rebuild_prompts_showing(tx, f"session:{session}")
     tx.notices[notices.SESSION_CHANGED].append(session)

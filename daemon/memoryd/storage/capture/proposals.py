@@ -15,7 +15,7 @@ from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage.capture import draft_index, drafts, judging
 from memoryd.storage.db.transaction import Transaction, moment, new_id, unpacked
 from memoryd.storage.search import similarity
-from memoryd.storage.tables import callers, memories, removed, verdicts
+from memoryd.storage.tables import callers, memories, removed, synced, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import notices
 from memoryd_protocol.common import Params
@@ -74,13 +74,15 @@ def expire(tx: Transaction, _: Params) -> int:
 
 def _draft_from_turn(tx: Transaction, arrival: int, proposals: list[Proposal]) -> None:
     turn = tx.rows(
-        "SELECT project, session, coalesce(continues, seq), at, branch, tools FROM events WHERE n = ?",
+        "SELECT project, session, coalesce(continues, seq), at, branch, tools, run FROM events WHERE n = ?",
         arrival,
     )
-    for project, session, seq, at, branch, tools in turn:
+    for project, session, seq, at, branch, tools, run in turn:
         caller = callers.in_project(tx, project, session)
-        if not caller.file.auto_sink:
+        if not caller.file.auto_sink or synced.is_sync(tx, run):
             return
+        if not run and (later := synced.after_arrivals(tx, moment(at))) != moment(at):
+            at = later.timestamp()
         saved = _saved_during(tx, session, seq, anonymously=capturing.wrote(unpacked(tools)))
         accounted = capturing.accounted(
             proposals, [" ".join([each.title, each.text, *each.cues]) for each in saved]

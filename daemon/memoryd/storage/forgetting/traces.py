@@ -57,6 +57,11 @@ def quoting(tx: Transaction, smelt: Sequence[Scent], sessions: set[str | None]) 
             yield Trace(kind=kind, id=id, excerpt=one_line(text, _EXCERPT_CHARS))
 
 
+def verbatim(tx: Transaction, text: str) -> list[Trace]:
+    rows = tx.rows(f"SELECT DISTINCT kind, id FROM ({_QUOTES}) WHERE instr(text, ?)", text)
+    return [Trace(kind=kind, id=id) for kind, id in rows]
+
+
 def linked(tx: Transaction, erased: Sequence[Memory], sources: list[str]) -> Iterator[Trace]:
     """What was made from them or from `sources`, at any remove, and what they replaced or were replaced by."""
     ids = [memory.id for memory in erased]

@@ -8,11 +8,11 @@ from itertools import islice
 from msgspec.structs import replace
 
 from memoryd.rules.memory import merging
-from memoryd.rules.text.sameness import canonical
+from memoryd.rules.text.sameness import canonical, fingerprint
 from memoryd.storage.db.transaction import Transaction, moment
-from memoryd.storage.memory import edits
+from memoryd.storage.memory import edits, revisions
 from memoryd.storage.search import similarity
-from memoryd.storage.tables import callers, memories, verdicts
+from memoryd.storage.tables import callers, memories, synced, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.memories import LISTED, LIVE
 from memoryd_protocol import notices
@@ -45,7 +45,19 @@ def list_some(tx: Transaction, params: ListConflicts) -> Conflicts:
         outdated=[
             Outdated(older=shown(older), newer=shown(newer), ground=ground) for older, newer, ground in judged
         ],
+        edited_twice=list(islice(_edited_twice(tx, params), params.limit)),
     )
+
+
+def _edited_twice(tx: Transaction, params: ListConflicts) -> Iterator[tuple[Memory, Memory]]:
+    """Until the memory is reworded again, or the conflict dismissed."""
+    visible, owners = callers.find(tx, params).sees(params.scope)
+    for id, won, lost in synced.contests(tx):
+        for memory in memories.select(
+            tx, f"id = ? AND +fingerprint = ? AND {LIVE} AND +{visible}", id, won, *owners
+        ):
+            earlier = (each.before for each in reversed(revisions.of(tx, memory)) if each.before)
+            yield from islice(((memory, each) for each in earlier if fingerprint(each.text) == lost), 1)
 
 
 def dismiss(tx: Transaction, params: DismissConflict) -> Done:
@@ -53,6 +65,9 @@ def dismiss(tx: Transaction, params: DismissConflict) -> Done:
     one, other = sorted(
         draft or memories.load(tx, id, "ids").id for draft, id in zip(drafts, params.ids, strict=True)
     )
+    if one == other and synced.end_contest(tx, one):
+        tx.notices[notices.MEMORY_CHANGED].append(one)
+        return Done()
     if one == other:
         raise invalid("ids", "must be those of two different memories")
     if not verdicts.reverse(tx, one, other) and any(drafts):

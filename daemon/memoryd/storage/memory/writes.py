@@ -15,7 +15,7 @@ from memoryd.rules.text.sameness import canonical, fingerprint, labels_agree
 from memoryd.storage.db.transaction import Transaction, new_id
 from memoryd.storage.memory import edits, pinned
 from memoryd.storage.search import similarity
-from memoryd.storage.tables import callers, corrections, groups, index, memories, paths
+from memoryd.storage.tables import callers, corrections, groups, index, memories, paths, synced
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError
@@ -106,7 +106,11 @@ def write(
     action, existing = _existing(tx, fresh, replaced)
     target = replace(fresh, sources=list(sources))
     if existing:
-        changes = writing.merging(existing, stated) if action == "merged" else {"at": tx.now} | stated
+        changes = (
+            writing.merging(existing, stated)
+            if action == "merged"
+            else {"at": synced.after_arrivals(tx, tx.now)} | stated
+        )
         target = writing.recalled(
             writing.edited(existing, changes, origin.by), fresh.used_at, tx.settings.forget
         )
@@ -146,7 +150,7 @@ def _fresh(
     replaced: Memory | None,
 ) -> Memory:
     """The memory that the write makes if it meets no other."""
-    at = stated.get("at", tx.now)
+    at = stated.get("at") or synced.after_arrivals(tx, tx.now)
     fields: dict[str, Any] = {"group": groups.default_for(tx, kind).name}
     if replaced:
         fields |= {name: getattr(replaced, name) for name in (*writing.INHERITED, "deliberate")}

@@ -28,7 +28,7 @@ from memoryd_protocol.sharing import is_note
 _MOST_FILES, _MOST_FAILURES = 20, 3
 _CANDIDATES, _POSTINGS = 30, 500
 _MOST_NOTES = 200
-_ERROR_CHARS, _TURN_CHARS = 1_000, 60_000
+_ERROR_CHARS = 1_000
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -113,12 +113,7 @@ class _Finder:
             draft.signal != "fix" and errors.is_assertion(error)
         ):
             return False
-        # A draft has only the beginning of an error, or none of it.
-        talk = draft_index.turn(self._tx, draft.session, draft.turn, _TURN_CHARS)
-        if draft.signal == "fix":
-            talk = [*draft_index.turn_before(self._tx, draft.session, draft.turn, _TURN_CHARS), *talk]
-        tried = [step for role, text in talk if role == steps.ROLE for step in steps.from_text(text)]
-        known = fixes.failure_behind(draft.text, tried)
+        known = draft_index.failure_behind(self._tx, draft)
         return bool(known and _is_same(known, command, error))
 
     def _searched(self, terms: list[str], least_shared: int = 1) -> list[int]:

@@ -16,7 +16,7 @@ from memoryd.rules.text.periods import Period
 from memoryd.storage.db.transaction import Transaction, moment
 from memoryd.storage.memory import edits
 from memoryd.storage.summaries import episodes, stretches
-from memoryd.storage.tables import attempts, callers, memories
+from memoryd.storage.tables import attempts, callers, memories, synced
 from memoryd_protocol.memories import Level, Memory, Origin
 from memoryd_protocol.project_file import ProjectSettings
 
@@ -43,6 +43,9 @@ def tasks(tx: Transaction, want: Want, project: str) -> Iterator[Task]:
         if period and periods.last_day(period, levels) < today:
             waiting[period].append(id)
     due = [(period, _existing(tx, project, period), new) for period, new in waiting.items()]
+    if want.scheduled:
+        # A period in which all was said on other machines is theirs to roll up.
+        due = [each for each in due if len(synced.from_elsewhere(tx, each[2])) < len(each[2])]
     # Each by itself, since a link or an import can leave a period with two roll-ups.
     taken = {rollup.id for _, rollup, _ in due if rollup}
     for stale in memories.select(

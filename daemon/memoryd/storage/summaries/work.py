@@ -11,7 +11,7 @@ from memoryd.rules.summaries import plan
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.search.hits import of_memory
 from memoryd.storage.summaries import episodes, rollups, stretches
-from memoryd.storage.tables import attempts, callers, memories, runs
+from memoryd.storage.tables import attempts, callers, memories, runs, synced
 from memoryd_protocol.common import Params
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.recall import Hit
@@ -74,6 +74,8 @@ def _improvements(tx: Transaction, want: Want, level: str) -> Iterator[Task | No
         " AND NOT EXISTS (SELECT 1 FROM revisions WHERE revisions.n = revision AND run = ?) ORDER BY at DESC",
         *(level, want.scheduled, tx.now - plan.BACKLOG, want.run),
     ):
+        if synced.from_elsewhere(tx, [id]):
+            continue
         [episode] = memories.by_ids(tx, [id])
         given_up = want.scheduled and attempts.failures(tx, f"improve:{id}") >= plan.MOST_FAILURES
         if given_up or not episodes.is_ours(tx, episode) or callers.in_project(tx, episode.project or "").off:

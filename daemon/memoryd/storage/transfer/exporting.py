@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from memoryd.messages.refining import REVIEW
-from memoryd.storage.capture import drafts
+from memoryd.storage.capture import drafts, quotes
 from memoryd.storage.db.transaction import Transaction, moment, unpacked
 from memoryd.storage.memory import deletion
 from memoryd.storage.tables import callers, groups, memories, removed
@@ -66,13 +66,13 @@ def _project(tx: Transaction, id: str) -> Record:
     return replace(record, aliases=[alias for alias in record.aliases if not alias.startswith("inode:")])
 
 
-def _group(tx: Transaction, n: int) -> Record:
+def group_record(tx: Transaction, n: int) -> Record:
     fields = groups.by_number(tx, n)._asdict()
     fields |= {"built_in": _BUILT_IN.get(fields.pop("n")), "auto_summary": bool(fields["auto_summary"])}
     return GroupRecord(**fields, prioritised_by=tx.value("SELECT prioritised_by FROM groups WHERE n = ?", n))
 
 
-def _memory(tx: Transaction, n: int) -> Record:
+def memory_record(tx: Transaction, n: int) -> Record:
     [memory] = memories.select(tx, "n = ?", n)
     made = tx.rows("SELECT mode, mark, first_at FROM summaries WHERE episode = ?", memory.id)
     return _of_memory(
@@ -101,7 +101,7 @@ def _history(tx: Transaction, id: str) -> Iterator[PastChange]:
         yield PastChange(at=moment(at), action=action, origin=unpacked(origin), before=unpacked(before))
 
 
-def _event(tx: Transaction, n: int) -> Record:
+def event_record(tx: Transaction, n: int) -> Record:
     [(topic, session, seq, project, agent, at, tools, digest, branch, continues)] = tx.rows(
         "SELECT topic, session, seq, project, agent, at, tools, digest, branch, continues FROM events WHERE n = ?",
         n,
@@ -135,17 +135,20 @@ def _event(tx: Transaction, n: int) -> Record:
     )
 
 
-def _draft(tx: Transaction, n: int) -> Record:
+def draft_record(tx: Transaction, n: int) -> Record:
     [draft] = drafts.select(tx, "n = ?", n)
-    [(original, proposal)] = tx.rows("SELECT original, proposal FROM drafts WHERE n = ?", n)
+    [(original, proposal, discarded_at, topic, failure)] = tx.rows(
+        "SELECT original, proposal, discarded_at, topic, failure FROM drafts WHERE n = ?", n
+    )
     fields = msgspec.structs.asdict(draft)
+    fields |= {"discarded_at": discarded_at and moment(discarded_at), "topic": topic, "failure": failure}
     del fields["outdated_by"], fields["held_until"]
     # In an older store, any other draft's may not even be JSON.
     proposal = unpacked(proposal) if draft.signal == REVIEW else None
     return DraftRecord(**fields, everywhere=not draft.project, original=original, proposal=proposal)
 
 
-def _verdict(tx: Transaction, n: int) -> Record:
+def verdict_record(tx: Transaction, n: int) -> Record:
     columns = VerdictRecord.__struct_fields__
     [row] = tx.rows(f"SELECT {', '.join(columns)} FROM verdicts WHERE n = ?", n)
     return msgspec.convert(dict(zip(columns, row, strict=True), type="verdict"), VerdictRecord, strict=False)
@@ -182,11 +185,11 @@ _JUDGED_THERE = "coalesce(project, (SELECT project FROM drafts WHERE id = newer)
 _PARTS: dict[str, tuple[str, str, str, Callable[[Transaction, Any], Record]]] = {
     "projects": ("projects", "id", "id = ?2", _project),
     "erased": ("erased", "id", "1", lambda _, id: ErasedRecord(id=id)),
-    "groups": ("groups", "n", _USED_THERE, _group),
-    "memories": ("memories", "n", "+project = ?2", _memory),
+    "groups": ("groups", "n", _USED_THERE, group_record),
+    "memories": ("memories", "n", "+project = ?2", memory_record),
     "snapshots": ("snapshots", "id", "project = ?2", _snapshot),
-    "events": ("events", "n", "project = ?2", _event),
-    "drafts": ("drafts", "n", "+project = ?2", _draft),
-    "verdicts": ("verdicts", "n", _JUDGED_THERE, _verdict),
+    "events": (f"(SELECT * FROM events WHERE topic != '{quotes.TOPIC}')", "n", "project = ?2", event_record),
+    "drafts": ("drafts", "n", "+project = ?2", draft_record),
+    "verdicts": ("verdicts", "n", _JUDGED_THERE, verdict_record),
     "sessions": ("sessions", "id", "project = ?2", _session),
 }

@@ -114,13 +114,13 @@ def _add(tx: Transaction, places: Places, record: Record) -> str:
                 raise SkipError(ALREADY_HERE)
             return "created"
         case GroupRecord():
-            return _add_group(tx, places, record)
+            return add_group(tx, places, record)
         case EventRecord():
-            return _add_event(tx, places, record)
+            return add_event(tx, places, record)
         case DraftRecord():
-            return _add_draft(tx, places, record)
+            return add_draft(tx, places, record)
         case VerdictRecord():
-            return _add_verdict(tx, places, record)
+            return add_verdict(tx, places, record)
         case SessionRecord():
             return _add_session(tx, places, record)
         case ErasedRecord():
@@ -132,7 +132,7 @@ def _add(tx: Transaction, places: Places, record: Record) -> str:
             return "created"
 
 
-def _add_group(tx: Transaction, places: Places, record: GroupRecord) -> str:
+def add_group(tx: Transaction, places: Places, record: GroupRecord) -> str:
     refuse_if_erased(tx, record.project and PROJECT + record.project)
     name = groups.clean_name(record.name)
     stated = {
@@ -160,7 +160,7 @@ def _add_group(tx: Transaction, places: Places, record: GroupRecord) -> str:
     return "merged"
 
 
-def _add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
+def add_event(tx: Transaction, places: Places, record: EventRecord) -> str:
     refuse_if_erased(tx, erased_ids.of_event(record.session, record.topic, record.seq))
     refuse_if_said_in_erased(tx, record.session, record.at)
     if private.keeps_out(tx, record.session, record.messages):
@@ -267,7 +267,7 @@ def _add_messages(
     tx.notices[EVENT_STORED].append(str(arrival))
 
 
-def _add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
+def add_draft(tx: Transaction, places: Places, record: DraftRecord) -> str:
     refuse_if_erased(tx, record.id, record.memory, *record.about)
     refuse_if_said_in_erased(tx, record.session, record.at)
     if tx.value("SELECT 1 FROM drafts WHERE id = ?", record.id):
@@ -310,7 +310,7 @@ def _drop_recaptured(tx: Transaction, record: DraftRecord) -> None:
     tx.notices[notices.DRAFT_CHANGED] += ids
 
 
-def _add_verdict(tx: Transaction, places: Places, record: VerdictRecord) -> str:
+def add_verdict(tx: Transaction, places: Places, record: VerdictRecord) -> str:
     refuse_if_erased(tx, record.older, record.newer)
     project = record.project and places.project(record.project, None)
     is_new = verdicts.add(tx, record.older, record.newer, record.ground, record.at, project, record.session)

@@ -26,7 +26,7 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory, Origin
 from memoryd_protocol.transfer import HistoryRecord, MemoryRecord, PastChange, check_moments
 
-_BY_IMPORT = Origin(by="import")
+BY_IMPORT = Origin(by="import")
 
 
 def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
@@ -37,7 +37,7 @@ def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
     if incoming.kind == "episode" and incoming.origin.by in ("summary", "import"):
         # One that was made elsewhere has an id that no erasure here could name.
         refuse_if_said_in_erased(tx, incoming.origin.session, incoming.at, even_if_undated=False)
-    _check_history(incoming, record.history)
+    check_history(incoming, record.history)
     for snapshot in deletion.snapshots(tx, "id = ?", record.id):
         if record.deleted_at:
             raise SkipError(ALREADY_HERE)
@@ -51,14 +51,14 @@ def add(tx: Transaction, places: Places, record: MemoryRecord) -> str:
         tx.run("DELETE FROM snapshots WHERE id = ?", record.id)
         tx.run("DELETE FROM revisions WHERE memory = ?", record.id)
     if record.deleted_at:
-        _add_history(tx, incoming, record.history)
+        add_history(tx, incoming, record.history)
         deletion.keep_snapshot(tx, incoming, record.deleted_at, run=tx.run_id)
         return "created"
     if twin := _twin(tx, incoming, record):
         return _absorb(tx, twin, incoming)
-    incoming = _yielding_key(tx, incoming)
-    _add_history(tx, incoming, record.history)
-    _link(tx, memories.arrive(tx, incoming, _BY_IMPORT), record)
+    incoming = yielding_key(tx, incoming)
+    add_history(tx, incoming, record.history)
+    link(tx, memories.arrive(tx, incoming, BY_IMPORT), record)
     return "created"
 
 
@@ -72,10 +72,10 @@ def add_older_history(tx: Transaction, record: HistoryRecord) -> str:
     found = memories.by_ids(tx, [id]) or [each.memory for each in deletion.snapshots(tx, "id = ?", id)]
     if not (arrived and found):
         raise SkipError("its memory did not arrive with this import")
-    _check_history(found[0], record.history)
+    check_history(found[0], record.history)
     # A history is read in the order of its rows, so the newer ones move behind these.
     newer = tx.column("SELECT n FROM revisions WHERE memory = ? ORDER BY n", id)
-    _add_history(tx, found[0], record.history)
+    add_history(tx, found[0], record.history)
     columns = "memory, action, at, session, origin, run, before"
     for n in newer:
         moved = tx.value(
@@ -102,7 +102,7 @@ def as_memory(tx: Transaction, places: Places, record: MemoryRecord) -> Memory:
         project = known or places.project(record.project, record.cwd)
     archived = record.state == "archived"
     defaults = {
-        "origin": _BY_IMPORT,
+        "origin": BY_IMPORT,
         "at": created,
         "created_at": created,
         "updated_at": updated,
@@ -138,13 +138,13 @@ def _undelete(tx: Transaction, deleted: Memory, incoming: Memory, record: Memory
     """It returns with its history, which may hold words that the other machine never saw."""
     # Who gets a contested key is settled with the incoming copy.
     key = None if memories.key_holder(tx, deleted) else deleted.key
-    local = restoring.put_back(tx, deleted, replace(deleted, key=key), _BY_IMPORT)
+    local = restoring.put_back(tx, deleted, replace(deleted, key=key), BY_IMPORT)
     with contextlib.suppress(SkipError):
         _reconcile(tx, replace(local, updated_at=deleted.updated_at), incoming, record)
     return "created"
 
 
-def _check_history(memory: Memory, history: list[PastChange]) -> None:
+def check_history(memory: Memory, history: list[PastChange]) -> None:
     state = codec.loads(codec.dumps(memory)) if history else {}
     for change in history:
         try:
@@ -153,10 +153,10 @@ def _check_history(memory: Memory, history: list[PastChange]) -> None:
             raise SkipError("its history is damaged") from None
 
 
-def _add_history(tx: Transaction, memory: Memory, history: list[PastChange]) -> None:
+def add_history(tx: Transaction, memory: Memory, history: list[PastChange]) -> None:
     for change in history:
         row = {"memory": memory.id, "action": change.action, "at": change.at, "before": change.before}
-        tx.insert("revisions", row | {"origin": change.origin or _BY_IMPORT})
+        tx.insert("revisions", row | {"origin": change.origin or BY_IMPORT})
 
 
 def _twin(tx: Transaction, incoming: Memory, record: MemoryRecord) -> Memory | None:
@@ -182,29 +182,30 @@ def _absorb(tx: Transaction, twin: Memory, incoming: Memory) -> str:
         "SELECT 1 FROM revisions WHERE memory = ? AND run = ?", twin.id, tx.run_id
     ):
         raise SkipError("the same text is already here")
-    memories.save(tx, twin, merged, "merged", _BY_IMPORT)
+    memories.save(tx, twin, merged, "merged", BY_IMPORT)
     return "merged"
 
 
-def _yielding_key(tx: Transaction, incoming: Memory) -> Memory:
+def yielding_key(tx: Transaction, incoming: Memory) -> Memory:
     """Of two memories with one key, the later statement stays."""
     if (holder := memories.key_holder(tx, incoming)) is None:
         return incoming
     if (holder.at, holder.id) < (incoming.at, incoming.id):
-        edits.archive(tx, holder, "superseded", _BY_IMPORT, successor=incoming.id)
+        edits.archive(tx, holder, "superseded", BY_IMPORT, successor=incoming.id)
         return incoming
     return replace(
         incoming, state="archived", archived_at=tx.now, archive_reason="superseded", superseded_by=holder.id
     )
 
 
-def _link(tx: Transaction, memory: Memory, record: MemoryRecord) -> None:
+def link(tx: Transaction, memory: Memory, record: MemoryRecord) -> None:
     if memory.used_at < tx.now - timedelta(days=1):
         restoring.reprieve(tx, memory, rolls_up=True)
     if memory.bucket:
         tx.run("INSERT OR IGNORE INTO parents SELECT value, ? FROM json_each(?)", memory.id, memory.sources)
     if making := record.making:
         row = {"episode": memory.id, "session": memory.origin.session}
+        tx.run("DELETE FROM summaries WHERE episode = ?", memory.id)
         tx.insert("summaries", row | msgspec.structs.asdict(making))
     if record.refined:
         own = "memory = (SELECT n FROM memories WHERE id = ?)"
@@ -215,13 +216,13 @@ def _reconcile(tx: Transaction, local: Memory, incoming: Memory, record: MemoryR
     if record.deleted_at:
         if record.deleted_at <= local.updated_at or local.about_user:
             raise SkipError("it was changed here after it was deleted there")
-        deletion.remove(tx, local, _BY_IMPORT)
+        deletion.remove(tx, local, BY_IMPORT)
         memories.rebuild_prompts_of(tx, local)
         return "merged"
     ours = revisions.of(tx, local)
     states = [local, *(revision.before for revision in ours if revision.before)]
     rewordings = (
-        each.at for each in ours if each.before and each.after and _words(each.before) != _words(each.after)
+        each.at for each in ours if each.before and each.after and words(each.before) != words(each.after)
     )
     copies = [
         (local, max(rewordings, default=local.created_at)),
@@ -230,28 +231,32 @@ def _reconcile(tx: Transaction, local: Memory, incoming: Memory, record: MemoryR
     # A record with no time of its own is as new as the import, which must not outdate an edit.
     result = reconciling.reconciled(*copies) if record.created_at or record.at else local
     result = edits.confined(tx, edits.confined(tx, result, incoming), local)
-    unseen = _words(incoming) not in map(_words, [result, *states])
+    unseen = words(incoming) not in map(words, [result, *states])
     if reconciling.substance(result) == reconciling.substance(local) and not unseen:
         raise SkipError(ALREADY_HERE)
     current = local
     if unseen:
         losing = replace(local, text=incoming.text, title=incoming.title)
-        current = _save(tx, local, losing, copies[1][1], "an edit from elsewhere, which a later one outdates")
-    _save(tx, current, _yielding_key(tx, result), max(at for _, at in copies), None)
+        current = save_as_of(
+            tx, local, losing, copies[1][1], "an edit from elsewhere, which a later one outdates"
+        )
+    save_as_of(tx, current, yielding_key(tx, result), max(at for _, at in copies), None)
     return "merged"
 
 
-def _words(memory: Memory) -> tuple[str, str]:
+def words(memory: Memory) -> tuple[str, str]:
     return memory.title, memory.text
 
 
-def _save(tx: Transaction, before: Memory, after: Memory, worded_at: datetime, reason: str | None) -> Memory:
+def save_as_of(
+    tx: Transaction, before: Memory, after: Memory, worded_at: datetime, reason: str | None
+) -> Memory:
     """With the times of the edit and not of the import, so that the next import decides alike."""
     saved = memories.save(
-        tx, before, replace(after, version=before.version), "synced", replace(_BY_IMPORT, reason=reason)
+        tx, before, replace(after, version=before.version), "synced", replace(BY_IMPORT, reason=reason)
     )
     tx.update("memories", "id", saved.id, {"updated_at": after.updated_at})
-    if _words(before) != _words(after):
+    if words(before) != words(after):
         tx.run(
             "UPDATE revisions SET at = ? WHERE n = (SELECT revision FROM memories WHERE id = ?)",
             worded_at,

@@ -107,3 +107,94 @@ CREATE INDEX followed_lines_by_memory ON followed_lines (memory);
 INSERT INTO draft_backlog SELECT n FROM drafts;
 UPDATE meta SET value = 0 WHERE key = 'cursor.draft-capture';
 INSERT INTO meta SELECT 'cursor.judging', coalesce(max(n), 0) FROM revisions;
+
+-- Of a draft from another machine, in place of the talk around it: that talk's hashed terms, and the step that failed.
+ALTER TABLE drafts ADD COLUMN topic TEXT;
+ALTER TABLE drafts ADD COLUMN failure TEXT;
+-- Such a draft stands in for its message, under its own id, in an event of this topic.
+CREATE INDEX events_quoted ON events (n) WHERE topic = 'quote';
+CREATE TRIGGER quote_removed AFTER DELETE ON drafts WHEN old.topic NOT NULL BEGIN
+    INSERT OR IGNORE INTO index_backlog SELECT 2 * n + 1 FROM messages WHERE id = old.id;
+    DELETE FROM messages WHERE id = old.id;
+END;
+
+-- Which version of each item this store holds. It has no words, and is empty until the first sync.
+CREATE TABLE sync_ledger (
+    sort TEXT NOT NULL,
+    key TEXT NOT NULL,
+    -- Its rows were written since `digests` were taken.
+    dirty INTEGER NOT NULL DEFAULT 1,
+    shard TEXT,
+    project TEXT,
+    session TEXT,
+    clocks TEXT NOT NULL DEFAULT '{}',
+    digests TEXT NOT NULL DEFAULT '{}',
+    gone TEXT,
+    -- The fingerprint of a text that was written on another machine, which does the background work on it.
+    arrived INTEGER,
+    -- After an edit on two machines: the fingerprints of the text that won and the text that lost.
+    contest TEXT,
+    PRIMARY KEY (sort, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX sync_ledger_dirty ON sync_ledger (sort) WHERE dirty;
+CREATE INDEX sync_ledger_by_shard ON sync_ledger (shard);
+CREATE INDEX sync_ledger_by_project ON sync_ledger (project) WHERE project NOT NULL;
+CREATE INDEX sync_ledger_by_session ON sync_ledger (session) WHERE session NOT NULL;
+CREATE INDEX sync_ledger_contested ON sync_ledger (key) WHERE contest NOT NULL;
+-- How often each shard of this machine has changed.
+CREATE TABLE sync_shards (name TEXT PRIMARY KEY, changes INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+-- What was last read of each machine.
+CREATE TABLE sync_machines (id TEXT PRIMARY KEY, known TEXT NOT NULL) STRICT;
+
+CREATE VIEW sync_changes (sort, key) AS SELECT 0, 0;
+CREATE TRIGGER sync_changed INSTEAD OF INSERT ON sync_changes
+WHEN new.key NOT NULL AND EXISTS (SELECT 1 FROM meta WHERE key = 'sync.tracking') BEGIN
+    INSERT INTO sync_ledger (sort, key) VALUES (new.sort, new.key) ON CONFLICT DO UPDATE SET dirty = 1;
+END;
+CREATE TRIGGER sync_memory_added AFTER INSERT ON memories BEGIN
+    INSERT INTO sync_changes VALUES ('memory', new.id);
+END;
+CREATE TRIGGER sync_memory_changed AFTER UPDATE ON memories BEGIN
+    INSERT INTO sync_changes VALUES ('memory', new.id);
+END;
+CREATE TRIGGER sync_memory_removed AFTER DELETE ON memories BEGIN
+    INSERT INTO sync_changes VALUES ('memory', old.id);
+END;
+CREATE TRIGGER sync_draft_added AFTER INSERT ON drafts BEGIN
+    INSERT INTO sync_changes VALUES ('draft', new.id);
+END;
+CREATE TRIGGER sync_draft_changed AFTER UPDATE ON drafts BEGIN
+    INSERT INTO sync_changes VALUES ('draft', new.id);
+END;
+CREATE TRIGGER sync_draft_removed AFTER DELETE ON drafts BEGIN
+    INSERT INTO sync_changes VALUES ('draft', old.id);
+END;
+CREATE TRIGGER sync_verdict_added AFTER INSERT ON verdicts BEGIN
+    INSERT INTO sync_changes VALUES ('verdict', new.older || new.newer);
+END;
+CREATE TRIGGER sync_verdict_changed AFTER UPDATE ON verdicts BEGIN
+    INSERT INTO sync_changes VALUES ('verdict', new.older || new.newer);
+END;
+CREATE TRIGGER sync_verdict_removed AFTER DELETE ON verdicts BEGIN
+    INSERT INTO sync_changes VALUES ('verdict', old.older || old.newer);
+END;
+CREATE TRIGGER sync_snapshot_removed AFTER DELETE ON snapshots BEGIN
+    INSERT INTO sync_changes VALUES ('memory', old.id);
+END;
+CREATE TRIGGER sync_talk_changed AFTER INSERT ON draft_backlog BEGIN
+    INSERT INTO sync_changes SELECT 'draft', id FROM drafts WHERE n = new.draft;
+END;
+CREATE TRIGGER sync_group_renamed AFTER UPDATE OF name ON groups BEGIN
+    INSERT INTO sync_changes SELECT 'memory', id FROM memories WHERE group_n = new.n;
+END;
+CREATE TRIGGER sync_pair_added AFTER INSERT ON distinct_pairs BEGIN
+    INSERT INTO sync_changes VALUES ('pair', new.one || new.other);
+END;
+CREATE TRIGGER sync_message_added AFTER INSERT ON messages BEGIN
+    INSERT INTO sync_changes SELECT 'turn', seq || ':' || session FROM events
+    WHERE n = new.event AND topic = 'turn.end';
+END;
+CREATE TRIGGER sync_message_removed AFTER DELETE ON messages BEGIN
+    INSERT INTO sync_changes SELECT 'turn', seq || ':' || session FROM events
+    WHERE n = old.event AND topic = 'turn.end';
+END;

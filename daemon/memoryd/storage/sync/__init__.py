@@ -1,0 +1,1 @@
+"""What this machine sends to the others, and how it merges what they send."""

@@ -1,0 +1,75 @@
+"""What the rest of the store needs to know of other machines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from memoryd.messages import syncing
+from memoryd.storage.db.transaction import Transaction, moment, unpacked
+from memoryd_protocol import notices
+
+_AHEAD = "sync.ahead"
+_SETTLED = "draft_states"
+
+
+def from_elsewhere(tx: Transaction, ids: Iterable[str]) -> set[str]:
+    """The memories and drafts among `ids` whose words were last written on another machine."""
+    return set(
+        tx.column(
+            "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM drafts WHERE id = value AND topic NOT NULL)"
+            " OR EXISTS (SELECT 1 FROM sync_ledger AS ledger JOIN memories ON memories.id = ledger.key"
+            "  WHERE sort = 'memory' AND ledger.key = value AND arrived = fingerprint)",
+            list(ids),
+        )
+    )
+
+
+def is_sync(tx: Transaction, run: str | None) -> bool:
+    return bool(run and tx.value("SELECT 1 FROM runs WHERE id = ? AND kind = ?", run, syncing.KIND))
+
+
+def note_arrival(tx: Transaction, said_at: datetime) -> None:
+    if said_at > tx.now and said_at.timestamp() > (tx.meta(_AHEAD) or 0):
+        tx.set_meta(_AHEAD, said_at)
+
+
+def after_arrivals(tx: Transaction, at: datetime) -> datetime:
+    """What is said here is later than what had arrived by then, even from a machine whose clock is ahead."""
+    if (ahead := tx.meta(_AHEAD)) is None or moment(ahead) < at:
+        return at
+    tx.set_meta(_AHEAD, later := moment(ahead) + timedelta(milliseconds=10))
+    return later
+
+
+def withdraw_session(tx: Transaction, session: str) -> None:
+    """If any of a private conversation has been sent, the other machines are to withdraw it too."""
+    if tx.run("UPDATE sync_ledger SET dirty = 1 WHERE session = ?", session):
+        tx.run("INSERT INTO sync_changes VALUES ('private', ?)", session)
+
+
+def contests(tx: Transaction) -> list[tuple[str, int, int]]:
+    """Memories that were reworded on two machines at once, with the fingerprints of what won and what lost."""
+    rows = tx.rows("SELECT key, contest FROM sync_ledger WHERE contest NOT NULL")
+    return [(id, int(contest.split()[0]), int(contest.split()[1])) for id, contest in rows]
+
+
+def end_contest(tx: Transaction, id: str) -> bool:
+    return bool(
+        tx.run("UPDATE sync_ledger SET contest = NULL, dirty = 1 WHERE key = ? AND contest NOT NULL", id)
+    )
+
+
+def note_settling(tx: Transaction, draft: str, before: dict[str, object], state: str) -> None:
+    """So that the sync which changed a draft's state can be undone."""
+    row = {"draft": draft, "before": before, "state": state}
+    tx.insert("removed", {"source": _SETTLED, "cause": tx.run_id, "at": tx.now, "row": row})
+
+
+def unsettle_drafts(tx: Transaction, run: str) -> None:
+    taken = tx.column("DELETE FROM removed WHERE cause = ? AND source = ? RETURNING row", run, _SETTLED)
+    for row in map(unpacked, taken):
+        if tx.value("SELECT 1 FROM drafts WHERE id = ? AND state = ?", row["draft"], row["state"]):
+            before = {name: row["before"].get(name) for name in ("state", "memory", "discarded_at")}
+            tx.update("drafts", "id", row["draft"], before)
+            tx.notices[notices.DRAFT_CHANGED].append(row["draft"])
