@@ -43,8 +43,10 @@ export function machines() {
 /** @param {Machine} machine @param {number} unsent */
 function row(machine, unsent) {
   const waits = machine.waiting.slice(0, NAMED_WAITS);
-  if (machine.this && unsent) waits.push(t(`Changes to send: ${number(unsent)}`, `${number(unsent)} 项改动待发送`));
-  if (machine.behind_on_erasing) waits.push(t("An erase waits for its next sync", "抹除将在其下次同步时生效"));
+  if (machine.this && unsent)
+    waits.push(t(`Changes to send: ${number(unsent)}`, `${number(unsent)} 项改动待发送`));
+  if (machine.behind_on_erasing)
+    waits.push(t("An erase waits for its next sync", "抹除将在其下次同步时生效"));
   return [
     h("dt", { title: machine.id }, machine.this ? t("This machine", "本机") : machine.name || machine.id),
     h(
