@@ -1,5 +1,7 @@
 """What travels between two machines, and what each is told afterwards."""
 
+from pathlib import Path
+
 import pytest
 
 from support.daemon import eventually
@@ -25,6 +27,15 @@ def test_a_rule_from_claude_code_is_told_to_codex_under_another_path(machine, re
     codex = HookHost("codex", checkouts[1], session="another")
     assert "以后都用 pnpm" in codex.start() + codex.ask("装一下依赖")
     assert b"pnpm" not in objects_of(remote)
+
+
+def test_a_repositorys_notes_come_with_git_and_not_by_sync(pair, checkouts, on_drive):
+    (a, b), (here, there) = pair, checkouts
+    Path(here, ".memory").mkdir()
+    Path(here, ".memory/ports.md").write_text("The zebrafish service listens on port 7011.")
+    assert found(a.client, "zebrafish", cwd=here)
+    settle(a, b)
+    assert ("zebrafish" in on_drive(), found(b.client, "zebrafish", cwd=there)) == (False, [])
 
 
 def test_drafts_are_found_and_outdated_with_no_messages_behind_them(pair, checkouts, on_drive):

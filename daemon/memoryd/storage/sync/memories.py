@@ -25,6 +25,7 @@ from memoryd_protocol import codec
 from memoryd_protocol.local import conversations
 from memoryd_protocol.local.agent_files import TAG
 from memoryd_protocol.memories import Memory, Origin
+from memoryd_protocol.sharing import REPOSITORY
 from memoryd_protocol.transfer import MemoryRecord
 
 _ORIGIN = Origin(by="import", reason="changed on another machine")
@@ -109,6 +110,8 @@ class Memories(Sort):
 
 def stays(tx: Transaction, memory: Memory) -> bool:
     """What a file says comes with the file, and a private conversation goes nowhere."""
+    if memory.origin.by == REPOSITORY and not memory.confirmed:
+        return True
     if memory.origin.by == "import" and (
         TAG in memory.tags or tx.value("SELECT 1 FROM followed_lines WHERE memory = ?", memory.id)
     ):

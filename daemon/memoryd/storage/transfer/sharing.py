@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def own_copy(tx: Transaction, project: str, root: Path, file: Path, text: str) -
 def _folder(tx: Transaction, caller: Caller, params: Share) -> Path:
     cwd = None if params.project else params.cwd
     cwd = cwd or tx.value("SELECT folder FROM projects WHERE id = ?", caller.project)
-    if not (cwd and Path(cwd).is_dir() and (place := locate(cwd)).path_alias):
+    if not (cwd and os.path.isdir(cwd) and (place := locate(cwd)).path_alias):
         raise MemorydError("refused", "this is not a git repository; share from the project's checkout")
     folder = place.root / FOLDER
     if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
