@@ -88,10 +88,11 @@ node_modules/.installed: package.json
 	tests/support/install-dsh.sh .dsh-test
 	touch $@
 
-# Claude Code's install script links its binary into place.
+# The install scripts of Claude Code and OpenCode link their binaries into place.
 .hosts-test/.installed: tests/support/hosts-package.json
 	mkdir -p .hosts-test
 	cp $< .hosts-test/package.json
 	cd .hosts-test && npm install --no-package-lock --no-audit --no-fund --ignore-scripts
 	node .hosts-test/node_modules/@anthropic-ai/claude-code/install.cjs
+	node .hosts-test/node_modules/opencode-ai/postinstall.mjs
 	touch $@
