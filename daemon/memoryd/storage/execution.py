@@ -62,7 +62,7 @@ def _attempt(tx: Transaction, operation: Operation[Any]) -> Outcome:
     try:
         with explained(tx.home.database):
             result = operation(tx)
-            index.write_term_changes(tx)
+            index.flush(tx)
             tx.run("RELEASE operation")
     except Exception as error:
         # On some errors, such as a full disk, SQLite has already rolled back the whole batch.

@@ -253,6 +253,7 @@ async def test_a_pass_ends_though_writes_never_pause(monkeypatch):
 
         def after_a_write(tx):
             index.put_message(tx, next(notes), "p", "s", 0, "user", None, "more words")
+            index.flush(tx)
             tx.run("SAVEPOINT flushed; RELEASE flushed")
             return real(tx)
 

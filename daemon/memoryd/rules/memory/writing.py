@@ -162,3 +162,7 @@ def recalled(memory: Memory, now: datetime, settings: ForgetSettings, times: int
         return memory
     earlier = recent_recalls(memory, now, settings)
     return replace(memory, recalls=earlier + times, window_start=memory.window_start if earlier else now)
+
+
+def owner_of(memory: Memory) -> str:
+    return "global" if memory.scope == "global" else f"{memory.scope}:{memory.session or memory.project}"

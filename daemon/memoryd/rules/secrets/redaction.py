@@ -12,6 +12,7 @@ from memoryd.rules.secrets.values import MASK as MASK
 from memoryd.rules.secrets.values import Span
 
 _MAX_PASSES = 4
+_PLAIN_WORD_CHARS = 12
 _NAMES = (
     *(
         "pass",
@@ -63,6 +64,9 @@ _RULES: tuple[tuple[tuple[str, ...], Callable[[str], Iterator[Span]]], ...] = (
 
 def redact(text: str) -> str:
     """Return `text` with the value of each recognised secret replaced by `MASK`."""
+    # As most fields of a record are.
+    if len(text) <= _PLAIN_WORD_CHARS and text.isascii() and text.isalpha():
+        return text
     # A mask can uncover a secret that was glued to the masked one, so look again until nothing changes.
     for _ in range(_MAX_PASSES):
         # What is known exactly goes first, so that a guess cannot take more than the secret.

@@ -39,8 +39,10 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 def terms(text: str) -> list[str]:
     found: list[str] = []
+    if not text:
+        return found
     for run, word in _TOKEN.findall(unicodedata.normalize("NFKC", text)):
-        if not word.isascii() and _RUN_ON_LETTER.match(word):
+        if word and not word.isascii() and _RUN_ON_LETTER.match(word):
             # The pairs are for words of two letters.
             found += [word[at : at + size] for size in (3, 2) for at in range(len(word) - size + 1)] or [word]
         elif word:

@@ -9,6 +9,7 @@ import hashlib
 import re
 import textwrap
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from memoryd.rules.text.analysis import is_unspaced, word_weight
 
@@ -37,6 +38,8 @@ def _one_line(text: str) -> str:
     return text[0].lower() + text[1:] if _CAPITALISED_WORD.match(text) else text
 
 
+# A write asks twice: to find its equal, and to store it.
+@lru_cache(maxsize=2)
 def fingerprint(text: str) -> int:
     """Equal for equal statements. It is stored, so it must not change."""
     digest = hashlib.blake2b(_one_line(text).encode(), digest_size=8).digest()

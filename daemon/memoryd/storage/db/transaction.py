@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from datetime import UTC, datetime
 from typing import Any
 
@@ -15,6 +15,20 @@ from memoryd.storage.db.database import Connection
 from memoryd_protocol import codec
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local.home import Home
+
+_PLAIN = frozenset({type(None), str, int, float, bool, bytes})
+
+
+class IndexChanges:
+    """Written together, before a search or at the end. FTS5 would make a segment for each statement with a trigger."""
+
+    def __init__(self) -> None:
+        # By shelf: the change in each term's holders, in documents and in length.
+        self.holders: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        self.documents: Counter[int] = Counter()
+        self.length: Counter[int] = Counter()
+        # FTS5's command, if any, a row id and its terms.
+        self.postings: list[tuple[str | None, int, str]] = []
 
 
 class Transaction:
@@ -28,20 +42,21 @@ class Transaction:
         self.run_id: str | None = None
         # Topic to ids, published after the commit.
         self.notices: defaultdict[str, list[str]] = defaultdict(list)
-        # Shelf to term to change in holders, written once at the end.
-        self.term_changes: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        self.index_changes = IndexChanges()
         # Given a table, an id and the field that named it, refuses what the asker may not reach.
         self.check_reach: Callable[[str, str, str], None] = lambda table, id, field: None
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
-        return self.db.execute(sql, tuple(map(bindable, values))).fetchall()
+        bound = [each if type(each) in _PLAIN else bindable(each) for each in values]
+        return self.db.execute(sql, bound).fetchall()
 
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.rows(sql, *values)]
 
     def value(self, sql: str, *values: Any) -> Any:
         """The first column of the first row, or None."""
-        return next(iter(self.column(sql, *values)), None)
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
 
     def run(self, sql: str, *values: Any) -> int:
         """Returns the number of rows changed."""
@@ -92,8 +107,8 @@ def unpacked(text: str | None) -> Any:
     return None if text is None else orjson.loads(text)
 
 
-def marks(values: Iterable[object]) -> str:
-    return ", ".join("?" for _ in values)
+def marks(values: Sized) -> str:
+    return ", ".join("?" * len(values))
 
 
 def new_id() -> str:

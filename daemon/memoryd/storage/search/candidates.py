@@ -73,6 +73,7 @@ def shelves(
     archived: Collection[bool] = (False,),
     hidden: bool = False,
 ) -> Shelves:
+    index.flush(tx)
     visible, values = caller.sees(reach)
     if reach in (None, "global") and (chats := global_chats.open_to(tx, caller)):
         visible = f"({visible} OR (owner = ? AND source != 'memories'))"

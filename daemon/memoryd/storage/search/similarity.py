@@ -10,7 +10,7 @@ from memoryd.rules.text import analysis, sameness
 from memoryd.rules.text.containers import shorten
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.search import candidates
-from memoryd.storage.tables import index, memories
+from memoryd.storage.tables import memories
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.memories import Memory, Similar
 from memoryd_protocol.recall import Reach
@@ -33,7 +33,6 @@ def resembling(
     related: Iterable[str] = (),
 ) -> list[Memory]:
     """The active memories that share the most with `text`, however little that is."""
-    index.write_term_changes(tx)
     shelves = candidates.shelves(tx, caller, ["memories"], reach, archived={False, put_away}, hidden=put_away)
     query = candidates.prepare(tx, shelves, dict.fromkeys([*analysis.terms(text), *related], 1.0))
     found = candidates.candidates(tx, query, most=4 * most, postings=1_500)[:most]

@@ -13,9 +13,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from memoryd.rules.memory.writing import owner_of
 from memoryd.rules.search import ranking
 from memoryd.rules.text import analysis
-from memoryd.storage.db.transaction import Transaction, marks
+from memoryd.storage.db.transaction import IndexChanges, Transaction, marks
 from memoryd_protocol.memories import Memory
 
 VERSION = f"4 {analysis.VERSION}"
@@ -23,6 +24,7 @@ LENGTH_BITS = 5
 BACKLOG_GREW = "index.backlog"
 _MERGING = "index_merging"
 _PAGES_AT_ONCE = 200
+_MOST_PENDING = 1_000
 
 _TABLES = f"""
 CREATE TABLE index_shelves (
@@ -80,13 +82,12 @@ def reset(tx: Transaction) -> None:
     for table in ("shelves", "documents", "terms", "backlog", "postings"):
         tx.run(f"DROP TABLE IF EXISTS index_{table}")
     tx.run(_TABLES)
-    tx.term_changes.clear()
+    tx.index_changes = IndexChanges()
 
 
 def put_memory(tx: Transaction, n: int, memory: Memory) -> None:
     source = "episodes" if memory.kind == "episode" else "memories"
-    owner = tx.value("SELECT owner FROM memories WHERE n = ?", n)
-    shelf = _shelf(tx, owner, memory.project, source, memory.state == "archived", memory.hidden)
+    shelf = _shelf(tx, owner_of(memory), memory.project, source, memory.state == "archived", memory.hidden)
     tx.run("DELETE FROM index_backlog WHERE document = ?", memory_document(n))
     facts = _Facts(memory.at.timestamp(), _thread(memory.origin.session))
     _put(tx, memory_document(n), shelf, ranking.memory_terms(memory), facts)
@@ -113,11 +114,7 @@ def move_messages(tx: Transaction, source: str, target: str) -> None:
 
 def remove(tx: Transaction, document: int) -> None:
     for shelf, joined in tx.rows("DELETE FROM index_documents WHERE n = ? RETURNING shelf, terms", document):
-        terms = joined.split()
-        tx.run(
-            "INSERT INTO index_postings (index_postings, rowid, terms) VALUES ('delete', ?, ?)",
-            *(_entry(document, terms), _count(tx, shelf, terms, -1)),
-        )
+        _count(tx, document, shelf, joined.split(), -1)
 
 
 def defer(tx: Transaction, documents: Iterable[int]) -> None:
@@ -127,6 +124,7 @@ def defer(tx: Transaction, documents: Iterable[int]) -> None:
 
 def merge_some(tx: Transaction) -> bool:
     """FTS5 records a deletion as an addition, until the two meet in a merge. True if it found work to do."""
+    flush(tx)
     before = tx.db.total_changes()
     # A negative count begins to merge everything, anew after each write, so under steady writes it would never end.
     pages = _PAGES_AT_ONCE if tx.meta(_MERGING) else -_PAGES_AT_ONCE
@@ -138,14 +136,24 @@ def merge_some(tx: Transaction) -> bool:
 
 def purge(tx: Transaction) -> None:
     """Leave no term of a removed document."""
-    write_term_changes(tx)
+    flush(tx)
     tx.run("INSERT INTO index_postings (index_postings) VALUES ('optimize')")
     tx.run("DELETE FROM index_shelves WHERE documents = 0")
     tx.run("DELETE FROM group_counts WHERE memories = 0")
 
 
-def write_term_changes(tx: Transaction) -> None:
-    for shelf, changes in tx.term_changes.items():
+def flush(tx: Transaction) -> None:
+    if not (pending := tx.index_changes).postings:
+        return
+    tx.index_changes = IndexChanges()
+    tx.db.executemany(
+        "INSERT INTO index_postings (index_postings, rowid, terms) VALUES (?, ?, ?)", pending.postings
+    )
+    for shelf, changes in pending.holders.items():
+        tx.run(
+            "UPDATE index_shelves SET documents = documents + ?, length = length + ? WHERE n = ?",
+            *(pending.documents[shelf], pending.length[shelf], shelf),
+        )
         tx.run(
             "INSERT INTO index_terms SELECT key, ?, value FROM json_each(?) WHERE value"
             " ON CONFLICT DO UPDATE SET holders = holders + excluded.holders",
@@ -156,7 +164,6 @@ def write_term_changes(tx: Transaction) -> None:
                 "DELETE FROM index_terms WHERE shelf = ? AND holders = 0 AND term IN (SELECT value FROM json_each(?))",
                 *(shelf, fewer),
             )
-    tx.term_changes.clear()
 
 
 def counts(tx: Transaction, project: str | None = None) -> Counter[str]:
@@ -173,30 +180,28 @@ def _thread(session: str | None) -> int | None:
 
 def _put(tx: Transaction, document: int, shelf: int, terms: list[str], facts: _Facts) -> None:
     row = (document, shelf, " ".join(terms), *facts)
-    if stored := tx.rows("SELECT * FROM index_documents WHERE n = ?", document):
-        if stored == [row]:
+    insert = f"INSERT OR IGNORE INTO index_documents VALUES ({marks(row)})"
+    if not tx.run(insert, *row):
+        if tx.rows("SELECT * FROM index_documents WHERE n = ?", document) == [row]:
             return
         remove(tx, document)
-    tx.run(f"INSERT INTO index_documents VALUES ({marks(row)})", *row)
-    tx.run(
-        "INSERT INTO index_postings (rowid, terms) VALUES (?, ?)",
-        _entry(document, terms),
-        _count(tx, shelf, terms, 1),
-    )
+        tx.run(insert, *row)
+    _count(tx, document, shelf, terms, 1)
 
 
-def _count(tx: Transaction, shelf: int, terms: list[str], change: int) -> str:
-    """Adjusts the statistics for one document more or less, and returns its text for the FTS5 table."""
-    counted = Counter(terms)
-    tx.term_changes[shelf].update(dict.fromkeys(counted, change))
-    tx.run(
-        "UPDATE index_shelves SET documents = documents + ?, length = length + ? WHERE n = ?",
-        *(change, change * len(terms), shelf),
-    )
-    once, again = posting(shelf, ""), posting(shelf, "", repeated=True)
-    return " ".join(
-        [once + term for term in counted] + [again + term for term, count in counted.items() if count > 1]
-    )
+def _count(tx: Transaction, document: int, shelf: int, terms: list[str], change: int) -> None:
+    """For one document more or less."""
+    counted, pending = Counter(terms), tx.index_changes
+    holders = pending.holders[shelf]
+    (holders.update if change > 0 else holders.subtract)(iter(counted))
+    pending.documents[shelf] += change
+    pending.length[shelf] += change * len(terms)
+    once, again = f" {posting(shelf, '')}", f" {posting(shelf, '', repeated=True)}"
+    repeated = [term for term, count in counted.items() if count > 1]
+    text = once.join(["", *counted]) + again.join(["", *repeated])
+    pending.postings.append((None if change > 0 else "delete", _entry(document, terms), text))
+    if len(pending.postings) >= _MOST_PENDING:
+        flush(tx)
 
 
 def _message_shelf(tx: Transaction, project: str) -> int:
@@ -207,7 +212,7 @@ def _shelf(
     tx: Transaction, owner: str, project: str | None, source: str, archived: bool, hidden: bool
 ) -> int:
     row = {"owner": owner, "project": project, "source": source, "archived": archived, "hidden": hidden}
-    condition = " AND ".join(f"{column} IS ?" for column in row)
+    condition = "owner = ? AND project IS ? AND source = ? AND archived = ? AND hidden = ?"
     return int(
         tx.value(f"SELECT n FROM index_shelves WHERE {condition}", *row.values())
         or tx.insert("index_shelves", row)

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 from memoryd.messages.refining import EPISODE_CHANGED
 from memoryd.rules.memory import writing
 from memoryd.rules.memory.heat import heat
+from memoryd.rules.memory.writing import owner_of as owner_of
 from memoryd.rules.memory.writing import system_tag
 from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage.db.transaction import Transaction, unpacked
@@ -74,10 +75,6 @@ def completed(tx: Transaction, memory: Memory) -> Memory:
     return replace(
         memory, heat=heat(memory, tx.now, tx.settings.forget), system_tags=[system_tag(memory.origin.by)]
     )
-
-
-def owner_of(memory: Memory) -> str:
-    return "global" if memory.scope == "global" else f"{memory.scope}:{memory.session or memory.project}"
 
 
 def key_holder(tx: Transaction, memory: Memory) -> Memory | None:

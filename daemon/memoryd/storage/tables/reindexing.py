@@ -32,6 +32,7 @@ def is_rebuilding(tx: Transaction) -> bool:
 
 
 def status(tx: Transaction, _: Params) -> IndexStatus:
+    index.flush(tx)
     return IndexStatus(
         version=index.VERSION,
         indexed=int(tx.value("SELECT total(documents) FROM index_shelves")),

@@ -15,7 +15,7 @@ from memoryd.messages.runs import CloseRun, OpenRun
 from memoryd.rules.capture import steps
 from memoryd.rules.text.sameness import fingerprint
 from memoryd.storage.capture import events, private, proposals
-from memoryd.storage.db.transaction import Transaction, new_id
+from memoryd.storage.db.transaction import IndexChanges, Transaction, new_id
 from memoryd.storage.tables import callers, erased_ids, groups, index, removed, runs, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.erased_ids import PROJECT, SESSION
@@ -72,7 +72,7 @@ def add(tx: Transaction, params: ImportRecords) -> Imported:
     runs.enter(tx, begin(tx, params).run)
     imported = _add_all(tx, params)
     tx.run("ROLLBACK TO dry_run; RELEASE dry_run")
-    tx.term_changes.clear()
+    tx.index_changes = IndexChanges()
     tx.notices.clear()
     return imported
 
