@@ -11,6 +11,7 @@ from memoryd import tools
 from memoryd.messages.control import Config
 from memoryd.rules.prompt import sections
 from memoryd.rules.settings import keys
+from memoryd_cli import hosts
 from memoryd_cli.mcp.offer import FIRST_OFFER, Offer
 from memoryd_protocol.common import Change
 from memoryd_protocol.methods import METHODS
@@ -48,6 +49,21 @@ Every harness relays the same tools. None can erase, or change settings or the i
 | Tool | What the model is told | Arguments |
 |---|---|---|
 """
+
+HOSTS_PAGE = """# Hosts
+
+`memoryd setup NAME` connects one. It gets the sections, context for each prompt, turns with their steps, the
+tools, the line in the chat and import of its old conversations, less what it lacks. "Run with" is the real
+program that the tests run, on Linux and against a scripted model. [Agents](../how-it-works/agents.md) says how
+it works.
+
+{}
+## What set-up changes
+
+{}
+## Hooks
+
+{}"""
 
 
 def names(struct):
@@ -104,6 +120,35 @@ def tools_page():
     return TOOLS_INTRO + "".join(rows)
 
 
+def hosts_page():
+    def table(*rows):
+        head, *body = (f"| {' | '.join(row)} |\n" for row in rows)
+        return "".join([head, "|---" * len(rows[0]) + "|\n", *body])
+
+    def folder(host):
+        return f"`${host.folder_variable}` or " * bool(host.folder_variable) + f"`{host.default_folder}`"
+
+    def events(host):
+        return ", ".join(f"`{host.event_names.get(event, event)}`" for event in host.events)
+
+    def limit(host):
+        [(unit, most)] = host.limit.items()
+        return f"{most:,} {'bytes' if unit == 'max_bytes' else 'UTF-16 units'}"
+
+    every = hosts.every()
+    return HOSTS_PAGE.format(
+        table(
+            ("Agent", "Name", "Run with", "Lacks"),
+            *((each.title, f"`{each.name}`", each.tested, each.lacks) for each in every),
+        ),
+        table(("Agent", "Folder", "Changes"), *((each.title, folder(each), each.changes) for each in every)),
+        table(
+            ("Agent", "Events", "Context from one hook"),
+            *((each.title, events(each), limit(each)) for each in every if each.events),
+        ),
+    )
+
+
 def first_offer():
     config = Config(settings=Settings())
     usable = [tool for tool in tools.describe(config.settings.tools.set, "en") if not tool.needs_model]
@@ -125,6 +170,7 @@ def pages():
         FIRST_OFFER: first_offer(),
         REFERENCE / "settings.md": f"{NOTE}\n{SETTINGS}{''.join(settings)}",
         REFERENCE / "subcommands.md": f"{NOTE}\n{subcommands_page()}",
+        REFERENCE / "hosts.md": f"{NOTE}\n{hosts_page()}",
         REFERENCE / "tools.md": f"{NOTE}\n{tools_page()}",
         REFERENCE / "limits.md": f"{NOTE}\n{limits_page.page()}",
         REFERENCE / "methods.md": f"{NOTE}\n{METHODS_INTRO}{''.join(methods)}",

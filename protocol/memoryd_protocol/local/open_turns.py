@@ -35,7 +35,7 @@ def hold(home: StrPath, name: str, turn: dict[str, Any]) -> None:
 def reached_model(turn: dict[str, Any]) -> bool:
     where = turn.get("unconfirmed")
     return not where or transcripts.has_prompt(
-        where["transcript"], where["offset"], turn["messages"][0]["text"]
+        where["transcript"], where["offset"], turn["messages"][0]["text"], where.get("dialect", "")
     )
 
 
@@ -55,7 +55,9 @@ def close(home: StrPath, name: str, *, with_steps: bool = True) -> None:
 def _add_steps(home: StrPath, name: str, turn: dict[str, Any]) -> None:
     where = turn["unconfirmed"]
     end = transcripts.length(where["transcript"])
-    steps = transcripts.steps(where["transcript"], where["offset"], turn["cwd"], ended=False)
+    steps = transcripts.steps(
+        where["transcript"], where["offset"], turn["cwd"], where.get("dialect", ""), ended=False
+    )
     # Its end may have come, or an erasure, while the transcript was being read.
     if load(home, name) == turn:
         conversations.note_published(home, turn["session"], where["id"], turn["seq"], end)

@@ -1,6 +1,7 @@
-"""What the transcripts of Claude Code and Codex say of a turn. As light as `home`.
+"""What the hosts' transcripts say of a turn. As light as `home`.
 
-The hosts call these files internal, so whatever does not fit is passed over.
+The hosts call these files internal, so whatever does not fit is passed over. Those of Claude Code and Codex are read
+as they are, and others through the `dialect` that is named.
 """
 
 from __future__ import annotations
@@ -28,11 +29,11 @@ def length(path: str) -> int:
         return 0
 
 
-def has_prompt(path: str, offset: int, prompt: str) -> bool:
+def has_prompt(path: str, offset: int, prompt: str, dialect: str = "") -> bool:
     """Whether the host took `prompt` into the conversation after `offset`."""
     # A command is logged in pieces, of which its name is the first.
     opening = prompt.split()[0] if prompt.startswith("/") else prompt[:_PROMPT_CHARS]
-    for line in _lines(path, offset):
+    for line in _lines(path, offset, dialect):
         if b'"user"' in line or b"queued_command" in line:
             with contextlib.suppress(*_MISSHAPEN):
                 if any(opening in text for text in _users_texts(light_json.loads(line))):
@@ -40,19 +41,21 @@ def has_prompt(path: str, offset: int, prompt: str) -> bool:
     return False
 
 
-def tools_used(path: str, offset: int) -> list[str]:
+def tools_used(path: str, offset: int, dialect: str = "") -> list[str]:
     """The memory tools that succeeded after `offset`. A turn that saved a memory needs no draft of it."""
     calls: dict[str, str] = {}
-    for line in _lines(path, max(offset, length(path) - _MOST_BYTES)):
+    for line in _lines(path, max(offset, length(path) - _MOST_BYTES), dialect):
         if b"memoryd" in line or (calls and b"is_error" in line):
             with contextlib.suppress(*_MISSHAPEN):
                 _note(calls, line)
     return sorted({name[:200] for name in calls.values()})
 
 
-def steps(path: str, offset: int, cwd: str | None, *, ended: bool = True) -> list[dict[str, Any]]:
+def steps(
+    path: str, offset: int, cwd: str | None, dialect: str = "", *, ended: bool = True
+) -> list[dict[str, Any]]:
     """Those after `offset`. A turn that was not seen to end is taken to stop at the next prompt."""
-    lines = _lines(path, max(offset, length(path) - _MOST_BYTES) if ended else offset)
+    lines = _lines(path, max(offset, length(path) - _MOST_BYTES) if ended else offset, dialect)
     if not any(b'"tool_use"' in line or b'"call_id"' in line for line in lines):
         return []
     # Most turns of talk never pay for this import.
@@ -69,7 +72,21 @@ def steps(path: str, offset: int, cwd: str | None, *, ended: bool = True) -> lis
     return reader.steps.taken()
 
 
-def _lines(path: str, offset: int) -> list[bytes]:
+def _lines(path: str, offset: int, dialect: str) -> list[bytes]:
+    if not dialect:
+        return _written(path, offset)
+    entries, lines = [], []
+    for line in _written(path, offset):
+        with contextlib.suppress(*_MISSHAPEN):
+            entries.append({**light_json.loads(line)})
+    with contextlib.suppress(*_MISSHAPEN, ImportError):
+        module = __import__(f"memoryd_protocol.local.dialects.{dialect}", fromlist=["translated"])
+        for entry in module.translated(entries):
+            lines.append(light_json.dumps(entry))
+    return lines
+
+
+def _written(path: str, offset: int) -> list[bytes]:
     with contextlib.suppress(OSError, ValueError):
         if os.path.isfile(path):
             with open(path, "rb") as file:

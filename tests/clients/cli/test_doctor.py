@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from memoryd_cli import hosts
 from memoryd_cli.doctor import examine
 from memoryd_cli.integrations import service
-from memoryd_cli.integrations.agents import AGENTS
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.lifecycle import unit
 from memoryd_protocol.local import spool
@@ -37,7 +37,7 @@ def faults(home):
 
 
 def connect(home):
-    for agent in AGENTS.values():
+    for agent in hosts.every():
         Ledger(home).add(agent.plan(home, False).changes)
 
 
@@ -65,7 +65,7 @@ def test_a_daemon_running_frozen_killed_and_stopped(memoryd, daemon, write, endp
             "model",
             "service",
         ),
-        *AGENTS,
+        *hosts.NAMES,
     }
     assert endpoint.requests == []
 
@@ -155,7 +155,7 @@ def test_faults_in_the_agents_go_away_with_their_fix(home, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(sys, "executable", "/gone/python")
         connect(home)
-    assert all(f"`memoryd setup {name}`" in faults(home)[name] for name in AGENTS)
+    assert all(f"`memoryd setup {name}`" in faults(home)[name] for name in hosts.NAMES)
     connect(home)
     assert faults(home) == {}
 

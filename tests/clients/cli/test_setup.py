@@ -5,8 +5,7 @@ import subprocess
 import pytest
 import yaml
 
-from memoryd_cli import assets
-from memoryd_cli.integrations import dsh
+from memoryd_cli import assets, hosts
 from memoryd_cli.integrations.dsh_patch import PatchFile
 from memoryd_cli.integrations.plan import UnfitFileError
 from memoryd_protocol.local.home import Home
@@ -143,7 +142,7 @@ def test_a_linked_file_keeps_its_link_and_mode(memoryd, patch, scratch):
 def test_a_file_that_cannot_be_edited_is_refused(patch, content, complaint):
     patch.write_bytes(content)
     with pytest.raises(UnfitFileError) as refusal:
-        dsh.plan(Home(), remove=False)
+        hosts.named("dsh").plan(Home(), remove=False)
     assert str(patch) in str(refusal.value)
     assert complaint in str(refusal.value)
     assert files_in(patch.parent) == {patch: content}
@@ -198,7 +197,7 @@ def test_dsh_follows_the_package_and_boots_once_it_is_gone(headless, scratch, mo
     package = scratch / "站点 packages"
     package.mkdir()
     monkeypatch.setattr(assets, "folder", lambda name: package)
-    for change in dsh.plan(Home(), remove=False).changes:
+    for change in hosts.named("dsh").plan(Home(), remove=False).changes:
         change.apply()
 
     (package / "index.js").write_text('export function apply() { console.error("the next version") }')

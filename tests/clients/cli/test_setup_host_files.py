@@ -11,10 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memoryd_cli import hosts
 from memoryd_cli.errors import CommandError
-from memoryd_cli.hooks.hosts import HOSTS
 from memoryd_cli.integrations import entries
-from memoryd_cli.integrations.agents import AGENTS
 from memoryd_cli.integrations.entries import Installation
 from memoryd_cli.integrations.host_files import Hooks, TomlServers
 from memoryd_cli.integrations.json_file import JsonFile
@@ -72,7 +71,7 @@ TOML_LAYOUTS = {
 
 def run(agent, remove=False, home=None):
     home = Home(home)
-    plan = AGENTS[agent].plan(home, remove)
+    plan = hosts.named(agent).plan(home, remove)
     (Ledger(home).remove if remove else Ledger(home).add)(plan.changes)
     return plan
 
@@ -101,7 +100,8 @@ def test_json_files_come_back_byte_for_byte(text):
     run("claude-code")
     hooks = JsonFile(settings.read_bytes()).get(("hooks",))
     assert all(
-        "hook claude-code" in hooks[event][-1]["hooks"][0]["command"] for event in HOSTS["claude-code"].events
+        "hook claude-code" in hooks[event][-1]["hooks"][0]["command"]
+        for event in hosts.named("claude-code").events
     )
     assert JsonFile(state.read_bytes()).get(("mcpServers", "memoryd", "command")) == sys.executable
     for content in map(Path.read_bytes, files):
@@ -119,9 +119,9 @@ GAPS = st.sampled_from(["", " ", "\n  ", ' // "a", ]\n', "/* } */", "\n/*\n*/ "]
 def test_comments_anywhere_stay(gaps, comma, item):
     tokens = ["{", '"hooks"', ":", "{", '"Stop"', ":", "[", item, item and comma, "]", comma, "}", comma, "}"]
     original = "".join(gap + token for gap, token in zip(gaps, [*tokens, "", ""], strict=True)).encode()
-    file = Hooks(Path("hooks.json"), "codex")
+    file = Hooks(Path("hooks.json"), "codex", hosts.named("codex").hook_entries)
     added = file.with_entries(original, Installation("/bin/python", "/home"))
-    assert len(file.installations(added)) == len(HOSTS["codex"].events)
+    assert len(file.installations(added)) == len(hosts.named("codex").events)
     assert is_interleaved(original, added)
     assert file.without_entries(added, original) == original
 
@@ -195,7 +195,7 @@ VALUES = st.recursive(
 )
 def test_any_hooks_of_the_users_survive(hooks, indent):
     original = json.dumps({"a": 1, "hooks": hooks, "z": {}}, indent=indent, ensure_ascii=False).encode()
-    file = Hooks(Path("hooks.json"), "codex")
+    file = Hooks(Path("hooks.json"), "codex", hosts.named("codex").hook_entries)
     added = file.with_entries(original, Installation("/bin/python", "/home"))
     assert all(json.loads(added)["hooks"][event][: len(groups)] == groups for event, groups in hooks.items())
     assert file.without_entries(added, original) == original
@@ -310,7 +310,7 @@ def test_an_unfit_file_is_refused_by_name_before_any_change(name, content, compl
 
 
 def test_a_file_that_changed_after_the_plan_is_not_overwritten():
-    plan = AGENTS["claude-code"].plan(Home(), False)
+    plan = hosts.named("claude-code").plan(Home(), False)
     state = save(".claude.json", '{"numStartups": 1}')
     with pytest.raises(CommandError, match=r"\.claude\.json has changed meanwhile"):
         Ledger(Home()).add(plan.changes)

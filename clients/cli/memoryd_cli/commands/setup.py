@@ -3,10 +3,11 @@ import json
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from memoryd_cli import hosts
 from memoryd_cli.commands import drafts, importing
 from memoryd_cli.commands.shared import learned, options
 from memoryd_cli.commands.uninstall import DryRun, take_out
@@ -25,17 +26,12 @@ from memoryd_protocol.lending import AGENTS as LENDABLE
 from memoryd_protocol.local import lent_programs, obstacles, saved_settings
 from memoryd_protocol.local.home import Home
 
+if TYPE_CHECKING:
+    Name = StrEnum
+else:
+    Name = StrEnum("Name", {name: name for name in (*hosts.NAMES, "mcp")})
 
-class Name(StrEnum):
-    DSH = "dsh"
-    CLAUDE_CODE = "claude-code"
-    CODEX = "codex"
-    MCP = "mcp"
-
-
-_NAME_HELP = (
-    "dsh, claude-code or codex; or mcp, for the entry to paste into another client. Left out: all found."
-)
+_NAME_HELP = "An agent; or mcp, for the entry to paste into another client. Left out: all found."
 _SHOWN = 10
 _LEND_HELP = "Let memoryd run claude-code or codex as its model, on your quota; or end that."
 
@@ -60,7 +56,7 @@ def setup(
         raise CommandError(f"No daemon could start: {obstacle}. Nothing was changed.")
     # Leave is the person's to give, so somebody must be there to agree.
     allow = not (no_allow or remove) and (yes or dry_run or sys.stdin.isatty())
-    if name is Name.MCP:
+    if name == "mcp":
         _print_entry(remove, as_json)
     elif name and lend is False:
         _stop_lending(name.value, dry_run, as_json)
@@ -210,16 +206,12 @@ def _set_up_all(
 
 
 def _plan(home: Home, name: str, remove: bool, allow: bool) -> Plan:
-    from memoryd_cli.integrations.agents import AGENTS
-
-    plan = AGENTS[name].plan(home, remove)
-    return AGENTS[name].allow(plan) if allow else plan
+    plan = hosts.named(name).plan(home, remove)
+    return hosts.named(name).allow(plan) if allow else plan
 
 
 def _plan_all(home: Home, with_service: bool, allow: bool) -> dict[str, Plan]:
-    from memoryd_cli.integrations.agents import AGENTS
-
-    plans = {name: _plan(home, name, False, allow) for name, agent in AGENTS.items() if agent.is_installed()}
+    plans = {host.name: _plan(home, host.name, False, allow) for host in hosts.every() if host.is_installed()}
     if with_service:
         plans[SERVICE] = service.plan(home, False)
     return {name: plan.checked() for name, plan in plans.items()}

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
+from memoryd_cli import hosts
 from memoryd_cli.commands.shared import options
 from memoryd_cli.integrations import entries, followed_files, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
@@ -59,10 +60,7 @@ def take_out(with_service: bool, dry_run: bool, yes: bool, as_json: bool) -> Non
 
 def _plan(home: Home, with_service: bool) -> tuple[dict[str, Plan], list[str]]:
     """The plans that change something, and a warning for each thing that they leave."""
-    # Imported here, since the parsers would slow every other command.
-    from memoryd_cli.integrations.agents import AGENTS
-
-    plans = {name: agent.plan(home, True) for name, agent in AGENTS.items()}
+    plans = {host.name: host.plan(home, True) for host in hosts.every()}
     if with_service:
         plans[SERVICE] = service.plan(home, True)
     warnings = []
@@ -71,13 +69,13 @@ def _plan(home: Home, with_service: bool) -> tuple[dict[str, Plan], list[str]]:
             command = "service uninstall" if name == SERVICE else f"setup {name} --remove"
             warnings.append(f"{plan.foreign} That stays, unless you run `memoryd {command}`.")
     planned = {change.path: change.after for plan in plans.values() for change in plan.changes}
+    variables = sorted({host.folder_variable for host in hosts.every()} - {"", "XDG_CONFIG_HOME"})
     for path in Ledger(home).edited_files():
         left = planned[path] if path in planned else content_of(path)
         if entries.is_mentioned_in(left) and (with_service or path != unit.path()):
             warnings.append(
                 f"{path} was set up too, and something of it stays. If you edited memoryd's entry, delete it by "
-                "hand. Otherwise run this again with the CLAUDE_CONFIG_DIR, CODEX_HOME, DSH_HOME or "
-                "XDG_CONFIG_HOME that leads to it."
+                f"hand. Otherwise run this again with the {', '.join(variables)} or XDG_CONFIG_HOME that leads to it."
             )
     ours = {name: plan.checked() for name, plan in plans.items() if plan.changes and not plan.foreign}
     return ours, warnings

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
+from memoryd_cli import hosts
 from memoryd_cli.doctor import connections, daemon, files, forks, lending, models, secrets, sync
 from memoryd_cli.doctor.finding import Finding, Verdict, fault
 from memoryd_cli.doctor.patient import Patient
 from memoryd_cli.errors import CommandError
-from memoryd_cli.integrations.agents import AGENTS
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local.home import Home
 
@@ -26,7 +26,7 @@ _CHECKS: dict[str, Check] = {
     "model": models.route,
     "lending": lending.programs,
     "service": connections.unit_file,
-    **{name: connections.of_agent(name) for name in AGENTS},
+    **{name: connections.of_agent(name) for name in hosts.NAMES},
 }
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
+from memoryd_cli import hosts
 from memoryd_cli.doctor.finding import Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import Patient
-from memoryd_cli.integrations import codex, service
-from memoryd_cli.integrations.agents import AGENTS
+from memoryd_cli.integrations import service
 from memoryd_cli.integrations.plan import UnfitFileError
 from memoryd_cli.lifecycle import unit
 
@@ -31,7 +31,7 @@ def of_agent(name: str) -> Callable[[Patient], Iterator[Verdict]]:
 
 
 def _agent(name: str, patient: Patient) -> Iterator[Verdict]:
-    agent, fix = AGENTS[name], f"Run `memoryd setup {name}`."
+    agent, fix = hosts.named(name), f"Run `memoryd setup {name}`."
     try:
         is_connected = bool(agent.plan(patient.home, True).changes)
         plan = agent.plan(patient.home, False)
@@ -49,8 +49,6 @@ def _agent(name: str, patient: Patient) -> Iterator[Verdict]:
         yield fault(f"{change.path} {state} {change.what}.", fix)
     if not plan.changes:
         yield ok("Connected.")
-        if name == codex.NAME:
-            yield note(
-                "Its hooks run only if you have trusted them, which is not checked.", "Type /hooks in Codex."
-            )
+        if agent.unchecked:
+            yield note(*agent.unchecked)
     yield from map(note, plan.warnings)

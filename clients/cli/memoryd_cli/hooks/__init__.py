@@ -1,4 +1,4 @@
-"""`memoryd hook`: one event of Claude Code or Codex, from standard input.
+"""`memoryd hook`: one event of a host, from standard input.
 
 It runs at every prompt, so its whole process may take only three times a bare start of Python. `re`, `json`,
 `pathlib`, `typing`, `socket` and the client library are each too slow to import; a test keeps them out.
@@ -7,8 +7,8 @@ It runs at every prompt, so its whole process may take only three times a bare s
 import os
 import sys
 
+from memoryd_cli import hosts
 from memoryd_cli.hooks.event import Event
-from memoryd_cli.hooks.hosts import HOSTS
 from memoryd_protocol.local import conversations, light_json, obstacles
 from memoryd_protocol.local.home import find_root
 from memoryd_protocol.local.switch import is_barred, process_is_off
@@ -21,10 +21,16 @@ _SAVE_NOTHING = "Memory is off for the rest of this conversation, as the user as
 def run(arguments: list[str]) -> None:
     """Never fails: to these hosts, an exit code can mean "reject the prompt" or "do not stop"."""
     try:
-        if len(arguments) != 1 or arguments[0] not in HOSTS or os.isatty(0):
-            raise ValueError(f"give {' or '.join(HOSTS)}, and the host's event on standard input")
-        payload = sys.stdin.buffer.read()
-        if not process_is_off() and (reply := _answer(Event(arguments[0], light_json.loads(payload)))):
+        if len(arguments) != 1 or arguments[0] not in hosts.NAMES or os.isatty(0):
+            names = " or ".join(each.name for each in hosts.every() if each.events)
+            raise ValueError(f"give {names}, and the host's event on standard input")
+        host, given = hosts.named(arguments[0]), sys.stdin.buffer.read()
+        if process_is_off():
+            return
+        if not isinstance(sent := light_json.loads(given), dict):
+            raise ValueError("the event must be a JSON object")
+        payload = host.payload(sent)
+        if reply := host.reply(_answer(Event(host, payload)) if "hook_event_name" in payload else {}, sent):
             print(light_json.dumps(reply).decode(), flush=True)
     except BaseException as error:
         print(f"memoryd hook: {error}", file=sys.stderr)

@@ -3,7 +3,7 @@
 import os
 import time
 
-from memoryd_cli.hooks.hosts import HOSTS
+from memoryd_cli.hosts import Host
 
 
 def project_directory(cwd: str, started_in: str | None) -> str:
@@ -19,14 +19,12 @@ def project_directory(cwd: str, started_in: str | None) -> str:
 
 
 class Event:
-    def __init__(self, agent: str, payload: object) -> None:
-        if not isinstance(payload, dict):
-            raise ValueError("the event must be a JSON object")
+    def __init__(self, host: Host, payload: dict[str, object]) -> None:
         self._payload = payload
         if not (id := self.text("session_id")):
             raise ValueError("the event has no session_id")
         self.id, self.began = id, time.time()
-        self.host = HOSTS[agent]
+        self.host = host
         self.name = self.text("hook_event_name")
         self.of_sub_agent = bool(payload.get("agent_id"))
         # Another Stop hook has made the agent go on.
@@ -35,7 +33,7 @@ class Event:
         self.turn_id = self.text("prompt_id") or self.text("turn_id")
         self.cwd = os.path.abspath(self.text("cwd"))
         project = project_directory(self.cwd, self.host.started_in())
-        self.caller = {"session": f"{agent}:{id}", "cwd": project, "agent": agent}
+        self.caller = {"session": f"{host.name}:{id}", "cwd": project, "agent": host.name}
         self.file_name = self.file_name_of(id)
         tool_input = payload.get("tool_input")
         self.tool_input: dict[str, object] = tool_input if isinstance(tool_input, dict) else {}

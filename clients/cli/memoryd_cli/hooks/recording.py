@@ -29,6 +29,7 @@ def _begin_turn(home: str, event: Event) -> None:
     if event.prompt:
         path = event.text("transcript_path")
         where = {"transcript": path, "offset": transcripts.length(path), "id": event.turn_id}
+        where["dialect"] = event.host.dialect
         said = [{"role": "user", "text": event.prompt}]
         turn = {"messages": said, "branch": repositories.branch(event.cwd), "unconfirmed": where}
         open_turns.hold(home, event.file_name, _stamped(event) | turn)
@@ -56,8 +57,8 @@ def _complete_turn(home: str, event: Event) -> None:
         turn["continues"] = first
     end = transcripts.length(path)
     if offset is not None:
-        turn["tools"] = transcripts.tools_used(path, offset)
-        turn["steps"] = transcripts.steps(path, offset, event.cwd)
+        turn["tools"] = transcripts.tools_used(path, offset, event.host.dialect)
+        turn["steps"] = transcripts.steps(path, offset, event.cwd, event.host.dialect)
     if said or turn.get("steps"):
         open_turns.hold(home, event.file_name, turn)
         conversations.note_published(home, session, event.turn_id, first, end)

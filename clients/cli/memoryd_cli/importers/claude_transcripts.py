@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -46,8 +46,15 @@ def records(path: Path) -> Iterator[Record | Skipped]:
     if (_first_message(path) or {}).get("isSidechain") and not _UUID.fullmatch(path.stem):
         yield Skipped("it is a sub-agent's log")
         return
-    transcript = _Transcript(path.stem, directory_of(path))
-    for entry in logs.entries(path):
+    yield from conversation(_AGENT, path.stem, directory_of(path), logs.entries(path))
+
+
+def conversation(
+    agent: str, name: str, started_in: str | None, entries: Iterable[dict[str, Any]]
+) -> Iterator[Record | Skipped]:
+    """Also for another host's entries, once a dialect has translated them."""
+    transcript = _Transcript(agent, name, started_in)
+    for entry in entries:
         try:
             yield from transcript.hear(_unqueued(entry))
         except logs.MISSHAPEN:
@@ -73,7 +80,8 @@ def _own_summary(entry: dict[str, Any]) -> str:
 
 
 class _Transcript:
-    def __init__(self, name: str, started_in: str | None) -> None:
+    def __init__(self, agent: str, name: str, started_in: str | None) -> None:
+        self._agent = agent
         self._name = name
         self._started_in = started_in
         self._turn: EventRecord | None = None
@@ -87,8 +95,8 @@ class _Transcript:
         content = entry["message"]["content"]
         at = datetime.fromisoformat(entry["timestamp"])
         identity: dict[str, Any] = {
-            "agent": _AGENT,
-            "session": f"{_AGENT}:{entry.get('sessionId', self._name)}",
+            "agent": self._agent,
+            "session": f"{self._agent}:{entry.get('sessionId', self._name)}",
             # Of the turn's start, which stays the same while the transcript grows.
             "seq": round(at.timestamp() * 1000),
             "at": at,

@@ -1,18 +1,13 @@
 """Conversations, Markdown and the MCP memory server."""
 
+import importlib
 import os
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from memoryd_cli.importers import (
-    claude_transcripts,
-    codex_rollouts,
-    dsh_logs,
-    markdown,
-    markdown_places,
-    mcp_memory,
-)
+from memoryd_cli import hosts
+from memoryd_cli.importers import dsh_logs, markdown, markdown_places, mcp_memory
 from memoryd_cli.importers.source import Source
 
 _NOT_THE_USERS = {"node_modules", "site-packages"}
@@ -27,12 +22,12 @@ def recognise(path: Path, cwd: str) -> list[Source]:
     if logs := dsh_logs.among(files):
         what = "a folder of dsh session logs" if path.is_dir() else "a dsh session log"
         sources.append(Source(path, what, chain.from_iterable(map(dsh_logs.records, logs))))
-    if transcripts := list(filter(claude_transcripts.is_one, files)):
-        what = "a folder of Claude Code transcripts" if path.is_dir() else "a Claude Code transcript"
-        sources.append(Source(path, what, chain.from_iterable(map(claude_transcripts.records, transcripts))))
-    if rollouts := list(filter(codex_rollouts.is_one, files)):
-        what = "a folder of Codex rollouts" if path.is_dir() else "a Codex rollout"
-        sources.append(Source(path, what, chain.from_iterable(map(codex_rollouts.records, rollouts))))
+    for host in (each for each in hosts.every() if each.importer):
+        importer = importlib.import_module(f"{__package__}.{host.importer}")
+        if found := list(filter(importer.is_one, files)):
+            one = f"{host.title} {host.log_name}"
+            what = f"a folder of {one}s" if path.is_dir() else f"a {one}"
+            sources.append(Source(path, what, chain.from_iterable(map(importer.records, found))))
     pages = [file for file in files if file.suffix.lower() in (".md", ".markdown")]
     if sources:
         # A harness's home also holds the Markdown of its plugins, skills and plans.

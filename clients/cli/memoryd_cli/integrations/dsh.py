@@ -5,19 +5,15 @@ from pathlib import Path
 from memoryd_cli import assets
 from memoryd_cli.integrations import dsh_legacy, dsh_patch
 from memoryd_cli.integrations.entries import Installation
-from memoryd_cli.integrations.plan import Change, Plan, UnfitFileError, chosen_folder, content_of
+from memoryd_cli.integrations.plan import Change, Plan, UnfitFileError, content_of
 from memoryd_cli.integrations.text_file import LayoutError
 from memoryd_protocol.local.home import Home
 
 _LOADER_NAME = "memoryd-loader.mjs"
 
 
-def folder() -> Path:
-    return chosen_folder("DSH_HOME") or Path.home() / ".dsh"
-
-
-def plan(home: Home, remove: bool) -> Plan:
-    patch_path, loader_path = folder() / dsh_patch.FILE_NAME, folder() / _LOADER_NAME
+def plan(folder: Path, home: Home, remove: bool) -> Plan:
+    patch_path, loader_path = folder / dsh_patch.FILE_NAME, folder / _LOADER_NAME
     before, loader = content_of(patch_path), content_of(loader_path)
     # A broken file that has nothing of ours is no reason to refuse a removal.
     if remove and loader is None and dsh_patch.ROW_ID.encode() not in (before or b""):
@@ -37,7 +33,7 @@ def plan(home: Home, remove: bool) -> Plan:
     is_foreign = patch.row is not None and _home_in(patch.row) != str(home.root)
     return Plan(
         changes=[change for change in changes if change.before != change.after],
-        warnings=[] if remove else dsh_legacy.warnings(folder(), patch.entries),
+        warnings=[] if remove else dsh_legacy.warnings(folder, patch.entries),
         foreign=f"The memoryd row in {patch_path} was not set up for {home.root}." if is_foreign else None,
         next_step="" if remove else "Restart it if it is running.",
     )

@@ -1,11 +1,11 @@
-"""What Claude Code and Codex have in common: a file with hooks, and a file with MCP servers."""
+"""The kinds of file in which a host keeps its hooks and its MCP servers."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from memoryd_cli.hooks.hosts import HOSTS
 from memoryd_cli.integrations import entries
 from memoryd_cli.integrations.entries import SERVER_NAME, Installation
 from memoryd_cli.integrations.json_file import JsonFile, Place
@@ -15,16 +15,12 @@ from memoryd_cli.integrations.text_file import LayoutError
 from memoryd_cli.integrations.toml_file import TomlFile
 from memoryd_protocol.local.home import Home
 
-_TIMEOUT_SECONDS = 5
-# The most that Codex allows there.
-_SESSION_END_SECONDS = 3
-
 
 class HostFile(ABC):
     what: str
 
-    def __init__(self, path: Path, agent: str) -> None:
-        self.path, self.agent = path, agent
+    def __init__(self, path: Path, agent: str, *, takes_comments: bool = False) -> None:
+        self.path, self.agent, self._takes_comments = path, agent, takes_comments
 
     @abstractmethod
     def installations(self, content: bytes | None) -> list[Installation]:
@@ -40,8 +36,12 @@ class HostFile(ABC):
     @abstractmethod
     def warnings(self, content: bytes | None) -> Iterator[str]: ...
 
+    def with_leave(self, content: bytes | None) -> bytes | None:
+        """To use the tools unasked, if this file is where that is given."""
+        return content
+
     def _comments_warning(self, file: JsonFile) -> Iterator[str]:
-        if not file.is_strict:
+        if not (file.is_strict or self._takes_comments):
             yield (
                 f"{self.path} has comments or trailing commas, which were kept. If {self.agent} reports "
                 "the file as invalid, it uses none of it, memoryd's entries included, until you take them out."
@@ -53,7 +53,22 @@ class HostFile(ABC):
 
 
 class Hooks(HostFile):
+    """A list for each event, of commands or of groups of them."""
+
     what = "hooks"
+
+    def __init__(
+        self,
+        path: Path,
+        agent: str,
+        hook_entries: Callable[[str], Mapping[str, object]],
+        *,
+        header: Mapping[str, object] = {},
+        takes_comments: bool = False,
+    ) -> None:
+        """`header` is what the host wants beside `hooks`, such as a version."""
+        super().__init__(path, agent, takes_comments=takes_comments)
+        self._hook_entries, self._header = hook_entries, header
 
     def installations(self, content: bytes | None) -> list[Installation]:
         return list(self._ours(JsonFile(content)).values())
@@ -64,24 +79,25 @@ class Hooks(HostFile):
         ours = self._ours(file)
         for place in (place for place, found in ours.items() if found != installation):
             file.put((*place, "command"), line)
-        for event in HOSTS[self.agent].events:
+        for key, value in self._header.items():
+            if key not in file.get(()):
+                file.put((key,), value)
+        for event, entry in self._hook_entries(line).items():
             if not any(place[1] == event for place in ours):
-                timeout = _SESSION_END_SECONDS if event == "SessionEnd" else _TIMEOUT_SECONDS
                 # Last, because Codex records its trust in a hook by the hook's position.
-                last = len(file.get(("hooks", event), list) or ())
-                matcher = HOSTS[self.agent].matchers.get(event)
-                file.put(
-                    ("hooks", event, last),
-                    ({"matcher": matcher} if matcher else {})
-                    | {"hooks": [{"type": "command", "command": line, "timeout": timeout}]},
-                )
+                file.put(("hooks", event, len(file.get(("hooks", event), list) or ())), entry)
         return file.content()
 
     def without_entries(self, content: bytes, original: bytes | None) -> bytes:
         file, earlier = JsonFile(content), JsonFile(original)
         for place in reversed(self._ours(file)):
-            is_alone = len(file.get(place[:-1])) == 1
-            file.remove(place[:-2] if is_alone else place, earlier)
+            is_whole_group = place[-2] == "hooks" and len(file.get(place[:-1])) == 1
+            file.remove(place[:-2] if is_whole_group else place, earlier)
+        # Hooks that the user has added since need it too.
+        if file.get(("hooks",)) == earlier.get(("hooks",)):
+            for key in reversed([*self._header]):
+                if key in file.get(()) and key not in earlier.get(()):
+                    file.remove((key,), earlier)
         return _blank_again(file, earlier, original)
 
     def warnings(self, content: bytes | None) -> Iterator[str]:
@@ -98,37 +114,94 @@ class Hooks(HostFile):
         return {place: installation for place, installation in found if installation}
 
 
-class JsonServers(HostFile):
-    what = "MCP server"
-    _PLACE = ("mcpServers", SERVER_NAME)
+class HooksAndPermissions(Hooks):
+    _ALLOWED = ("permissions", "allow")
+    # It means the same as `mcp__memoryd`, which people write, so a removal can tell ours from theirs.
+    _RULE = "mcp__memoryd__*"
 
-    def installations(self, content: bytes | None) -> list[Installation]:
-        found = entries.server_installation(JsonFile(content).get(self._PLACE), self.agent)
-        return [found] if found else []
-
-    def with_entries(self, content: bytes | None, installation: Installation) -> bytes | None:
+    def with_leave(self, content: bytes | None) -> bytes | None:
         file = JsonFile(content)
-        if SERVER_NAME not in (file.get(self._PLACE[:1], dict) or ()):
-            file.put(self._PLACE, {"type": "stdio"} | entries.server(installation, self.agent))
-        elif self.installations(content) not in ([], [installation]):
-            file.put((*self._PLACE, "command"), installation.python)
-            file.put((*self._PLACE, "env", "MEMORYD_HOME"), installation.home)
+        file.get(self._ALLOWED[:1], dict)
+        rules = file.get(self._ALLOWED, list) or []
+        if self._RULE in rules or "mcp__memoryd" in rules:
+            return content
+        file.put((*self._ALLOWED, len(rules)), self._RULE)
         return file.content()
 
     def without_entries(self, content: bytes, original: bytes | None) -> bytes:
         file, earlier = JsonFile(content), JsonFile(original)
-        file.remove(self._PLACE, earlier)
+        if self._RULE in self._rules(file) and self._RULE not in self._rules(earlier):
+            file.remove((*self._ALLOWED, self._rules(file).index(self._RULE)), earlier)
+        return super().without_entries(file.content(), original)
+
+    def _rules(self, file: JsonFile) -> list[object]:
+        rules = file.get(self._ALLOWED)
+        return rules if isinstance(rules, list) else []
+
+
+class JsonServers(HostFile):
+    what = "MCP server"
+
+    def __init__(
+        self,
+        path: Path,
+        agent: str,
+        *,
+        key: str = "mcpServers",
+        fields: Mapping[str, Any] = {},
+        leave: Mapping[str, object] = {},
+        takes_comments: bool = False,
+    ) -> None:
+        """Our entry has `fields` beside its command, and `leave` if the tools are allowed."""
+        super().__init__(path, agent, takes_comments=takes_comments)
+        self._place, self._fields, self._leave = (key, SERVER_NAME), fields, leave
+
+    def with_leave(self, content: bytes | None) -> bytes | None:
+        """It stands in our entry, and goes with it. What the user chose there stays."""
+        if not self._leave or not self.installations(content):
+            return content
+        file = JsonFile(content)
+        for key, value in self._leave.items():
+            if key not in file.get(self._place):
+                file.put((*self._place, key), value)
+        return file.content()
+
+    def installations(self, content: bytes | None) -> list[Installation]:
+        found = entries.server_installation(JsonFile(content).get(self._place), self.agent)
+        return [found] if found else []
+
+    def with_entries(self, content: bytes | None, installation: Installation) -> bytes | None:
+        file = JsonFile(content)
+        if SERVER_NAME not in (file.get(self._place[:1], dict) or ()):
+            file.put(self._place, {**self._fields} | entries.server(installation, self.agent))
+        elif self.installations(content) not in ([], [installation]):
+            file.put((*self._place, "command"), installation.python)
+            file.put((*self._place, "env", "MEMORYD_HOME"), installation.home)
+        return file.content()
+
+    def without_entries(self, content: bytes, original: bytes | None) -> bytes:
+        file, earlier = JsonFile(content), JsonFile(original)
+        file.remove(self._place, earlier)
         return _blank_again(file, earlier, original)
 
     def warnings(self, content: bytes | None) -> Iterator[str]:
         file = JsonFile(content)
         yield from self._comments_warning(file)
-        yield from self._own_server_warning(file.get(self._PLACE))
+        yield from self._own_server_warning(file.get(self._place))
 
 
 class TomlServers(HostFile):
     what = "MCP server"
     _PLACE = ("mcp_servers", SERVER_NAME)
+    _APPROVAL = "default_tools_approval_mode"
+
+    def with_leave(self, content: bytes | None) -> bytes | None:
+        """It stands in our table, and goes with it. A mode that the user chose stays."""
+        file = TomlFile(content)
+        if file.get((*self._PLACE, self._APPROVAL)) is not None or not self.installations(content):
+            return content
+        file.add_beside((*self._PLACE, "command"), self._APPROVAL, "approve")
+        return file.content()
 
     def installations(self, content: bytes | None) -> list[Installation]:
         found = entries.server_installation(TomlFile(content).get(self._PLACE), self.agent)
@@ -163,31 +236,33 @@ def plan(files: Sequence[HostFile], home: Home, remove: bool, next_step: str) ->
     changes: list[Change] = []
     warnings: list[str] = []
     foreign = None
-    for file in files:
-        before = content_of(file.path)
+    for path in dict.fromkeys(file.path for file in files):
+        parts = [file for file in files if file.path == path]
+        before = after = content_of(path)
         # A broken file that has nothing of ours is no reason to refuse a removal.
         if remove and not entries.is_mentioned_in(before):
             continue
         try:
-            present = file.installations(before)
+            present = [each for part in parts for each in part.installations(before)]
             if not remove:
-                after = file.with_entries(
-                    before, next((each for each in present if each in this.aliases()), this)
-                )
-                warnings += file.warnings(before)
-            elif before and present:
-                after = file.without_entries(before, ledger.original(file.path))
-                if ledger.created(file.path) and after.strip() in (b"", b"{}"):
+                installation = next((each for each in present if each in this.aliases()), this)
+                for part in parts:
+                    after = part.with_entries(after, installation)
+                    warnings += part.warnings(before)
+            elif present:
+                for part in reversed(parts):
+                    if after and part.installations(after):
+                        after = part.without_entries(after, ledger.original(path))
+                if ledger.created(path) and (after or b"").strip() in (b"", b"{}"):
                     after = None
-            else:
-                after = before
         except LayoutError as error:
-            raise UnfitFileError(file.path, error) from None
+            raise UnfitFileError(path, error) from None
         if other := next((each.home for each in present if each.home != this.home), None):
-            foreign = f"The memoryd entries in {file.path} were set up for {other}, not for {this.home}."
+            foreign = f"The memoryd entries in {path} were set up for {other}, not for {this.home}."
         if after != before:
-            changes.append(Change(file.path, before, after, file.what, not present, mode_if_new=0o600))
-    return Plan(changes, warnings, foreign, "" if remove else next_step)
+            what = " and ".join(part.what for part in parts)
+            changes.append(Change(path, before, after, what, not present, mode_if_new=0o600))
+    return Plan(changes, [*dict.fromkeys(warnings)], foreign, "" if remove else next_step)
 
 
 def _commands(file: JsonFile) -> Iterator[tuple[Place, str]]:
@@ -198,6 +273,8 @@ def _commands(file: JsonFile) -> Iterator[tuple[Place, str]]:
                     for h, hook in enumerate(hooks):
                         if isinstance(hook, dict) and isinstance(hook.get("command"), str):
                             yield ("hooks", event, g, "hooks", h), hook["command"]
+                case {"command": str(line)}:
+                    yield ("hooks", event, g), line
 
 
 def _blank_again(file: JsonFile, earlier: JsonFile, original: bytes | None) -> bytes:

@@ -5,15 +5,15 @@ import re
 import shutil
 import subprocess
 import tomllib
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.integrations import codex
 from memoryd_cli.integrations.plan import UnfitFileError, chosen_folder, content_of
 from memoryd_protocol.lending import AGENTS, CLAUDE_CODE, CODEX, LentProgram
-from memoryd_protocol.local import lent_programs
+from memoryd_protocol.local import following, lent_programs
 from memoryd_protocol.local.home import Home
 from memoryd_protocol.settings import ModelSettings
 
@@ -97,7 +97,7 @@ def _claude(path: str, environment: dict[str, str]) -> LentProgram:
 
 
 def _codex(path: str, environment: dict[str, str]) -> LentProgram:
-    file = codex.folder() / "config.toml"
+    file = _codex_folder() / "config.toml"
     try:
         config = tomllib.loads((content_of(file) or b"").decode("utf-8-sig"))
     except ValueError as error:
@@ -107,7 +107,7 @@ def _codex(path: str, environment: dict[str, str]) -> LentProgram:
             f"{CODEX} cannot be lent while its login is in a keyring (cli_auth_credentials_store in {file})."
         )
     provider = _codex_provider(config)
-    environment = environment | {"CODEX_HOME": str(codex.folder())}
+    environment = environment | {"CODEX_HOME": str(_codex_folder())}
     # Another provider may have none of OpenAI's models.
     is_openai = provider.get("model_provider", "openai") == "openai"
     if not (model := (is_openai and _cheapest(path, environment)) or config.get("model")):
@@ -152,3 +152,7 @@ def _on_path(command: str) -> str | None:
 
 def _variables(names: tuple[str, ...]) -> dict[str, str]:
     return {name: os.environ[name] for name in names if os.environ.get(name)}
+
+
+def _codex_folder() -> Path:
+    return Path(dict(following.agent_folders())["codex"])

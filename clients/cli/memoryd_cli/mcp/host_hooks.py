@@ -7,8 +7,8 @@ import os
 import re
 from pathlib import Path
 
+from memoryd_cli import hosts
 from memoryd_cli.integrations.ledger import Ledger
-from memoryd_cli.integrations.plan import chosen_folder
 from memoryd_protocol.local.home import Home
 
 _ALL_OFF = re.compile(rb'"disableAllHooks"\s*:\s*true')
@@ -17,7 +17,7 @@ _ALL_OFF = re.compile(rb'"disableAllHooks"\s*:\s*true')
 def are_running(home: Home, agent: str, working: str) -> bool:
     if agent == "claude-code":
         project = Path(working, ".claude")
-        user = chosen_folder("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
+        user = hosts.named(agent).folder()
         files = (user / "settings.json", project / "settings.json", project / "settings.local.json")
         settings = b"".join(map(_read, files))
         return _has_hook(settings, agent) and not _ALL_OFF.search(settings)
@@ -25,6 +25,9 @@ def are_running(home: Home, agent: str, working: str) -> bool:
         # Codex does not pass CODEX_HOME on to a server.
         edited = [path for path in Ledger(home).edited_files() if path.name == "hooks.json"]
         return all(map(_codex_runs, edited or [Path.home() / ".codex/hooks.json"]))
+    if agent in hosts.NAMES and (host := hosts.named(agent)).hook_file:
+        settings = _read(host.folder() / host.hook_file)
+        return _has_hook(settings, agent) and not _ALL_OFF.search(settings)
     return False
 
 

@@ -1,13 +1,12 @@
 """What the agents remember already, and `memoryd setup` offers to import."""
 
-from pathlib import Path
 from typing import NamedTuple
 
+from memoryd_cli import hosts
 from memoryd_cli.errors import CommandError
 from memoryd_cli.importers import foreign
 from memoryd_cli.importers.plugins import finding
 from memoryd_cli.importers.source import Source
-from memoryd_cli.integrations import claude_code, codex, dsh
 from memoryd_cli.integrations.ledger import Ledger
 
 
@@ -19,13 +18,7 @@ class Found(NamedTuple):
 def find(ledger: Ledger, cwd: str) -> Found:
     """Less what an earlier set-up imported. Something unreadable costs only itself."""
     found = Found([], [])
-    folders: list[Path | None] = [
-        None,
-        dsh.folder() / "sessions",
-        claude_code.folder() / "projects",
-        codex.folder() / "sessions",
-        codex.folder() / "archived_sessions",
-    ]
+    folders = [None, *(host.folder() / name for host in hosts.every() for name in host.log_folders)]
     for folder in folders:
         try:
             if folder is None:
