@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -42,6 +43,10 @@ def scratch(monkeypatch):
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("TZ", "UTC")
+    if sys.platform == "darwin":
+        # No variable hides the user's own launchd, so another manager is put before it.
+        (root / "systemctl").symlink_to("/usr/bin/false")
+        monkeypatch.setenv("PATH", f"{root}:{os.environ['PATH']}")
     yield root
     shutil.rmtree(root, ignore_errors=True)
 

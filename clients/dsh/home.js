@@ -44,6 +44,7 @@ export function writeAtomically(file, content) {
   }
   const descriptor = fs.openSync(folder, "r");
   try {
+    // On macOS this and `flush` are F_FULLFSYNC already: see `uv__fs_fsync` in libuv.
     fs.fsyncSync(descriptor);
   } finally {
     fs.closeSync(descriptor);

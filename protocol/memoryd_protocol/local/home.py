@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedWriter
@@ -50,6 +51,8 @@ class Home:
         self.config = self.root / "config.toml"
         self.soul = self.root / "soul.md"
         self.user = self.root / "user.md"
+        # Not beside the service's own file, since people publish their ~/.config.
+        self.service_environment = self.root / "service.env"
         self.off_list = self.root / OFF_LIST
         self.spool = self.root / SPOOL
         self.rejected = self.root / REJECTED
@@ -68,6 +71,17 @@ class Home:
         create_folders(self.root)
 
 
+def flush_to_disk(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There `fsync` stops at the drive's cache. Some file systems, such as network ones, offer no more.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def write_atomically(path: StrPath, content: bytes, mode: int = 0o600) -> None:
     with writing_atomically(path, mode) as file:
         file.write(content)
@@ -82,7 +96,7 @@ def writing_atomically(path: StrPath, mode: int = 0o600) -> Iterator[BufferedWri
         with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            flush_to_disk(file.fileno())
         os.replace(partial, target)
     except BaseException:
         with suppress(FileNotFoundError):
@@ -90,6 +104,6 @@ def writing_atomically(path: StrPath, mode: int = 0o600) -> Iterator[BufferedWri
         raise
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        flush_to_disk(descriptor)
     finally:
         os.close(descriptor)

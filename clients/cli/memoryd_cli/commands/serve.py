@@ -1,17 +1,23 @@
 """Running the daemon in this process. It must not import the command framework."""
 
+import os
 import sys
 
 from memoryd_cli import loading
-from memoryd_cli.lifecycle import logfile, process
+from memoryd_cli.lifecycle import launch_agent, logfile, process
 from memoryd_protocol.local.home import Home
 
 
 def serve() -> None:
     """Run the daemon in the foreground."""
     with loading.for_good():
+        from memoryd.main import ALREADY_RUNNING
         from memoryd.main import serve as run_daemon
 
     home = Home()
     logfile.rotate_as_it_grows(home)
-    sys.exit(run_daemon(home, process.SERVE_COMMAND))
+    if under_launchd := launch_agent.MARK in os.environ:
+        os.environ.update(launch_agent.saved_environment(home))
+    code = run_daemon(home, process.SERVE_COMMAND)
+    # launchd tries again after any failure, without end.
+    sys.exit(0 if under_launchd and code == ALREADY_RUNNING else code)

@@ -3,23 +3,24 @@ import typer
 from memoryd_cli.commands.shared import options
 from memoryd_cli.errors import CommandError
 from memoryd_cli.integrations import service
-from memoryd_cli.lifecycle import unit
+from memoryd_cli.lifecycle import managers
 from memoryd_cli.terminal import asking, output
 from memoryd_protocol.local.home import Home
 
-app = typer.Typer(help="Run the daemon as a systemd user service.", no_args_is_help=True)
+app = typer.Typer(help="Run the daemon as a user service, under systemd or launchd.", no_args_is_help=True)
 
 
 @app.command()
 def install(yes: options.Yes = False, as_json: options.Json = False) -> None:
-    """Install the user unit, start it now and at every login."""
-    home, file = Home(), unit.path()
+    """Install the service, start it now and at every login."""
+    home, file = Home(), managers.current().path()
     # Asked first, so that nothing is written or stopped where the unit could never run.
     if reason := service.missing_manager():
+        manager = managers.current()
         raise CommandError(
-            f"No systemd user manager is within reach, so nothing was installed. {reason}\n"
+            f"No {manager.NEEDS} is within reach, so nothing was installed. {reason}\n"
             "memoryd works without one: `memoryd start` runs it, and so does any command that needs it.\n"
-            "If this machine does run systemd, log in directly (not by su or sudo) and try again."
+            f"{manager.HOW_TO_REACH}"
         )
     plan = service.plan(home, remove=False)
     if plan.foreign:
@@ -31,8 +32,8 @@ def install(yes: options.Yes = False, as_json: options.Json = False) -> None:
 
 @app.command()
 def uninstall(yes: options.Yes = False, as_json: options.Json = False) -> None:
-    """Stop the service and remove its unit. The memories stay."""
-    home, file = Home(), unit.path()
+    """Stop the service and remove its file. The memories stay."""
+    home, file = Home(), managers.current().path()
     plan = service.plan(home, remove=True)
     if not plan.changes:
         output.report({"unit": file, "removed": False}, "The service is not installed.", as_json)

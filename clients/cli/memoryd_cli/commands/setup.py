@@ -18,7 +18,7 @@ from memoryd_cli.integrations import disclosure, entries, followed_files, report
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan
 from memoryd_cli.integrations.reporting import SERVICE
-from memoryd_cli.lifecycle import versions
+from memoryd_cli.lifecycle import managers, versions
 from memoryd_cli.terminal import asking, output
 from memoryd_protocol import __version__
 from memoryd_protocol.errors import MemorydError
@@ -40,7 +40,7 @@ def setup(
     name: Annotated[Name | None, Argument(metavar="AGENT", help=_NAME_HELP)] = None,
     remove: Annotated[bool, Option("--remove", help="Disconnect it. The memories stay.")] = False,
     lend: Annotated[bool | None, Option("--lend/--no-lend", help=_LEND_HELP)] = None,
-    no_service: Annotated[bool, Option("--no-service", help="Leave the systemd service as it is.")] = False,
+    no_service: Annotated[bool, Option("--no-service", help="Leave the service as it is.")] = False,
     no_import: Annotated[
         bool, Option("--no-import", help="Do not offer to import or follow anything.")
     ] = False,
@@ -232,11 +232,13 @@ def _overview(plans: dict[str, Plan], no_manager: str | None) -> list[str]:
     lines += [f"{name} is already connected." for name in agents if not plans[name].changes]
     lines += reporting.intended(plans)
     if no_manager:
-        lines.append("No systemd user manager is within reach, so the daemon will start when it is needed.")
+        lines.append(
+            f"No {managers.current().NEEDS} is within reach, so the daemon will start when it is needed."
+        )
     elif SERVICE in plans and plans[SERVICE].changes:
         lines.append("Would start the service, now and at every login.")
     elif SERVICE in plans:
-        lines.append(" ".join(service.trouble() or ["The service is installed."]))
+        lines.append(" ".join(managers.current().trouble() or ["The service is installed."]))
     return lines
 
 

@@ -8,7 +8,7 @@ from memoryd_cli.integrations import entries, followed_files, reporting, service
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_cli.integrations.plan import Plan, content_of
 from memoryd_cli.integrations.reporting import SERVICE
-from memoryd_cli.lifecycle import process, unit
+from memoryd_cli.lifecycle import managers, process
 from memoryd_cli.terminal import asking, output
 from memoryd_protocol.local.home import Home
 
@@ -54,7 +54,7 @@ def take_out(with_service: bool, dry_run: bool, yes: bool, as_json: bool) -> Non
         if data
         else f"There is no data in {home.root}."
     )
-    sentence = f"{where}\nThe program is the package dsh-memoryd, which pip or pipx uninstalls."
+    sentence = f"{where}\nThe program is the package dsh-memoryd, which pip, pipx or `uv tool` uninstalls."
     output.report(reporting.as_json(plans) | result, sentence, as_json)
 
 
@@ -72,7 +72,7 @@ def _plan(home: Home, with_service: bool) -> tuple[dict[str, Plan], list[str]]:
     variables = sorted({host.folder_variable for host in hosts.every()} - {"", "XDG_CONFIG_HOME"})
     for path in Ledger(home).edited_files():
         left = planned[path] if path in planned else content_of(path)
-        if entries.is_mentioned_in(left) and (with_service or path != unit.path()):
+        if entries.is_mentioned_in(left) and (with_service or path != managers.current().path()):
             warnings.append(
                 f"{path} was set up too, and something of it stays. If you edited memoryd's entry, delete it by "
                 f"hand. Otherwise run this again with the {', '.join(variables)} or XDG_CONFIG_HOME that leads to it."

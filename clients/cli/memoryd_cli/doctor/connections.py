@@ -7,23 +7,25 @@ from memoryd_cli.doctor.finding import Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import Patient
 from memoryd_cli.integrations import service
 from memoryd_cli.integrations.plan import UnfitFileError
-from memoryd_cli.lifecycle import unit
+from memoryd_cli.lifecycle import control, managers
 
 
 def unit_file(patient: Patient) -> Iterator[Verdict]:
-    plan = service.plan(patient.home, remove=False)
-    if not unit.path().exists():
+    manager, plan = managers.current(), service.plan(patient.home, remove=False)
+    if not manager.path().exists():
         yield ok("Not installed, so clients start the daemon themselves.")
     elif plan.foreign:
         yield note(plan.foreign)
     elif plan.changes:
-        yield fault(f"{unit.path()} was edited, or is of another installation or version.", service.REINSTALL)
+        yield fault(
+            f"{manager.path()} was edited, or is of another installation or version.", control.REINSTALL
+        )
     elif reason := service.missing_manager():
-        yield note(f"Installed, but no user manager is within reach from here. {reason}")
-    elif trouble := service.trouble():
+        yield note(f"Installed, but no {manager.NEEDS} is within reach from here. {reason}")
+    elif trouble := manager.trouble():
         yield fault(*trouble)
     else:
-        yield ok(f"{unit.path()} is enabled.")
+        yield ok(f"{manager.path()} is enabled.")
 
 
 def of_agent(name: str) -> Callable[[Patient], Iterator[Verdict]]:

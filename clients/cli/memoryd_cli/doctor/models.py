@@ -7,9 +7,9 @@ import httpx
 
 from memoryd_cli.doctor.finding import Verdict, fault, note, ok
 from memoryd_cli.doctor.patient import ANSWER_SECONDS, Patient
-from memoryd_cli.integrations import service, service_environment
+from memoryd_cli.integrations import service_environment
 from memoryd_cli.integrations.disclosure import chosen_providers
-from memoryd_cli.lifecycle import unit
+from memoryd_cli.lifecycle import control, managers
 from memoryd_client import Client
 from memoryd_protocol import methods
 from memoryd_protocol.common import Params
@@ -32,8 +32,10 @@ def route(patient: Patient) -> Iterator[Verdict]:
             yield fault(text, "Run `memoryd config set model.borrow true`, or choose another model.")
     if model.base_url:
         yield from _endpoint(model, ENDPOINT in chosen)
-        if unit.is_installed_for(patient.home) and (names := service_environment.unsaved(patient.home)):
-            yield note(f"The service was not given this shell's {', '.join(names)}.", service.REINSTALL)
+        if managers.current().is_installed_for(patient.home) and (
+            names := service_environment.unsaved(patient.home)
+        ):
+            yield note(f"The service was not given this shell's {', '.join(names)}.", control.REINSTALL)
     elif ENDPOINT in chosen:
         yield fault(
             "A model of the endpoint is chosen, and there is no endpoint.", _set("model.base_url URL")

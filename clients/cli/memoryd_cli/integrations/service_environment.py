@@ -6,18 +6,13 @@ import re
 from pathlib import Path
 
 from memoryd_cli.integrations.plan import content_of
-from memoryd_cli.lifecycle import unit
+from memoryd_cli.lifecycle import managers, unit
 from memoryd_protocol.local import saved_settings
 from memoryd_protocol.local.home import Home, write_atomically
 from memoryd_protocol.models import SAVED_KEY_PREFIX
 
 _PROXIES = ("https_proxy", "all_proxy", "no_proxy")
 _NETWORK = (*_PROXIES, *map(str.upper, _PROXIES), "SSL_CERT_FILE", "SSL_CERT_DIR")
-
-
-def file(home: Home) -> Path:
-    """Not beside the unit, since people publish their ~/.config."""
-    return home.root / "service.env"
 
 
 def save(home: Home) -> list[str]:
@@ -28,16 +23,16 @@ def save(home: Home) -> list[str]:
         remove(home)
         return []
     home.create()
-    write_atomically(file(home), os.fsencode("".join(f"{line}\n" for line in lines.values())), 0o600)
-    # systemd expands specifiers and wildcards in this path.
-    path = re.sub(r"[\\*?\[]", r"\\\g<0>", str(file(home))).replace("%", "%%")
-    _drop_in().parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(_drop_in(), os.fsencode(f"[Service]\nEnvironmentFile=-{path}\n"))
+    write_atomically(
+        home.service_environment, os.fsencode("".join(f"{line}\n" for line in lines.values())), 0o600
+    )
+    if managers.current() is unit:
+        _write_drop_in(home)
     return _names(lines)
 
 
 def remove(home: Home) -> None:
-    file(home).unlink(missing_ok=True)
+    home.service_environment.unlink(missing_ok=True)
     _drop_in().unlink(missing_ok=True)
     with contextlib.suppress(OSError):
         _drop_in().parent.rmdir()
@@ -47,6 +42,13 @@ def unsaved(home: Home) -> list[str]:
     """The variables that this shell has, and the service lacks or has otherwise."""
     saved = _saved(home)
     return _names({name: line for name, line in _of_the_shell(home).items() if saved.get(name) != line})
+
+
+def _write_drop_in(home: Home) -> None:
+    # systemd expands specifiers and wildcards in this path.
+    path = re.sub(r"[\\*?\[]", r"\\\g<0>", str(home.service_environment)).replace("%", "%%")
+    _drop_in().parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(_drop_in(), os.fsencode(f"[Service]\nEnvironmentFile=-{path}\n"))
 
 
 def _drop_in() -> Path:
@@ -68,7 +70,10 @@ def _of_the_shell(home: Home) -> dict[str, str]:
 
 
 def _saved(home: Home) -> dict[str, str]:
-    return {line.partition("=")[0]: line for line in os.fsdecode(content_of(file(home)) or b"").splitlines()}
+    return {
+        line.partition("=")[0]: line
+        for line in os.fsdecode(content_of(home.service_environment) or b"").splitlines()
+    }
 
 
 def _names(lines: dict[str, str]) -> list[str]:

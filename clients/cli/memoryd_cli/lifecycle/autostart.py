@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.lifecycle import logfile, process, unit
+from memoryd_cli.lifecycle import control, logfile, managers, process
 from memoryd_protocol.local import obstacles
 from memoryd_protocol.local.home import Home, open_privately
 from memoryd_protocol.local.switch import may_autostart
@@ -35,7 +35,7 @@ def start(home: Home) -> bool:
     with starters_turn(home):
         while not process.is_listening(home):
             # A daemon that holds the lock is either about to listen or about to leave.
-            if not process.is_locked(home) and (_start_unit(home) or _start_detached(home, deadline)):
+            if not process.is_locked(home) and (_start_service(home) or _start_detached(home, deadline)):
                 return True
             _pause(home, deadline)
     return False
@@ -51,15 +51,16 @@ def starters_turn(home: Home) -> Iterator[None]:
 
 
 def log_location(home: Home) -> str:
-    return f"`{unit.JOURNAL_COMMAND}`" if unit.is_installed_for(home) else str(home.log)
+    manager = managers.current()
+    return manager.log_location(home) if manager.is_installed_for(home) else str(home.log)
 
 
-def _start_unit(home: Home) -> bool:
-    if not unit.is_installed_for(home):
+def _start_service(home: Home) -> bool:
+    if not (manager := managers.current()).is_installed_for(home):
         return False
     # If the fault is the daemon's and not the manager's, the direct start meets it too and can name it.
-    with contextlib.suppress(unit.ManagerError):
-        unit.systemctl("start", unit.NAME)
+    with contextlib.suppress(control.ManagerError):
+        manager.start(home)
     return process.is_listening(home)
 
 

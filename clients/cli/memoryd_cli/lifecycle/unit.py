@@ -2,22 +2,18 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 from memoryd_cli import assets
-from memoryd_cli.errors import CommandError
-from memoryd_cli.lifecycle.process import SERVE_COMMAND
+from memoryd_cli.lifecycle import control, process
 from memoryd_protocol.local.home import Home
 
+KIND = "systemd unit"
+NEEDS = "systemd user manager"
+HOW_TO_REACH = "If this machine does run systemd, log in directly (not by su or sudo) and try again."
 NAME = "memoryd.service"
-JOURNAL_COMMAND = "journalctl --user -u memoryd"
-# Above systemd's default of 90 s for a start, so that its verdict comes first.
-_SYSTEMCTL_SECONDS = 100
-
-
-class ManagerError(CommandError):
-    """`systemctl --user` is missing, reaches no manager, or reports a failure."""
+_JOURNAL = "`journalctl --user -u memoryd`"
+_SYSTEMCTL = ("systemctl", "--user")
 
 
 def path() -> Path:
@@ -30,7 +26,7 @@ def link() -> Path:
     return path().parent / "default.target.wants" / NAME
 
 
-def render(home: Home, command: tuple[str, ...] = SERVE_COMMAND) -> str:
+def render(home: Home, command: tuple[str, ...] = process.SERVE_COMMAND) -> str:
     text = (assets.folder("systemd") / NAME).read_text("utf-8")
     text = re.sub(r"(?m)^ExecStart=.*", lambda _: _command_line(command), text)
     return re.sub(r"(?m)^Environment=MEMORYD_HOME=.*", lambda _: _home_line(home), text)
@@ -43,19 +39,46 @@ def is_installed_for(home: Home) -> bool:
         return False
 
 
-def systemctl(*arguments: str) -> None:
-    command = ["systemctl", "--user", *arguments]
+def log_location(home: Home) -> str:
+    return _JOURNAL
+
+
+def reach() -> None:
+    control.run(*_SYSTEMCTL, "show-environment")
+
+
+def trouble() -> control.Trouble | None:
+    if not control.succeeds(*_SYSTEMCTL, "is-enabled", NAME):
+        text = "The service is installed, but not enabled, so it does not start at login."
+        return control.Trouble(text, control.REINSTALL)
+    if control.succeeds(*_SYSTEMCTL, "is-failed", NAME):
+        fix = f"See {_JOURNAL}, then run `systemctl --user reset-failed memoryd` and `memoryd start`."
+        return control.Trouble("The service is installed, but systemd reports that it failed.", fix)
+    return None
+
+
+def start(home: Home) -> None:
+    control.run(*_SYSTEMCTL, "start", NAME)
+
+
+def load(home: Home) -> None:
+    reread()
+    control.run(*_SYSTEMCTL, "enable", NAME)
+    # A daemon that was started by hand holds the home, and would turn the service away.
+    process.stop(home)
+    control.run(*_SYSTEMCTL, "restart", NAME)
+
+
+def unload() -> None:
     try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SYSTEMCTL_SECONDS, check=False
-        )
-    except FileNotFoundError:
-        raise ManagerError("There is no `systemctl` on this machine.") from None
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise ManagerError(f"`{' '.join(command)}` failed: {error}") from None
-    if done.returncode:
-        complaint = done.stderr.decode(errors="replace").strip() or f"exit code {done.returncode}"
-        raise ManagerError(f"`{' '.join(command)}` failed: {complaint}")
+        control.run(*_SYSTEMCTL, "disable", "--now", NAME)
+    finally:
+        # `disable` removes this link, unless there was no manager to ask.
+        link().unlink(missing_ok=True)
+
+
+def reread() -> None:
+    control.run(*_SYSTEMCTL, "daemon-reload")
 
 
 def _command_line(command: tuple[str, ...]) -> str:

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memoryd_protocol.backups import Backup
-from memoryd_protocol.local.home import Home
+from memoryd_protocol.local.home import Home, flush_to_disk
 
 # Beside it, in the home: the start of the name of a folder that keeps a database which could not be backed up.
 SET_ASIDE = "set-aside-"
@@ -72,7 +72,7 @@ def publish(partial: Path, target: Path) -> None:
     partial.replace(target)
     descriptor = os.open(target.parent, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        flush_to_disk(descriptor)
     finally:
         os.close(descriptor)
 
