@@ -46,6 +46,8 @@ def main():
             f"{seconds:.0f} s; recall's p99 {during / after:.1f}× that at rest afterwards",
         )
         row("The receiver's peak", f"{resident(second.process.pid, 'VmHWM'):.0f} MB")
+        for each in (first, second):
+            sync(each)
         first.client.call("memory.update", id=id, text="Changed again")
         sync(first)
         before = fetched.stat().st_size

@@ -5,7 +5,7 @@ It judges quotations, memories and single sentences alike. In doubt it does not,
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,17 +31,18 @@ class Statement(NamedTuple):
     signal: str = "fact"
     # What the agent replied. It often names the subject that the user left unsaid.
     answer: str = ""
-    # Its Chinese words, each with the English for it.
-    glossary: Sequence[Word] = ()
 
 
-def ground(new: Statement, old: Statement) -> Ground | None:
+Translator = Callable[[str], Sequence[Word]]
+
+
+def ground(new: Statement, old: Statement, translated: Translator = lambda _: ()) -> Ground | None:
     is_users = old.is_users or old.signal == "rule"
     if (is_users and not new.is_users and old.signal != "open_work") or old.signal == "retraction":
         return None
     if new.signal in _EVENTS:
         return None
-    for_new, for_old = _english(new, old), _english(old, new)
+    for_new, for_old = _english(new, old, translated), _english(old, new, translated)
     later, earlier = claims.reworded(_claim(new), for_new), claims.reworded(_claim(old), for_old)
     if new.signal == "retraction":
         topic = claims.replaced(retracted_topic(new.text), for_new)
@@ -65,12 +66,13 @@ def ground(new: Statement, old: Statement) -> Ground | None:
     return "rival" if _picks_rival(new, later, earlier) else None
 
 
-def _english(statement: Statement, other: Statement) -> dict[str, Terms]:
+def _english(statement: Statement, other: Statement, translated: Translator) -> dict[str, Terms]:
     """For its Chinese terms, the words that the other statement has for them, if that is in English."""
-    if other.glossary:
+    if not any(map(is_unspaced, statement.text)) or any(map(is_unspaced, other.text)):
         return {}
     theirs = claims.content(f"{other.text} {other.answer}")
-    meant = ((word, theirs.intersection(chain(*word.senses))) for word in statement.glossary)
+    own = (word for word in translated(f"{statement.text}\n{statement.answer}") if is_unspaced(word.text))
+    meant = ((word, theirs.intersection(chain(*word.senses))) for word in own)
     return {term: english for word, english in meant if english for term in word.terms}
 
 

@@ -52,12 +52,15 @@ def has_work(tx: Transaction) -> bool:
 def catch_up(tx: Transaction) -> None:
     for n in tx.column("SELECT draft FROM draft_backlog ORDER BY draft LIMIT ?", _AT_ONCE):
         examine(tx, n)
-    # Of a bulk load only the last are judged: it is an archive, and no news.
+    # A bulk load is an archive, and no news. What other machines wrote in bulk, they have judged.
     written = tx.column(
         "SELECT memory FROM revisions WHERE n > ? AND (action = 'created' OR before -> 'text' NOT NULL)"
         " AND (SELECT kind FROM memories WHERE id = memory) != 'episode' ORDER BY n DESC LIMIT ?",
-        *(tx.meta(_CURSOR) or 0, _AT_ONCE),
+        *(tx.meta(_CURSOR) or 0, _AT_ONCE + 1),
     )
+    if len(written) > _AT_ONCE:
+        arrived = "SELECT action = ? FROM revisions WHERE n = (SELECT revision FROM memories WHERE id = ?)"
+        written = [id for id in written[:_AT_ONCE] if not tx.value(arrived, memories.IMPORTED, id)]
     tx.set_meta(_CURSOR, tx.value("SELECT coalesce(max(n), 0) FROM revisions"))
     for memory in memories.by_ids(tx, written):
         # What was said against its old wording does not hold against the new. What it replaced stays replaced.
@@ -111,9 +114,9 @@ def examine(tx: Transaction, n: int) -> None:
 
 def outdates(tx: Transaction, caller: Caller, text: str, at: datetime) -> bool:
     """Whether a later draft outdates a sentence of a message or a summary, which has no verdict of its own."""
-    old = _statement(text, is_users=False)
+    old = Statement(text, is_users=False)
     later = (each for each in drafts_like(tx, caller, text) if each.at > at)
-    return any(outdating.ground(_of_draft(tx, each).statement, old) for each in later)
+    return any(outdating.ground(_of_draft(tx, each).statement, old, _translated) for each in later)
 
 
 def _is_speakers(tx: Transaction, draft: Draft) -> bool:
@@ -133,7 +136,7 @@ def _judge(tx: Transaction, party: _Party, others: list[_Party]) -> None:
         if other.at == party.at or other.id == party.id or (other.turn and other.turn == party.turn):
             continue
         old, new = sorted((party, other), key=lambda each: each.at)
-        ground = None if new.is_note else outdating.ground(new.statement, old.statement)
+        ground = None if new.is_note else outdating.ground(new.statement, old.statement, _translated)
         # Where the two meet.
         project, session = new.project or old.project, new.session or old.session
         if ground and verdicts.add(tx, old.id, new.id, ground, new.at, project, session):
@@ -160,7 +163,8 @@ def _note_repeat(tx: Transaction, caller: Caller, draft: Draft, alike: list[Draf
 
 
 def drafts_like(tx: Transaction, caller: Caller, text: str) -> list[Draft]:
-    held = draft_index.holding(tx, caller.project, _related_terms(text))
+    has_drafts = tx.value("SELECT 1 FROM draft_terms WHERE project = ? LIMIT 1", caller.project)
+    held = draft_index.holding(tx, caller.project, _related_terms(text)) if has_drafts else {}
     # Rare terms count most, since one name can be all that two statements share.
     holders = Counter(term for terms in held.values() for term, own in terms.items() if own)
     rarity = {
@@ -190,13 +194,6 @@ def _answer_to(tx: Transaction, draft: Draft) -> str:
     return (draft.role == "user" and tx.value(last, _ANSWER_CHARS, draft.session, draft.turn)) or ""
 
 
-def _statement(text: str, is_users: bool, signal: str = "fact", answer: str = "") -> Statement:
-    words = [] if text.isascii() else _translated(f"{text}\n{answer}")
-    return Statement(
-        text, is_users, signal, answer, [each for each in words if analysis.is_unspaced(each.text)]
-    )
-
-
 def _translated(text: str) -> list[translation.Word]:
     return translation.sure(dictionary.translated(text), _SURE_TRANSLATION)
 
@@ -207,7 +204,7 @@ def _related_terms(text: str) -> frozenset[str]:
 
 
 def _of_draft(tx: Transaction, draft: Draft) -> _Party:
-    statement = _statement(draft.text, draft.role == "user", draft.signal, _answer_to(tx, draft))
+    statement = Statement(draft.text, draft.role == "user", draft.signal, _answer_to(tx, draft))
     everywhere = draft.about_user and not callers.is_isolated(tx, draft.project)
     return _Party(
         draft.id, statement, draft.at, None if everywhere else draft.project, turn=(draft.session, draft.turn)
@@ -218,5 +215,5 @@ def _of_memory(memory: Memory) -> _Party:
     signal = {"preference": "rule", "lesson": "root_cause", "decision": "decision", "task": "open_work"}.get(
         memory.kind, "fact"
     )
-    statement = _statement(memory.text, memory.confirmed or memory.origin.by == "person", signal)
+    statement = Statement(memory.text, memory.confirmed or memory.origin.by == "person", signal)
     return _Party(memory.id, statement, memory.at, memory.project, memory.session, is_note=is_note(memory))

@@ -78,9 +78,11 @@ def add(tx: Transaction, params: ImportRecords) -> Imported:
 
 
 def _import_run(tx: Transaction, prefix: str) -> str:
-    if (run := runs.load(tx, prefix)).kind != KIND:
-        raise invalid("run", "is not an import")
-    return run.run
+    # Loading a run counts its changes, which every batch would do again.
+    if id := tx.value("SELECT id FROM runs WHERE id = ? AND kind = ?", tx.with_prefix("runs", prefix), KIND):
+        return str(id)
+    runs.load(tx, prefix)
+    raise invalid("run", "is not an import")
 
 
 def _add_all(tx: Transaction, params: ImportRecords) -> Imported:
