@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from memoryd_protocol.local.home import Home
-from support.daemon import Daemon
+from support.daemon import INSTALLED, Daemon
 from support.soak import LONG
 
 # It has no quick form: a live process's memory takes minutes to level off.
@@ -54,7 +54,8 @@ def scratch(monkeypatch):
 @pytest.fixture
 def stopped_daemon(scratch, request):
     # Where the process itself is under test, it starts as a user's does.
-    daemon = Daemon(scratch / "home", forked=request.path.parent.name not in ("faults", "service"))
+    is_under_test = INSTALLED or request.path.parent.name in ("faults", "service")
+    daemon = Daemon(scratch / "home", forked=not is_under_test)
     yield daemon
     daemon.close()
 

@@ -12,7 +12,9 @@ from memoryd_client import Client, OfflineError
 from memoryd_protocol.local.home import Home
 from support.forked import Forked
 
-MEMORYD = str(Path(sys.executable).with_name("memoryd"))
+# The command of another installation, to be tested in place of this one's.
+INSTALLED = os.environ.get("INSTALLED_COMMAND")
+MEMORYD = INSTALLED or str(Path(sys.executable).with_name("memoryd"))
 
 
 def eventually(check, seconds=30):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from generators.reference import DOCS
+from support.daemon import INSTALLED
 from support.dsh import DSH, SHARING_ROWS, as_text, headless_environment
 
 # What a person does by hand: agreeing to the set-up, and leaving the panel once it has printed its link.
@@ -29,6 +30,9 @@ memoryd() {
 )
 def test_its_commands_do_what_it_says(readme, locale, protocol, home, model, script, scratch):
     [commands] = re.findall(r"```sh\n(.*?)```", (DOCS.parent / readme).read_text(), re.DOTALL)
+    if INSTALLED:
+        commands = commands.partition("activate\n")[2]
+        script("memoryd", f'exec "{INSTALLED}" "$@"')
     (dsh_home := Path(os.environ["DSH_HOME"])).mkdir()
     (dsh_home / "cordis.patch.yml").write_text(
         "".join(f"- {{id: {row}, disabled: true}}\n" for row in SHARING_ROWS)
@@ -43,6 +47,8 @@ def test_its_commands_do_what_it_says(readme, locale, protocol, home, model, scr
         ["bash", "-c", BY_HAND + commands], cwd=DOCS.parent, env=env, input="", capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+    if INSTALLED:
+        assert f"at {Path(INSTALLED).resolve().parent}/python" in " ".join(done.stdout.split())
     assert protocol in as_text(model.requests[-1]["system"])
     assert "以后都用 pnpm" in as_text(model.requests[-1]["messages"])
     assert done.stdout.count("6380") >= 2
