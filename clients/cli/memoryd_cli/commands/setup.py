@@ -74,7 +74,7 @@ def _print_entry(remove: bool, as_json: bool) -> None:
     entry = {"mcpServers": {entries.SERVER_NAME: entries.server(entries.Installation.this(Home()), None)}}
     output.report(entry, json.dumps(entry, indent=2, ensure_ascii=False), as_json)
     if not as_json:
-        output.note("Paste this into the client's MCP settings, such as ~/.cursor/mcp.json.")
+        output.note("Paste this into the client's MCP settings.")
 
 
 def _stop_lending(name: str, dry_run: bool, as_json: bool) -> None:

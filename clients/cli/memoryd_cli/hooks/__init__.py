@@ -8,6 +8,7 @@ import os
 import sys
 
 from memoryd_cli import hosts
+from memoryd_cli.hooks import senders
 from memoryd_cli.hooks.event import Event
 from memoryd_protocol.local import conversations, light_json, obstacles
 from memoryd_protocol.local.home import find_root
@@ -29,6 +30,8 @@ def run(arguments: list[str]) -> None:
             return
         if not isinstance(sent := light_json.loads(given), dict):
             raise ValueError("the event must be a JSON object")
+        if senders.is_another_hosts(host.name, sent):
+            return
         payload = host.payload(sent)
         if reply := host.reply(_answer(Event(host, payload)) if "hook_event_name" in payload else {}, sent):
             print(light_json.dumps(reply).decode(), flush=True)

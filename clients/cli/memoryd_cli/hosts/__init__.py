@@ -21,6 +21,9 @@ NAMES = (
     "dsh",
     "claude-code",
     "codex",
+    "cursor",
+    "claude-desktop",
+    "vscode",
 )
 TURN_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 HOOK_SECONDS = 5
