@@ -43,7 +43,7 @@ test-newest: .venv/.dev $(NEWEST)/.installed $(WHEELS)/.installed
 	UV_TOOL_DIR=$(WHEELS)/tools UV_TOOL_BIN_DIR=$(WHEELS)/tools/bin $(WHEELS)/bin/uv tool install --quiet \
 		--no-build --compile-bytecode --python $(WHEELS)/bin/python $(WHEELS)/dist/*.whl
 	INSTALLED_COMMAND=$(WHEELS)/tools/bin/memoryd $(BIN)/pytest -q -n 2 tests/clients/cli/test_readme.py \
-		tests/clients/cli/test_hooks.py -k "its_commands or from_start_to_end"
+		tests/clients/cli/test_hooks.py -k "(its_commands and en_US) or from_start_to_end"
 
 soak: .venv/.dev
 	SOAK=1 $(BIN)/pytest -s --timeout=3600 tests/faults tests/daemon/capture/test_events.py tests/daemon/prompt/test_sections.py

@@ -12,7 +12,9 @@ class ClaudeDesktop(DesktopApp):
     title = "Claude Desktop"
     default_folder = "~/.config/Claude"
 
-    changes = "The MCP server in `claude_desktop_config.json`. On macOS the folder is in `~/Library/Application Support`"
+    changes = (
+        "The MCP server in `claude_desktop_config.json`. On macOS, look in `~/Library/Application Support`"
+    )
 
     def files(self) -> list[HostFile]:
         from memoryd_cli.integrations.host_files import JsonServers
