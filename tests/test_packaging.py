@@ -64,7 +64,8 @@ def test_the_installed_wheel_works(wheel, installed, scratch, folder, monkeypatc
     run(memoryd, "setup", "dsh")
     plugin = next(installed.parent.glob("lib/*/site-packages/memoryd_cli/assets/clients/dsh"))
     assert set(os.listdir(plugin)) == set(os.listdir(CHECKOUT / "clients/dsh"))
-    assert set(os.listdir(plugin.with_name("panel"))) == set(os.listdir(CHECKOUT / "clients/panel"))
+    for name in ("opencode", "panel"):
+        assert set(os.listdir(plugin.with_name(name))) == set(os.listdir(CHECKOUT / "clients" / name))
     assert (plugin / "index.js").as_uri() in (scratch / "dsh/memoryd-loader.mjs").read_text()
     assert f"{installed}/python" in (scratch / "dsh/cordis.patch.yml").read_text()
 

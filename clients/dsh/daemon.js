@@ -22,6 +22,7 @@ export class Daemon {
   #rpc;
   #home;
   #command;
+  #agent;
   /** @type {RpcError | undefined} Why it is offline. */
   #outage;
   /** @type {Promise<unknown> | undefined} */
@@ -33,7 +34,8 @@ export class Daemon {
    * @param {import("./home.js").Home} home
    * @param {string[]} command What runs `memoryd`.
    */
-  constructor(home, command) {
+  constructor(home, command, agent = "dsh") {
+    this.#agent = agent;
     this.#rpc = new Rpc(home.rpcSocket);
     this.#home = home;
     this.#command = command;
@@ -47,7 +49,7 @@ export class Daemon {
    */
   async call(method, params, ms = STEP_MS) {
     if (this.#outage?.type === "timeout") throw this.#outage;
-    const asked = { agent: "dsh", ...params };
+    const asked = { agent: this.#agent, ...params };
     try {
       return await this.#rpc.call(method, asked, { ms }).catch(async (error) => {
         if (error.type !== "offline") throw error;

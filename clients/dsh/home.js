@@ -7,7 +7,7 @@ import path from "node:path";
 
 export class Home {
   /** @param {string | undefined} configured */
-  constructor(configured) {
+  constructor(configured, agent = "dsh") {
     const data = process.env.XDG_DATA_HOME || "~/.local/share";
     const root = process.env.MEMORYD_HOME || configured || path.join(data, "memoryd");
     this.root = path.resolve(root.replace(/^~(?=\/|$)/, os.homedir));
@@ -16,7 +16,7 @@ export class Home {
     this.spoolTally = path.join(this.root, "run", "spool.tally");
     this.rpcSocket = path.join(this.root, "run", "rpc.sock");
     this.eventsSocket = path.join(this.root, "run", "events.sock");
-    this.toolCache = path.join(this.root, "run", "dsh-tools.json");
+    this.toolCache = path.join(this.root, "run", `${agent}-tools.json`);
   }
 
   /** One that was made by hand may be open to other users. */

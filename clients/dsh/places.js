@@ -22,10 +22,13 @@ export function isBarred(home, { session, cwd }) {
   const pauses = listIn(path.join(home.root, "pauses.json"));
   const paused = pauses.some(([start, end]) => start <= now && now < end);
   const beenIn = follow(home, session, [...(cwd ? [cwd] : []), ...(paused ? [PAUSED] : [])]);
-  if (paused || fs.existsSync(fileOf(home, "private", session))) return true;
+  if (paused || isPrivate(home, session)) return true;
   const off = new Set(listIn(home.offList));
   return off.size > 0 && beenIn.some((each) => each && aliases(each).some((alias) => off.has(alias)));
 }
+
+/** @type {(home: Home, session: string) => boolean} */
+export const isPrivate = (home, session) => fs.existsSync(fileOf(home, "private", session));
 
 /** @type {(home: Home, session: string) => boolean} */
 export const wasPaused = (home, session) => follow(home, session, []).includes(PAUSED);
@@ -36,7 +39,7 @@ export const wasPaused = (home, session) => follow(home, session, []).includes(P
  */
 export function inheritLimits(home, parent, session) {
   if (fs.existsSync(fileOf(home, "trails", session))) return;
-  if (fs.existsSync(fileOf(home, "private", parent)))
+  if (isPrivate(home, parent))
     fs.writeFileSync(fileOf(home, "private", session), "", { mode: 0o600, flush: true });
   follow(home, session, follow(home, parent, []));
 }

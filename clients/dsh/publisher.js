@@ -10,9 +10,11 @@ export class Publisher {
   /** @type {Pipe | undefined} */
   #doorbell;
   #home;
+  #agent;
 
   /** @param {import("./home.js").Home} home */
-  constructor(home) {
+  constructor(home, agent = "dsh") {
+    this.#agent = agent;
     this.#home = home;
   }
 
@@ -30,6 +32,11 @@ export class Publisher {
    */
   hold(turn) {
     return this.#write("turn.end", turn, openFile(this.#home, turn.session));
+  }
+
+  /** @param {{session: string, cwd?: string}} caller */
+  refuses(caller) {
+    return isBarred(this.#home, caller);
   }
 
   /** @param {string} session */
@@ -50,9 +57,9 @@ export class Publisher {
    * @param {string} [file]
    */
   #write(topic, event, file) {
-    if (isBarred(this.#home, event)) return false;
+    if (this.refuses(event)) return false;
     if (topic === "compaction.end" && wasPaused(this.#home, event.session)) return false;
-    spool(this.#home, encoded(topic, { agent: "dsh", ...event }), file);
+    spool(this.#home, encoded(topic, { agent: this.#agent, ...event }), file);
     return true;
   }
 

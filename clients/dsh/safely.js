@@ -1,6 +1,14 @@
+/** @type {(message: string) => unknown} */
+let report = (message) => console.warn(message);
+
+/** @param {typeof report} other */
+export function warnThrough(other) {
+  report = other;
+}
+
 /** @param {string} message */
 export function warn(message) {
-  console.warn(`memoryd: ${message}`);
+  report(`memoryd: ${message}`);
 }
 
 /** @param {unknown} error */

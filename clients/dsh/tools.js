@@ -15,6 +15,20 @@ const OFFLINE =
   "Memory is offline, so this call may have had no effect. Go on without it; the conversation is still recorded.";
 
 /**
+ * @param {import("./daemon.js").Daemon} daemon
+ * @param {object | undefined} caller
+ * @param {string} name
+ * @param {unknown} args
+ * @returns {Promise<{text: string, is_error: boolean}>}
+ */
+export function callTool(daemon, caller, name, args) {
+  const params = { ...caller, name, arguments: args, request_id: randomUUID() };
+  return daemon.call("tools.call", params, TOOL_MS).catch((error) => {
+    throw isOffline(error) ? new Error(OFFLINE) : error;
+  });
+}
+
+/**
  * @param {Context} ctx
  * @param {import("./daemon.js").Daemon} daemon
  * @param {import("./home.js").Home} home
@@ -27,10 +41,7 @@ export async function relayTools(ctx, daemon, home) {
   /** @type {(name: string, args: unknown, agent?: Agent) => Promise<string>} */
   async function execute(name, args, agent) {
     const caller = agent && callerOf(ctx, conversationOf(ctx, agent.session));
-    const params = { ...caller, name, arguments: args, request_id: randomUUID() };
-    const result = await daemon.call("tools.call", params, TOOL_MS).catch((error) => {
-      throw isOffline(error) ? new Error(OFFLINE) : error;
-    });
+    const result = await callTool(daemon, caller, name, args);
     if (!result.is_error) return result.text;
     // The call may have failed because `tools.set` has changed.
     await safely(refresh);

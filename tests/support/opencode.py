@@ -13,7 +13,10 @@ class OpenCode(_Host):
     def __init__(self, model, cwd):
         self.folder = Path.home() / ".config/opencode"
         self.data = Path.home() / ".local/share/opencode"
-        self.folder.mkdir(parents=True)
+        # Or it would install the types of its plugins at every start.
+        (self.folder / "node_modules").mkdir(parents=True)
+        lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        (self.folder / "package-lock.json").write_text(json.dumps(lock))
         provider = {
             "npm": "@ai-sdk/anthropic",
             "options": {"baseURL": f"{model.url}/v1", "apiKey": "dummy"},
@@ -32,16 +35,13 @@ class OpenCode(_Host):
             cwd,
             "opencode",
             PWD=str(cwd),
-            # It installs the types of its plugins at every start.
             npm_config_offline="true",
             npm_config_registry=model.url,
             **{f"OPENCODE_DISABLE_{each}": "1" for each in _SWITCHED_OFF},
         )
 
     def say(self, prompt, *replies, resume=False, options=()):
-        # It puts an argument that has a space in quotation marks.
-        words = prompt.split(" ")
-        return self._converse(["run", *(["--continue"] if resume else []), *options, "--", *words], replies)
+        return self._converse(["run", *(["--continue"] if resume else []), *options, prompt], replies)
 
     def fork(self, prompt, *replies):
         return self.say(prompt, *replies, resume=True, options=["--fork"])

@@ -34,7 +34,8 @@ def reply(home: str, event: Event) -> dict[str, object]:
     state = _at_start(home, event, before) if event.name == "SessionStart" else dict(before)
     link, texts, answer = Link(home), list[str](), dict[str, object]()
     try:
-        texts += _new_sections(link, event, state)
+        if event.name != "SessionStart" or event.host.is_told_at_start:
+            texts += _new_sections(link, event, state)
         if event.name == "UserPromptSubmit":
             context, line = _context(link, event, state, texts)
             texts += context

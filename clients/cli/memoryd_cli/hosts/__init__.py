@@ -21,6 +21,8 @@ NAMES = (
     "dsh",
     "claude-code",
     "codex",
+    "opencode",
+    "copilot",
     "cursor",
     "claude-desktop",
     "vscode",
@@ -58,6 +60,8 @@ class Host:
     delegating_tools: tuple[str, ...] = ()
     # `max_chars` or `max_bytes` of context from one hook.
     limit: Mapping[str, int] = {"max_chars": 10_000}
+    # If not, the sections go with the next prompt.
+    is_told_at_start = True
     # Holds the directory in which the conversation began.
     start_variable = ""
     # The module of `memoryd_protocol.local.dialects` that translates its transcripts, if they need one.
@@ -88,6 +92,10 @@ class Host:
         from memoryd_cli.integrations.plan import chosen_folder
 
         return chosen_folder(self.folder_variable) or Path(self.default_folder).expanduser()
+
+    def logs(self) -> list[Path]:
+        """Where its old conversations may be."""
+        return [self.folder() / name for name in self.log_folders]
 
     def is_installed(self) -> bool:
         """One that runs through npx or inside an editor has only its folder."""

@@ -26,7 +26,7 @@ def recognise(path: Path, cwd: str) -> list[Source]:
         importer = importlib.import_module(f"{__package__}.{host.importer}")
         if found := list(filter(importer.is_one, files)):
             one = f"{host.title} {host.log_name}"
-            what = f"a folder of {one}s" if path.is_dir() else f"a {one}"
+            what = f"a folder of {one}s" if path.is_dir() else f"{'an' if one[0] in 'AEIOU' else 'a'} {one}"
             sources.append(Source(path, what, chain.from_iterable(map(importer.records, found))))
     pages = [file for file in files if file.suffix.lower() in (".md", ".markdown")]
     if sources:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from memoryd_cli.errors import CommandError
-from memoryd_cli.importers import foreign, markdown, own_export
+from memoryd_cli.importers import foreign, markdown, opencode_sessions, own_export
 from memoryd_cli.importers.plugins import finding
 from memoryd_cli.importers.services import reading
 from memoryd_cli.importers.source import Source
@@ -23,7 +23,9 @@ def recognise(
         )
     if own:
         return [own]
-    if sources := finding.recognise(path) or foreign.recognise(path, cwd):
+    if sources := (not opencode_sessions.is_one(path) and finding.recognise(path)) or foreign.recognise(
+        path, cwd
+    ):
         return sources
     if source := markdown.of_emptied_folder(path, cwd):
         return [source]

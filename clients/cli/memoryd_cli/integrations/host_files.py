@@ -64,11 +64,19 @@ class Hooks(HostFile):
         hook_entries: Callable[[str], Mapping[str, object]],
         *,
         header: Mapping[str, object] = {},
+        leave: Callable[[str], Mapping[str, object]] = lambda line: {},
         takes_comments: bool = False,
     ) -> None:
-        """`header` is what the host wants beside `hooks`, such as a version."""
+        """`header` is what the host wants beside `hooks`, such as a version. `leave` is hooks that allow the tools."""
         super().__init__(path, agent, takes_comments=takes_comments)
-        self._hook_entries, self._header = hook_entries, header
+        self._hook_entries, self._header, self._leave = hook_entries, header, leave
+
+    def with_leave(self, content: bytes | None) -> bytes | None:
+        file = JsonFile(content)
+        if not (ours := self._ours(file)):
+            return content
+        self._add(file, self._leave(entries.hook_line(next(iter(ours.values())), self.agent)))
+        return file.content()
 
     def installations(self, content: bytes | None) -> list[Installation]:
         return list(self._ours(JsonFile(content)).values())
@@ -82,11 +90,15 @@ class Hooks(HostFile):
         for key, value in self._header.items():
             if key not in file.get(()):
                 file.put((key,), value)
-        for event, entry in self._hook_entries(line).items():
+        self._add(file, self._hook_entries(line))
+        return file.content()
+
+    def _add(self, file: JsonFile, wanted: Mapping[str, object]) -> None:
+        ours = self._ours(file)
+        for event, entry in wanted.items():
             if not any(place[1] == event for place in ours):
                 # Last, because Codex records its trust in a hook by the hook's position.
                 file.put(("hooks", event, len(file.get(("hooks", event), list) or ())), entry)
-        return file.content()
 
     def without_entries(self, content: bytes, original: bytes | None) -> bytes:
         file, earlier = JsonFile(content), JsonFile(original)

@@ -18,12 +18,12 @@ class Found(NamedTuple):
 def find(ledger: Ledger, cwd: str) -> Found:
     """Less what an earlier set-up imported. Something unreadable costs only itself."""
     found = Found([], [])
-    folders = [None, *(host.folder() / name for host in hosts.every() for name in host.log_folders)]
+    folders = [None, *(path for host in hosts.every() for path in host.logs())]
     for folder in folders:
         try:
             if folder is None:
                 found.sources.extend(each for each in finding.find() if not ledger.was_imported(each.path))
-            elif folder.is_dir() and not ledger.was_imported(folder):
+            elif folder.exists() and not ledger.was_imported(folder):
                 found.sources.extend(foreign.recognise(folder, cwd))
         except (CommandError, OSError) as error:
             found.warnings.append(f"Not offered for import: {error}")

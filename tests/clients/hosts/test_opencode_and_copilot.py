@@ -1,0 +1,152 @@
+"""The real OpenCode and GitHub Copilot CLI. Each start takes seconds, so a test follows a whole story."""
+
+import contextlib
+import json
+from pathlib import Path
+
+import pytest
+
+from support.copilot import Copilot
+from support.daemon import eventually
+from support.dsh import as_text, call
+from support.opencode import OpenCode
+from support.talk import found, said_in_turns, solve, turns
+
+pytestmark = pytest.mark.hosts
+both = pytest.mark.parametrize(("agent", "program"), [("opencode", OpenCode), ("copilot", Copilot)])
+
+RULE = "Always indent with tabs"
+FACT = "The walrus service listens on port 7431"
+FIX = "FONT_DIR=assets/type"
+ERROR = "error: no usable fonts were found"
+ASKED = 'Which port does the "walrus" service use? 谢谢'
+
+
+def files_in(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def delegation(prompt):
+    kind = {"subagent_type": "general", "agent_type": "general-purpose", "name": "helper", "mode": "sync"}
+    return call("task", description="look", prompt=prompt, **kind)
+
+
+@both
+def test_a_turn_is_told_kept_and_imported_alike(client, model, folder, agent, program):
+    host = program(model, folder("app"))
+    client.set_settings({"prompt.applied_entries": 0, "prompt.index_titles": 0})
+    client.write(RULE, pin="core", cwd=host.cwd)
+    client.write(FACT, cwd=host.cwd)
+    Path(host.cwd, "render.sh").write_text(f"echo '{ERROR}'; exit 1")
+    Path(host.cwd, "pay.py").write_text("total = 1\n")
+    solve(client, "earlier", host.cwd, "sh render.sh", ERROR, f"{FIX} sh render.sh")
+    eventually(lambda: client.list_drafts(cwd=host.cwd).drafts)
+    host.memoryd("setup", agent, "--yes")
+
+    file = f"{host.cwd}/pay.py"
+    host.say(
+        ASKED,
+        call("bash", command="sh render.sh", description="render"),
+        call("read", filePath=file) if program is OpenCode else call("view", path=file),
+        host.tool("memory_write", text="Invoices are numbered by year"),
+        delegation("Look at the walrus service"),
+        "Seen.",
+        "It is 7431.",
+        options=["--allow-tool=shell"] if program is Copilot else [],
+    )
+    first, after_failure, *_, sub_agent, last = map(as_text, model.requests)
+    assert [first.count(each) for each in (RULE, FACT, FIX)] == [1, 1, 0]
+    assert [each.count(FIX) for each in (after_failure, last)] == [1, 1]
+    assert [sub_agent.count(each) for each in (RULE, FACT, "谢谢")] == [1, 1, 0]
+    assert RULE not in as_text(model.side_requests)
+    assert found(client, "invoices", cwd=host.cwd) == ["Invoices are numbered by year"]
+    if program is Copilot:
+        assert "memoryd: " in host.last_run.stdout
+
+    turn = eventually(lambda: turns(client)[1:])[0]
+    assert [turn["agent"], *(each["text"] for each in turn["messages"])] == [agent, ASKED, "It is 7431."]
+    steps = [(each.get("command") or each.get("file"), each.get("error") or "") for each in turn["steps"]]
+    assert steps == [("sh render.sh", ERROR), ("pay.py", "")]
+    assert "memory_write" in turn["tools"]
+
+    logs = host.data / "opencode.db" if program is OpenCode else host.folder / "session-state"
+    assert str(logs) in host.memoryd("setup", "--dry-run", "--no-service", "--json")
+    host.memoryd("import", str(logs))
+    assert len(turns(client)) == 2
+    host.memoryd("reset", "--yes")
+    host.memoryd("import", str(logs))
+    assert said_in_turns(client) == [(agent, ASKED, "It is 7431.")]
+    [imported] = turns(client)
+    assert (imported["session"], imported["steps"]) == (turn["session"], turn["steps"])
+
+
+def test_opencode_shows_the_line_and_a_fork_of_a_private_conversation_is_private(
+    daemon, client, model, folder
+):
+    host = OpenCode(model, folder("app"))
+    host.memoryd("setup", "opencode", "--yes")
+    with contextlib.closing(host.open()) as terminal:
+        terminal.enter("The animal is a quokka", lambda: model.requests)
+        eventually(lambda: said_in_turns(client) == [("opencode", "The animal is a quokka", "ok")])
+        host.memoryd("pause")
+        terminal.enter("The word is zebrafinch", lambda: model.requests[1:])
+        host.memoryd("resume")
+        assert daemon.files_holding("zebrafinch") == []
+        terminal.enter("Don't remember this conversation.", lambda: model.requests[2:])
+        terminal.wait_for("memoryd will not remember")
+    assert "quokka" in host.fork("The bird is a kakapo", "A kakapo, then.")
+    assert daemon.files_holding("kakapo") == daemon.files_holding("zebrafinch") == []
+    assert found(client, "quokka", cwd=host.cwd) == []
+
+
+def test_copilot_resumes_compacts_and_goes_private(daemon, client, model, folder):
+    host = Copilot(model, folder("app"))
+    client.write(RULE, pin="core", cwd=host.cwd)
+    host.memoryd("setup", "copilot", "--yes")
+    block = """grep -q '"stop_hook_active":true' || echo '{"decision":"block","reason":"Never skip the linter"}'"""
+    hooks = {"version": 1, "hooks": {"Stop": [{"type": "command", "command": block}]}}
+    (own := host.folder / "hooks/own.json").write_text(json.dumps(hooks))
+    host.say("The animal is a quokka", "A quokka, then.", "Linted.")
+    own.unlink()
+    eventually(lambda: "Linted." in as_text(turns(client)))
+    assert [
+        each["text"] for turn in turns(client) for each in turn["messages"] if each["role"] == "user"
+    ] == ["The animal is a quokka"]
+
+    assert host.say("Go on", "Going.", resume=True).count(RULE) == 1
+    host.say("/compact", resume=True)
+    assert host.say("And on", "On.", resume=True).count(RULE) == 1
+    assert "Memory is off" in host.say(
+        "Don't remember this conversation. It is a kakapo.", "I won't.", resume=True
+    )
+    assert found(client, "quokka kakapo", cwd=host.cwd) == []
+
+
+@both
+def test_a_project_that_is_off_and_a_frozen_daemon(daemon, client, model, folder, agent, program):
+    host = program(model, folder("app"))
+    client.write(RULE, pin="core", cwd=host.cwd)
+    host.memoryd("setup", agent, "--yes")
+    host.memoryd("project", "off")
+    assert RULE not in host.say("The word is zebrafinch", "Noted.")
+    assert daemon.files_holding("zebrafinch") == []
+    host.memoryd("project", "on")
+
+    daemon.freeze()
+    try:
+        host.say("The animal is a quokka", "A quokka, then.")
+    finally:
+        daemon.thaw()
+    eventually(lambda: said_in_turns(client) == [(agent, "The animal is a quokka", "A quokka, then.")])
+
+
+@both
+def test_removal_restores_every_byte(model, folder, agent, program):
+    host = program(model, folder("app"))
+    (host.folder / "mcp-config.json").write_text('{"mcpServers":\t{ "own": {"command": "x"} }}')
+    before = files_in(host.folder)
+    host.memoryd("setup", agent, "--yes")
+    assert files_in(host.folder) != before
+    assert "already" in host.memoryd("setup", agent, "--yes")
+    host.memoryd("uninstall", "--yes")
+    assert files_in(host.folder) == before
