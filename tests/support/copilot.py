@@ -1,5 +1,6 @@
 """The real GitHub Copilot CLI in its offline mode, with a `ScriptedModel` on loopback."""
 
+import json
 from pathlib import Path
 
 from support.dsh import call
@@ -28,6 +29,11 @@ class Copilot(_Host):
 
     def say(self, prompt, *replies, resume=False, options=()):
         return self._converse(["--prompt", prompt, *(["--continue"] if resume else []), *options], replies)
+
+    def open(self):
+        """The interactive interface, past the question of trust."""
+        (self.folder / "config.json").write_text(json.dumps({"trustedFolders": [self.cwd]}))
+        return self._open([], "commands")
 
     @staticmethod
     def tool(name, **arguments):

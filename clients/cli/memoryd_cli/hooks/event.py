@@ -29,6 +29,8 @@ class Event:
         self.of_sub_agent = bool(payload.get("agent_id"))
         # Another Stop hook has made the agent go on.
         self.was_continued = bool(payload.get("stop_hook_active"))
+        # Known only at the end of the turn: the host sent words of its own as a prompt.
+        self.prompt_is_machines = bool(payload.get("prompt_is_machines"))
         self.prompt = self.text("prompt").strip()
         self.turn_id = self.text("prompt_id") or self.text("turn_id")
         self.cwd = os.path.abspath(self.text("cwd"))

@@ -41,6 +41,9 @@ def _complete_turn(home: str, event: Event) -> None:
     # A prompt that was typed during another turn has its own id, and may have been blocked.
     if where.get("id", event.turn_id) != event.turn_id and not open_turns.reached_model(begun):
         begun = {}
+    if event.prompt_is_machines and begun:
+        spool.drop(home, event.file_name)
+        begun = {}
     if not begun and _was_paused(home, event):
         return
     said = list(begun.get("messages", ()))

@@ -60,7 +60,9 @@ class Copilot(Host):
             case {"hook_event_name": "PreCompact"}:
                 payload["source"] = "compact"
             case {"hook_event_name": "Stop", "timestamp": str(at)} if not sent.get("agent_id"):
-                payload["last_assistant_message"] = transcript.awaited_answer(str(path), at)
+                answer, is_machines = transcript.last_exchange(str(path), at)
+                payload |= {"last_assistant_message": answer, "prompt_is_machines": is_machines}
+                payload |= {"stop_hook_active": True} if is_machines else {}
             case {"tool_result": {"text_result_for_llm": str(result)}}:
                 output, failed = transcript.outcome(result)
                 failure = {"hook_event_name": "PostToolUseFailure", "error": output}

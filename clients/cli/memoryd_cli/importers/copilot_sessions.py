@@ -25,7 +25,7 @@ def records(path: Path) -> Iterator[Record | Skipped]:
 
 def _entries(path: Path, began: str) -> Iterator[dict[str, Any]]:
     place: dict[str, Any] = {}
-    for entry in logs.entries(path):
+    for entry in copilot.with_sources(logs.entries(path)):
         if not entry:
             # The reader counts it as damaged.
             yield entry

@@ -15,13 +15,14 @@ if TYPE_CHECKING:
 
 _MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError)
 _TAIL_BYTES = 2 * 1024 * 1024
+_GLANCE_BYTES = 64 * 1024
 _WAIT_SECONDS = 1.5
 _EXIT = " with exit code "
 _REFUSED = ("denied", "rejected", "cancelled", "aborted")
 
 
 def translated(entries: Iterable[Any]) -> Iterator[dict[str, Any]]:
-    for entry in entries:
+    for entry in with_sources(entries):
         with contextlib.suppress(*_MISSHAPEN):
             if message := _message(entry):
                 yield message
@@ -36,31 +37,46 @@ def outcome(result: str) -> tuple[str, bool]:
     return (output, False) if code == "0" else (f"Exit code {code}\n{output}", True)
 
 
-def awaited_answer(path: str, stopped_at: str) -> str:
-    """Stop does not carry the answer, and the file is written about a tenth of a second late."""
-    deadline = time.monotonic() + _WAIT_SECONDS * path.endswith("/events.jsonl")
-    while True:
-        answer, is_written = "", False
-        for entry in _latest(path):
-            is_written = is_written or str(entry.get("timestamp")) >= stopped_at
-            message = next(translated([entry]), None)
-            if message and isinstance(text := message["message"]["content"], str):
-                answer = text if message["type"] == "assistant" else ""
-                break
-        if is_written:
-            return answer
+def last_exchange(path: str, stopped_at: str) -> tuple[str, bool]:
+    """The answer, and whether the prompt was a machine's. The file is written about a tenth of a second late."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while not any(str(each.get("timestamp")) >= stopped_at for each in _tail(path, _GLANCE_BYTES)):
         if time.monotonic() >= deadline:
             # What is there may be an earlier turn's.
-            return ""
+            return "", False
         time.sleep(0.02)
+    answer, is_machines = "", False
+    for entry in with_sources(_tail(path, _TAIL_BYTES)):
+        with contextlib.suppress(*_MISSHAPEN):
+            message = _message(entry)
+            if entry["type"] == "assistant.message" and message:
+                answer = message["message"]["content"]
+            elif entry["type"] == "user.message" and not entry.get("agentId"):
+                # A skill's text comes in the middle of a turn.
+                is_prompt = not str(entry["data"].get("source")).startswith("skill")
+                answer, is_machines = ("", not message) if is_prompt else (answer, is_machines)
+    return answer, is_machines
 
 
-def _latest(path: str) -> Iterator[dict[str, Any]]:
+def with_sources(entries: Iterable[Any]) -> Iterator[Any]:
+    """It logs the reason for which a Stop hook made it go on as if the user had typed that."""
+    reason = ""
+    for entry in entries:
+        with contextlib.suppress(*_MISSHAPEN):
+            data = entry["data"]
+            if entry["type"] == "hook.end" and data["hookType"] == "agentStop":
+                reason = data["output"]["reason"].strip()
+            elif entry["type"] == "user.message" and reason and reason in data["content"]:
+                data["source"], reason = "hook", ""
+        yield entry
+
+
+def _tail(path: str, size: int) -> Iterator[dict[str, Any]]:
     lines = []
     with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
-        file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
+        file.seek(max(0, os.path.getsize(path) - size))
         lines = file.read().split(b"\n")
-    for line in reversed(lines):
+    for line in lines:
         with contextlib.suppress(*_MISSHAPEN):
             yield {**light_json.loads(line)}
 
