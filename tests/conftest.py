@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 
 # Variables that would lead a test to the user's own files, agents or systemd manager.
 AMBIENT = (
-    *("MEMORYD_", "DSH_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_"),
+    *("MEMORYD_", "DSH_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_", "GEMINI_CLI_HOME", "QWEN_"),
     *("XDG_", "LC_", "DBUS_", "NOTIFY_SOCKET", "WATCHDOG_"),
 )
 

@@ -129,7 +129,7 @@ def hosts_page():
         return f"`${host.folder_variable}` or " * bool(host.folder_variable) + f"`{host.default_folder}`"
 
     def events(host):
-        return ", ".join(f"`{host.event_names.get(event, event)}`" for event in host.events)
+        return ", ".join(f"`{event}`" for event in host.hook_entries(""))
 
     def limit(host):
         [(unit, most)] = host.limit.items()

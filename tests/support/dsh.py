@@ -46,6 +46,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script = deque()
         self.requests = []
+        self.input_tokens = 100
         # Requests with no tools: titles, compactions and lent jobs.
         self.side_requests = []
         self.side_reply = lambda request: "A summary of the conversation."
@@ -90,7 +91,7 @@ class _Handler(BaseHTTPRequestHandler):
                 "input": {},
             }
             delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(reply["input"])}, "tool_use"
-        usage = {"input_tokens": 100, "output_tokens": 10}
+        usage = {"input_tokens": self.server.input_tokens, "output_tokens": 10}
         events = {
             "message_start": {"message": {"id": "m", "role": "assistant", "content": [], "usage": usage}},
             "content_block_start": {"index": 0, "content_block": block},

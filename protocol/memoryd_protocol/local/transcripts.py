@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _PROMPT_CHARS = 200
 _MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _MOST_BYTES = 8 * 1024 * 1024
+_ANSWER_BYTES = 128 * 1024
 _CLAUDE_PREFIX = "mcp__memoryd__"
 _STEP_SIGNS = (b'"assistant"', b'"user"', b'"call_id"', b'"CommandExecution"', b'"FileChange"')
 
@@ -39,6 +40,20 @@ def has_prompt(path: str, offset: int, prompt: str, dialect: str = "") -> bool:
                 if any(opening in text for text in _users_texts(light_json.loads(line))):
                     return True
     return False
+
+
+def holds(path: str, offset: int, signs: tuple[bytes, ...]) -> bool:
+    lines = _written(path, max(offset, length(path) - _MOST_BYTES))
+    return any(sign in line for line in lines for sign in signs)
+
+
+def last_words(path: str, dialect: str) -> str:
+    """The assistant's, if they end the transcript."""
+    with contextlib.suppress(*_MISSHAPEN):
+        entry = light_json.loads(_lines(path, max(0, length(path) - _ANSWER_BYTES), dialect)[-1])
+        if entry["type"] == "assistant":
+            return str(entry["message"]["content"][-1]["text"]).strip()
+    return ""
 
 
 def tools_used(path: str, offset: int, dialect: str = "") -> list[str]:

@@ -53,7 +53,7 @@ def _answer(event: Event) -> dict[str, object]:
     from memoryd_cli.hooks import injecting, recording
     from memoryd_protocol.local import open_turns
 
-    home, failure = find_root(), {}
+    home, notice = find_root(), {}
     session = event.caller["session"]
     if event.of_sub_agent or event.name in ("SubagentStart", "PreToolUse"):
         from memoryd_cli.hooks import sub_agents
@@ -65,10 +65,13 @@ def _answer(event: Event) -> dict[str, object]:
         # What was said before must not take a later answer for its own.
         open_turns.close(home, event.file_name, with_steps=False)
         return {}
+    is_late = event.host.shows_line_only_at_stop
     try:
+        if is_late and event.name == "Stop" and (line := recording.held_line(home, event)):
+            notice["systemMessage"] = line
         recording.record(home, event)
     except OSError as error:
-        failure["systemMessage"] = f"memoryd could not keep this turn in {home}: {obstacles.cause(error)}"
+        notice["systemMessage"] = f"memoryd could not keep this turn in {home}: {obstacles.cause(error)}"
     prompting = event.name in ("SessionStart", "UserPromptSubmit")
     reply = injecting.reply(home, event) if prompting else {}
     if prompting and conversations.is_private(home, session):
@@ -76,7 +79,9 @@ def _answer(event: Event) -> dict[str, object]:
         open_turns.close(home, event.file_name, with_steps=False)
         context = {"hookEventName": event.name, "additionalContext": _SAVE_NOTHING}
         return {"systemMessage": _NOT_REMEMBERED, "hookSpecificOutput": context}
-    return reply | failure
+    if is_late and event.name == "UserPromptSubmit" and "systemMessage" in reply:
+        recording.hold_line(home, event, reply.pop("systemMessage"))
+    return reply | notice
 
 
 def _is_barred(home: str, event: Event) -> bool:

@@ -12,7 +12,7 @@ import time
 import zlib
 
 from memoryd_cli.hooks.event import Event
-from memoryd_cli.hooks.link import Link
+from memoryd_cli.hooks.link import Link, wake
 from memoryd_protocol import host_limits
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.local import light_json, transcripts
@@ -32,9 +32,13 @@ _MOST_PLACES = 200
 def reply(home: str, event: Event) -> dict[str, object]:
     before = _load(home, event.file_name)
     state = _at_start(home, event, before) if event.name == "SessionStart" else dict(before)
+    if _has_lost_context(event, state):
+        state = _emptied(event)
     link, texts, answer = Link(home), list[str](), dict[str, object]()
     try:
-        if event.name != "SessionStart" or event.host.is_told_at_start:
+        if event.name == "SessionStart" and not event.host.is_told_at_start:
+            wake(home)
+        else:
             texts += _new_sections(link, event, state)
         if event.name == "UserPromptSubmit":
             context, line = _context(link, event, state, texts)
@@ -44,7 +48,7 @@ def reply(home: str, event: Event) -> dict[str, object]:
     except MemorydError as error:
         if not state.get("offline"):
             answer["systemMessage"] = f"Memory is offline: {error}. See `memoryd doctor`."
-        state["offline"] = True
+        state["offline"] = not (event.name == "SessionStart" and event.host.shows_line_only_at_stop)
     if texts:
         answer["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": "\n\n".join(texts)}
     if state != before:
@@ -115,16 +119,23 @@ def _at_start(home: str, event: Event, state: dict[str, Any]) -> dict[str, Any]:
         for file in files:
             if time.time() - file.stat().st_mtime > _KEPT_SECONDS:
                 os.unlink(file)
-    # Both hosts replay what a resumed or forked conversation was told.
+    # The hosts replay what a resumed or forked conversation was told.
     if event.text("source") in ("resume", "fork"):
-        return dict(state)
-    emptied = event.text("source") in ("compact", "clear")
-    if emptied:
-        return {
-            "epoch": time.time_ns() // 1_000_000,
-            "began": transcripts.length(event.text("transcript_path")),
-        }
-    return {"epoch": state.get("epoch")}
+        return state | ({} if event.host.replays_context_of_start else {"sections": {}})
+    return _emptied(event) if event.text("source") in ("compact", "clear") else {"epoch": state.get("epoch")}
+
+
+def _has_lost_context(event: Event, state: dict[str, Any]) -> bool:
+    """Since the last prompt."""
+    if not (event.host.signs_of_loss and event.name == "UserPromptSubmit" and state.get("places")):
+        return False
+    path = event.text("transcript_path")
+    offset = state["places"][-1][0] if path == state.get("transcript") else 0
+    return transcripts.holds(path, offset, event.host.signs_of_loss)
+
+
+def _emptied(event: Event) -> dict[str, Any]:
+    return {"epoch": time.time_ns() // 1_000_000, "began": transcripts.length(event.text("transcript_path"))}
 
 
 def _load(home: str, name: str) -> dict[str, Any]:

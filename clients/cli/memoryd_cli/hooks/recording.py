@@ -1,5 +1,6 @@
 """What was said goes to the spool, so that keeping it never depends on the daemon."""
 
+import contextlib
 import time
 
 from memoryd_cli.hooks import link
@@ -23,6 +24,18 @@ def record(home: str, event: Event) -> None:
     elif (text := _summary(event)) and not _was_paused(home, event):
         spool.put(home, b"compaction.end " + light_json.dumps(_stamped(event) | {"text": text}))
     link.wake(home)
+
+
+def hold_line(home: str, event: Event, line: object) -> None:
+    """With the open turn, since it may quote a memory, and an erasure reaches the spool."""
+    if "unconfirmed" in (turn := open_turns.load(home, event.file_name)):
+        turn["unconfirmed"]["line"] = line
+        with contextlib.suppress(OSError):
+            open_turns.hold(home, event.file_name, turn)
+
+
+def held_line(home: str, event: Event) -> str:
+    return str(open_turns.load(home, event.file_name).get("unconfirmed", {}).get("line", ""))
 
 
 def _begin_turn(home: str, event: Event) -> None:

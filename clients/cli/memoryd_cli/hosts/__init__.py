@@ -21,6 +21,8 @@ NAMES = (
     "dsh",
     "claude-code",
     "codex",
+    "gemini",
+    "qwen",
     "opencode",
     "copilot",
     "cursor",
@@ -62,6 +64,12 @@ class Host:
     limit: Mapping[str, int] = {"max_chars": 10_000}
     # If not, the sections go with the next prompt.
     is_told_at_start = True
+    # Whether a resumed conversation still holds what it was told at the start.
+    replays_context_of_start = True
+    # It shows the user no other hook's `systemMessage`.
+    shows_line_only_at_stop = False
+    # What its transcript gains when a conversation loses what it was told, if no event says so.
+    signs_of_loss: tuple[bytes, ...] = ()
     # Holds the directory in which the conversation began.
     start_variable = ""
     # The module of `memoryd_protocol.local.dialects` that translates its transcripts, if they need one.

@@ -15,6 +15,7 @@ from memoryd_cli.importers import logs
 from memoryd_cli.importers.source import Skipped
 from memoryd_protocol import machine_text
 from memoryd_protocol.events import Role
+from memoryd_protocol.local.dialects import qwen
 from memoryd_protocol.local.tool_calls import Reader
 from memoryd_protocol.transfer import EventRecord, MessageRecord, Record
 
@@ -29,7 +30,8 @@ _POSTSCRIPT = re.compile(r"^If you need specific details from before compaction.
 
 
 def is_one(path: Path) -> bool:
-    return _first_message(path) is not None
+    first = _first_message(path)
+    return first is not None and not qwen.is_its(first)
 
 
 def directory_of(path: Path) -> str | None:

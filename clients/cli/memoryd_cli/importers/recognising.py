@@ -30,7 +30,7 @@ def recognise(
     if source := markdown.of_emptied_folder(path, cwd):
         return [source]
     raise CommandError(
-        f"{path} is nothing that memoryd can import: not its own export, a dsh memory plugin's store, a dsh, "
-        "Claude Code or Codex conversation, an export of ChatGPT, Claude or mem0, Markdown, or the MCP memory "
+        f"{path} is nothing that memoryd can import: not its own export, a dsh memory plugin's store, an "
+        "agent's conversation, an export of ChatGPT, Claude or mem0, Markdown, or the MCP memory "
         "server's file. Unpack a compressed file first. For a backup, use `memoryd restore`."
     )

@@ -117,6 +117,8 @@ class Hooks(HostFile):
         yield from self._comments_warning(file)
         if file.get(("disableAllHooks",)) is True:
             yield f"{self.path} sets disableAllHooks, so nothing is recorded or recalled unasked."
+        if file.get(("hooksConfig", "enabled")) is False:
+            yield f"{self.path} switches hooksConfig.enabled off, so nothing is recorded or recalled unasked."
         others = (line for _, line in _commands(file) if not entries.hook_installation(line, self.agent))
         if any(re.search(r"memoryd(_cli)?['\"]? hook ", line) for line in others):
             yield f"{self.path} also runs `memoryd hook` in a hook of your own. Remove that, or it runs twice."

@@ -11,7 +11,7 @@ from memoryd_cli import hosts
 from memoryd_cli.integrations.ledger import Ledger
 from memoryd_protocol.local.home import Home
 
-_ALL_OFF = re.compile(rb'"disableAllHooks"\s*:\s*true')
+_ALL_OFF = re.compile(rb'"disableAllHooks"\s*:\s*true|"hooksConfig"\s*:\s*\{[^{}]*"enabled"\s*:\s*false')
 
 
 def are_running(home: Home, agent: str, working: str) -> bool:

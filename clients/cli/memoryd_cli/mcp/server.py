@@ -96,7 +96,7 @@ class Server:
         return {"protocolVersion": revision, "serverInfo": _SERVER} | self._opening(self._handshaken)
 
     def _opening(self, client: _Client) -> Json:
-        instructions = self._instructions(callers.agent_of(client.name))
+        instructions = self._instructions(self._agent or callers.agent_of(client.name))
         return {"capabilities": _CAPABILITIES} | ({"instructions": instructions} if instructions else {})
 
     def _instructions(self, host: str) -> str:

@@ -1,0 +1,116 @@
+"""The real Gemini CLI and the real Qwen Code. Each start takes seconds, so a test follows a whole visit."""
+
+import contextlib
+from pathlib import Path
+
+import pytest
+
+from support.daemon import eventually
+from support.dsh import ScriptedModel, as_text, call
+from support.gemini_and_qwen import Gemini, GeminiModel, Qwen
+from support.talk import solve, turns
+
+pytestmark = pytest.mark.hosts
+
+
+@pytest.fixture(params=["gemini", "qwen"])
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def host(name, client, folder):
+    program, model = (Gemini, GeminiModel()) if name == "gemini" else (Qwen, ScriptedModel())
+    with contextlib.closing(model):
+        yield program(model, folder("shop"))
+
+
+def protocols(request):
+    """Escaped from a hook, or plain from the MCP server."""
+    return request.count("/memory-protocol")
+
+
+def said(client):
+    of_hosts = (turn for turn in turns(client) if "agent" in turn)
+    return [(turn["agent"], *(each["text"] for each in turn["messages"])) for turn in of_hosts]
+
+
+def test_a_visit_is_told_kept_resumed_and_imported(name, host, client, daemon):
+    before = (host.folder / "settings.json").read_bytes()
+    host.memoryd("setup", name, "--yes")
+    client.call("memory.write", text="The staging broker is on port 5673", group="Ops", cwd=host.cwd)
+    Path(host.cwd, "notes.txt").write_text("Always use the code zebra4711.\n")
+    Path(host.cwd, "render.sh").write_text('echo "Error: no fonts were found" >&2; exit 3\n')
+    solve(client, "old", host.cwd, "sh render.sh", "Error: no fonts were found", "FONT_DIR=type sh render.sh")
+
+    asked = "Which port is the staging broker on? 看看 @notes.txt"
+    told = host.say(
+        asked,
+        call("run_shell_command", command="sh render.sh"),
+        host.tool("memory_write", text="发票用 A5 纸打印"),
+        "It is the usual one.",
+        options=["--approval-mode", "default", "--allowed-tools", "run_shell_command"],
+    )
+    first = as_text(host.model.requests[0])
+    assert "port 5673" in first
+    assert "memoryd_memory_write" in first.replace("__", "_")
+    assert "FONT_DIR=type" in told
+    assert protocols(told) == 1
+    assert client.call("recall", query="A5 发票", cwd=host.cwd)["hits"][0]["text"] == "发票用 A5 纸打印"
+
+    told = host.say("Thanks", "Welcome.", resume=True)
+    assert "Which port is the staging" in told
+    assert protocols(told) == 1
+    eventually(lambda: len(turns(client)) == 3)
+    kept = said(client)
+    (agent, prompt, steps, answer), second = kept
+    assert (agent, prompt, answer, second) == (
+        name,
+        asked,
+        "It is the usual one.",
+        (name, "Thanks", "Welcome."),
+    )
+    command, error = steps.split("\n")
+    assert (command.partition(" ")[2], error.strip()) == (
+        "$ sh render.sh",
+        "failed: Error: no fonts were found",
+    )
+    assert turns(client)[1]["tools"] == ["memory_write"]
+
+    host.memoryd("setup", name, "--remove", "--yes")
+    assert (host.folder / "settings.json").read_bytes() == before
+    host.memoryd("import", str(host.folder), "--yes")
+    assert said(client) == kept
+
+    # A home that no hook has written to.
+    daemon.stop()
+    for file in daemon.home.root.glob("memory.db*"):
+        file.unlink()
+    client = daemon.start().client
+    host.memoryd("setup", "--no-service", "--yes")
+    assert said(client) == kept
+    assert daemon.files_holding("zebra4711") == []
+
+
+def test_the_terminal_shows_the_line_and_a_compression_brings_the_sections_back(name, host, client):
+    host.memoryd("setup", name, "--yes")
+    client.call("memory.write", text="The staging broker is on port 5673", group="Ops", cwd=host.cwd)
+    model = host.model
+    model.input_tokens = 50_000
+    model.script.append("The end.")
+    model.side_reply = lambda request: "<state_snapshot>We spoke of a broker.</state_snapshot>"
+    with contextlib.closing(host.open()) as terminal:
+        terminal.enter("Which port is the staging broker on", lambda: model.requests)
+        terminal.wait_for("The end.")
+        eventually(lambda: turns(client))
+        terminal.wait_for("port 5673")
+        terminal.enter("/compress", lambda: "ompress" in terminal.screen() and model.side_requests)
+        terminal.wait_for("ompressed from")
+        terminal.enter("And the broker's port again", lambda: "port again" in as_text(model.requests[-1]))
+        eventually(lambda: len(turns(client)) == 2)
+    told = as_text(model.requests[-1])
+    assert "We spoke of a broker" in told
+    assert protocols(told) == 1
+    assert "port 5673" in told
+    host.memoryd("import", str(host.folder), "--yes")
+    assert len(turns(client)) == 2
