@@ -38,16 +38,17 @@ def test_a_turn_is_told_kept_and_imported_alike(client, model, folder, agent, pr
     client.write(RULE, pin="core", cwd=host.cwd)
     client.write(FACT, cwd=host.cwd)
     Path(host.cwd, "render.sh").write_text(f"echo '{ERROR}'; exit 1")
+    Path(host.cwd, "AGENTS.md").write_text("Releases are cut on Tuesdays.\n")
     Path(host.cwd, "pay.py").write_text("total = 1\n")
     solve(client, "earlier", host.cwd, "sh render.sh", ERROR, f"{FIX} sh render.sh")
     eventually(lambda: client.list_drafts(cwd=host.cwd).drafts)
     host.memoryd("setup", agent, "--yes")
 
-    file = f"{host.cwd}/pay.py"
+    reading, field = ("read", "filePath") if program is OpenCode else ("view", "path")
     host.say(
         ASKED,
         call("bash", command="sh render.sh", description="render"),
-        call("read", filePath=file) if program is OpenCode else call("view", path=file),
+        call(reading, **{field: f"{host.cwd}/pay.py"}),
         host.tool("memory_write", text="Invoices are numbered by year"),
         delegation("Look at the walrus service"),
         "Seen.",
@@ -55,7 +56,7 @@ def test_a_turn_is_told_kept_and_imported_alike(client, model, folder, agent, pr
         options=["--allow-tool=shell"] if program is Copilot else [],
     )
     first, after_failure, *_, sub_agent, last = map(as_text, model.requests)
-    assert [first.count(each) for each in (RULE, FACT, FIX)] == [1, 1, 0]
+    assert [first.count(each) for each in (RULE, FACT, FIX, "on Tuesdays")] == [1, 1, 0, 1]
     assert [each.count(FIX) for each in (after_failure, last)] == [1, 1]
     assert [sub_agent.count(each) for each in (RULE, FACT, "谢谢")] == [1, 1, 0]
     assert RULE not in as_text(model.side_requests)
@@ -64,9 +65,9 @@ def test_a_turn_is_told_kept_and_imported_alike(client, model, folder, agent, pr
         assert "memoryd: " in host.last_run.stdout
 
     turn = eventually(lambda: turns(client)[1:])[0]
-    assert [turn["agent"], *(each["text"] for each in turn["messages"])] == [agent, ASKED, "It is 7431."]
-    steps = [(each.get("command") or each.get("file"), each.get("error") or "") for each in turn["steps"]]
-    assert steps == [("sh render.sh", ERROR), ("pay.py", "")]
+    steps = f"bash $ sh render.sh\n  failed: {ERROR}\n{reading} pay.py"
+    kept = [agent, ASKED, steps, "It is 7431."]
+    assert [turn["agent"], *(each["text"] for each in turn["messages"])] == kept
     assert "memory_write" in turn["tools"]
 
     logs = host.data / "opencode.db" if program is OpenCode else host.folder / "session-state"
@@ -75,31 +76,11 @@ def test_a_turn_is_told_kept_and_imported_alike(client, model, folder, agent, pr
     assert len(turns(client)) == 2
     host.memoryd("reset", "--yes")
     host.memoryd("import", str(logs))
-    assert said_in_turns(client) == [(agent, ASKED, "It is 7431.")]
-    [imported] = turns(client)
-    assert (imported["session"], imported["steps"]) == (turn["session"], turn["steps"])
+    assert said_in_turns(client) == [tuple(kept)]
+    assert turns(client)[0]["session"] == turn["session"]
 
 
-def test_opencode_shows_the_line_and_a_fork_of_a_private_conversation_is_private(
-    daemon, client, model, folder
-):
-    host = OpenCode(model, folder("app"))
-    host.memoryd("setup", "opencode", "--yes")
-    with contextlib.closing(host.open()) as terminal:
-        terminal.enter("The animal is a quokka", lambda: model.requests)
-        eventually(lambda: said_in_turns(client) == [("opencode", "The animal is a quokka", "ok")])
-        host.memoryd("pause")
-        terminal.enter("The word is zebrafinch", lambda: model.requests[1:])
-        host.memoryd("resume")
-        assert daemon.files_holding("zebrafinch") == []
-        terminal.enter("Don't remember this conversation.", lambda: model.requests[2:])
-        terminal.wait_for("memoryd will not remember")
-    assert "quokka" in host.fork("The bird is a kakapo", "A kakapo, then.")
-    assert daemon.files_holding("kakapo") == daemon.files_holding("zebrafinch") == []
-    assert found(client, "quokka", cwd=host.cwd) == []
-
-
-def test_copilot_resumes_compacts_and_goes_private(daemon, client, model, folder):
+def test_copilot_goes_on_resumes_and_compacts(client, model, folder):
     host = Copilot(model, folder("app"))
     client.write(RULE, pin="core", cwd=host.cwd)
     host.memoryd("setup", "copilot", "--yes")
@@ -116,22 +97,49 @@ def test_copilot_resumes_compacts_and_goes_private(daemon, client, model, folder
     assert host.say("Go on", "Going.", resume=True).count(RULE) == 1
     host.say("/compact", resume=True)
     assert host.say("And on", "On.", resume=True).count(RULE) == 1
-    assert "Memory is off" in host.say(
-        "Don't remember this conversation. It is a kakapo.", "I won't.", resume=True
-    )
-    assert found(client, "quokka kakapo", cwd=host.cwd) == []
+    host.memoryd("reset", "--yes")
+    host.memoryd("import", str(host.folder / "session-state"))
+    assert [each[1] for each in said_in_turns(client)] == ["The animal is a quokka", "Go on", "And on"]
+    assert "linter" not in as_text(turns(client))
 
 
 @both
-def test_a_project_that_is_off_and_a_frozen_daemon(daemon, client, model, folder, agent, program):
+def test_the_switches_the_line_and_a_fork_in_a_terminal(daemon, client, model, folder, agent, program):
     host = program(model, folder("app"))
-    client.write(RULE, pin="core", cwd=host.cwd)
     host.memoryd("setup", agent, "--yes")
-    host.memoryd("project", "off")
-    assert RULE not in host.say("The word is zebrafinch", "Noted.")
-    assert daemon.files_holding("zebrafinch") == []
-    host.memoryd("project", "on")
+    with contextlib.closing(host.open()) as terminal:
 
+        def say(prompt):
+            model.script.append(answer := f"Answer {len(model.requests)}.")
+            terminal.enter(prompt, lambda: not model.script)
+            terminal.wait_for(answer)
+
+        say("The animal is a quokka")
+        eventually(lambda: said_in_turns(client) == [(agent, "The animal is a quokka", "Answer 0.")])
+        if program is OpenCode:
+            model.side_reply = lambda request: "They spoke of a numbat."
+            terminal.enter("/compact", lambda: found(client, "numbat", cwd=host.cwd))
+        for off, on in ((["pause"], ["resume"]), (["project", "off"], ["project", "on"])):
+            host.memoryd(*off)
+            say(f"The word for {off[-1]} is zebrafinch")
+            host.memoryd(*on)
+        assert daemon.files_holding("zebrafinch") == []
+        say("Don't remember this conversation.")
+        terminal.wait_for("memoryd will not remember")
+        if program is Copilot:
+            terminal.enter("/fork", lambda: "Forked from" in terminal.screen())
+            say("The bird is a kakapo")
+    if program is OpenCode:
+        host.fork("The bird is a kakapo", "A kakapo, then.")
+    assert "zebrafinch" in as_text(model.requests[-1])
+    assert daemon.files_holding("kakapo") == []
+    assert found(client, "quokka", cwd=host.cwd) == []
+
+
+@both
+def test_a_frozen_daemon_stops_nothing_and_loses_nothing(daemon, client, model, folder, agent, program):
+    host = program(model, folder("app"))
+    host.memoryd("setup", agent, "--yes")
     daemon.freeze()
     try:
         host.say("The animal is a quokka", "A quokka, then.")

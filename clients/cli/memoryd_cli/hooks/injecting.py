@@ -58,13 +58,14 @@ def reply(home: str, event: Event) -> dict[str, object]:
 
 def follow_fork(home: str, event: Event) -> None:
     """A fork starts as its parent stood. One whose parent shows only later still comes under its limits."""
-    begins = event.name == "SessionStart" and event.text("source") == "fork"
+    is_named = event.text("forked_from") and not _load(home, event.file_name)
+    begins = is_named or (event.name == "SessionStart" and event.text("source") == "fork")
     if not begins and not (state := _load(home, event.file_name)).get("parent_unsure"):
         return
     from memoryd_cli.hooks import forks
 
     is_written = transcripts.length(event.text("transcript_path")) > 0
-    parent = forks.parent(event) if begins or is_written else None
+    parent = event.text("forked_from") or (forks.parent(event) if begins or is_written else None)
     session = f"{event.caller['agent']}:{parent}"
     if parent:
         forks.inherit_limits(home, session, event.caller["session"])

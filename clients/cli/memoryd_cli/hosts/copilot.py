@@ -23,8 +23,8 @@ class Copilot(Host):
     changes = (
         "Hooks in `hooks/memoryd.json`, of which one allows the tools; the MCP server in `mcp-config.json`"
     )
-    lacks = "Checkpoints, except by import"
-    tested = "1.0.102, as `copilot -p`"
+    lacks = "Checkpoints, except by import. The line is also printed by `copilot -p`, unless you add `-s`"
+    tested = "1.0.102, as `copilot -p` and in a terminal"
 
     hook_file = "hooks/memoryd.json"
     events = (
@@ -59,6 +59,8 @@ class Copilot(Host):
         match sent:
             case {"hook_event_name": "PreCompact"}:
                 payload["source"] = "compact"
+            case {"hook_event_name": "UserPromptSubmit"}:
+                payload["forked_from"] = transcript.forked_from(str(path))
             case {"hook_event_name": "Stop", "timestamp": str(at)} if not sent.get("agent_id"):
                 answer, is_machines = transcript.last_exchange(str(path), at)
                 payload |= {"last_assistant_message": answer, "prompt_is_machines": is_machines}

@@ -58,6 +58,15 @@ def last_exchange(path: str, stopped_at: str) -> tuple[str, bool]:
     return answer, is_machines
 
 
+def forked_from(path: str) -> str:
+    """Before a fork's first prompt, its file ends with a notice that names its parent."""
+    for entry in _tail(path, _GLANCE_BYTES, b'"infoType":"fork"'):
+        with contextlib.suppress(*_MISSHAPEN):
+            if (notice := entry["data"]["message"]).startswith("Forked from "):
+                return str(notice.partition(') as "')[0].rpartition("(")[2])
+    return ""
+
+
 def with_sources(entries: Iterable[Any]) -> Iterator[Any]:
     """It logs the reason for which a Stop hook made it go on as if the user had typed that."""
     reason = ""
@@ -71,12 +80,12 @@ def with_sources(entries: Iterable[Any]) -> Iterator[Any]:
         yield entry
 
 
-def _tail(path: str, size: int) -> Iterator[dict[str, Any]]:
+def _tail(path: str, size: int, sign: bytes = b"") -> Iterator[dict[str, Any]]:
     lines = []
     with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
         file.seek(max(0, os.path.getsize(path) - size))
         lines = file.read().split(b"\n")
-    for line in lines:
+    for line in (each for each in lines if sign in each):
         with contextlib.suppress(*_MISSHAPEN):
             yield {**light_json.loads(line)}
 
