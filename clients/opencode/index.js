@@ -70,6 +70,13 @@ export async function hooks({ client }, settings) {
         if (text) result.output += `\n\n${text}`;
       }),
 
+    /** @param {{sessionID: string}} about It may be the first thing that is done in a resumed session. */
+    "experimental.session.compacting": ({ sessionID }) =>
+      safely(async () => {
+        const conversation = await conversations.of(sessionID);
+        if (!conversation.parent) turns.watch(conversation);
+      }),
+
     /**
      * It waits for nothing, since `opencode run` exits as soon as the session is idle.
      * @param {{event: {type: string, properties: any}}} heard

@@ -25,12 +25,8 @@ export class Turns {
     this.#publisher = publisher;
   }
 
-  /**
-   * @param {Conversation} conversation
-   * @param {Message} message
-   * @param {string} said
-   */
-  begin(conversation, { id, time }, said) {
+  /** @param {Conversation} conversation */
+  watch(conversation) {
     /** @type {Work} */
     const work = this.#sessions.get(conversation.id) ?? {
       conversation,
@@ -39,6 +35,16 @@ export class Turns {
       summary: new Map(),
     };
     this.#sessions.set(conversation.id, work);
+    return work;
+  }
+
+  /**
+   * @param {Conversation} conversation
+   * @param {Message} message
+   * @param {string} said
+   */
+  begin(conversation, { id, time }, said) {
+    const work = this.watch(conversation);
     const turn = { id, seq: time.created, said, parts: new Map() };
     if (this.#publisher.refuses(conversation.caller)) {
       // The answer to these words must not be taken for an earlier turn's.
@@ -73,12 +79,17 @@ export class Turns {
   }
 
   endAll() {
-    for (const work of this.#sessions.values()) this.#end(work);
+    for (const work of this.#sessions.values()) {
+      this.#end(work);
+      this.#publisher.publish("session.end", { ...work.conversation.caller, seq: Date.now() });
+    }
   }
 
   /** @param {Work} work */
-  #compacted({ conversation, summary }) {
-    const [text, seq] = [textsOf([...summary.values()]).join("\n"), Date.now()];
+  #compacted({ conversation, answers, summary }) {
+    // As an import numbers it.
+    const seq = [...answers.values()].findLast((each) => each.summary)?.time.created ?? Date.now();
+    const text = textsOf([...summary.values()]).join("\n");
     summary.clear();
     conversation.epoch = seq;
     if (text)

@@ -26,7 +26,7 @@ NOTES_GROUP = "Claude Code memory"
 TEAM_GROUP = "Repository notes"
 CLAUDE = "claude-code"
 LOADERS = {
-    "AGENTS.md": ("dsh", "codex"),
+    "AGENTS.md": ("dsh", "codex", "opencode", "copilot"),
     "AGENTS.local.md": ("dsh",),
     "AGENTS.override.md": ("codex",),
     "CLAUDE.md": ("dsh", CLAUDE),

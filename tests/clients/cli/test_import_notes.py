@@ -62,7 +62,10 @@ def test_markdown_as_windows_saves_it_becomes_items_and_sections(client, memoryd
     for hit in memories.values():
         assert (hit["group"], hit["scope"], hit["kind"]) == ("AGENTS.md", "project", "knowledge")
         assert (hit["at"], hit["origin"]["reason"]) == ("2026-01-01T00:00:00Z", str(path))
-        assert hit["tags"] == ["markdown", "loaded-by:dsh", "loaded-by:codex", "loaded-by:claude-code"]
+        assert hit["tags"] == [
+            "markdown",
+            *(f"loaded-by:{each}" for each in ("dsh", "codex", "opencode", "copilot", "claude-code")),
+        ]
     assert stored(client, memoryd.cwd) == {}
 
     save(path, AGENTS)
