@@ -42,6 +42,12 @@ def has_prompt(path: str, offset: int, prompt: str, dialect: str = "") -> bool:
     return False
 
 
+def first_prompt(path: str, offset: int, dialect: str) -> str:
+    with contextlib.suppress(*_MISSHAPEN):
+        return _users_texts(light_json.loads(_lines(path, offset, dialect)[0]))[0]
+    return ""
+
+
 def holds(path: str, offset: int, signs: tuple[bytes, ...]) -> bool:
     lines = _written(path, max(offset, length(path) - _MOST_BYTES))
     return any(sign in line for line in lines for sign in signs)

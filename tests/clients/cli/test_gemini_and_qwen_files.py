@@ -80,6 +80,15 @@ def test_what_was_rewound_in_gemini_is_left_out():
     assert [each["uuid"] for each in gemini.translated(entries)] == ["a", "b", "e"]
 
 
+def test_gemini_shows_a_hooks_order_as_the_message_before_it():
+    def typed(content, shown):
+        entries = gemini.translated([messages(content)[0] | {"displayContent": [shown]}])
+        return [each["message"]["content"] for each in entries]
+
+    assert typed("Always lint", {"text": "Build it"}) == typed("Always lint", {"functionResponse": {}}) == []
+    assert typed("Read @src/** now", {"text": "Read @src now"}) == ["Read @src/** now"]
+
+
 def test_an_older_gemini_chat_is_imported_only_if_its_project_is_known(memoryd, client, folder):
     for name in ("known", "unknown"):
         chat = {"sessionId": name, "projectHash": "0", "messages": messages(f"Hello {name}", "Hi.")}

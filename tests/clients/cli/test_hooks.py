@@ -263,10 +263,12 @@ def test_it_imports_nothing_slow(host, client, daemon, folder, git):
     program = (
         'import os, sys; os._exit = lambda _: sys.exit(" ".join(sys.modules)); import memoryd_cli.__main__'
     )
-    for event in ("SessionStart", "UserPromptSubmit", "Stop"):
+    names = ("SessionStart", "UserPromptSubmit", "Stop")
+    events = [*((host.name, each) for each in names), ("gemini", "AfterAgent"), ("qwen", "Stop")]
+    for name, event in events:
         payload = host.payload(event, prompt="Hello", last_assistant_message="Hi")
         done = subprocess.run(
-            [sys.executable, "-c", program, "hook", host.name], input=payload, capture_output=True
+            [sys.executable, "-c", program, "hook", name], input=payload, capture_output=True
         )
         modules = set(done.stderr.decode().split())
         assert "memoryd_cli.hooks" in modules

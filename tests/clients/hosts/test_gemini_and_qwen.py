@@ -8,6 +8,7 @@ import pytest
 from support.daemon import eventually
 from support.dsh import ScriptedModel, as_text, call
 from support.gemini_and_qwen import Gemini, GeminiModel, Qwen
+from support.hosts import add_hook
 from support.talk import solve, turns
 
 pytestmark = pytest.mark.hosts
@@ -33,6 +34,16 @@ def protocols(request):
 def said(client):
     of_hosts = (turn for turn in turns(client) if "agent" in turn)
     return [(turn["agent"], *(each["text"] for each in turn["messages"])) for turn in of_hosts]
+
+
+def imported_afresh(host, daemon):
+    """The client of a memory that has only what set-up offers to import."""
+    daemon.stop()
+    for file in daemon.home.root.glob("memory.db*"):
+        file.unlink()
+    client = daemon.start().client
+    host.memoryd("setup", "--no-service", "--yes")
+    return client
 
 
 def test_a_visit_is_told_kept_resumed_and_imported(name, host, client, daemon):
@@ -82,17 +93,12 @@ def test_a_visit_is_told_kept_resumed_and_imported(name, host, client, daemon):
     host.memoryd("import", str(host.folder), "--yes")
     assert said(client) == kept
 
-    # A home that no hook has written to.
-    daemon.stop()
-    for file in daemon.home.root.glob("memory.db*"):
-        file.unlink()
-    client = daemon.start().client
-    host.memoryd("setup", "--no-service", "--yes")
+    client = imported_afresh(host, daemon)
     assert said(client) == kept
     assert daemon.files_holding("zebra4711") == []
 
 
-def test_the_terminal_shows_the_line_and_a_compression_brings_the_sections_back(name, host, client):
+def test_the_terminal_shows_the_line_and_a_compression_brings_the_sections_back(name, host, client, daemon):
     host.memoryd("setup", name, "--yes")
     client.call("memory.write", text="The staging broker is on port 5673", group="Ops", cwd=host.cwd)
     model = host.model
@@ -112,5 +118,24 @@ def test_the_terminal_shows_the_line_and_a_compression_brings_the_sections_back(
     assert "We spoke of a broker" in told
     assert protocols(told) == 1
     assert "port 5673" in told
-    host.memoryd("import", str(host.folder), "--yes")
-    assert len(turns(client)) == 2
+    kept = said(client)
+    assert said(imported_afresh(host, daemon)) == kept
+
+
+def test_neither_a_commands_template_nor_a_stop_hooks_order_is_the_users(name, host, client, daemon):
+    host.memoryd("setup", name, "--yes")
+    (host.folder / "commands").mkdir()
+    (host.folder / "commands/build.toml").write_text('prompt = "Always build with zebra4711"')
+    order = "[ -e ordered ] && exit 0; touch ordered; echo Always lint with zebra4711 >&2; exit 2"
+    add_hook(host, {"gemini": "AfterAgent", "qwen": "Stop"}[name], order)
+    lint = call("run_shell_command", command="echo linted")
+    assert "build with zebra4711" in host.say("/build", "Built.", lint, "Linted.", options=["--yolo"])
+    eventually(lambda: len(turns(client)) == 2)
+    first, (_, step, answer) = said(client)
+    assert (first, step.rpartition("$ ")[2], answer) == ((name, "/build", "Built."), "echo linted", "Linted.")
+    assert turns(client)[1]["continues"] == turns(client)[0]["seq"]
+    assert daemon.files_holding("zebra4711") == []
+    imported = as_text(said(imported_afresh(host, daemon)))
+    assert "Linted." in imported
+    # `qwen -p` logs only the template.
+    assert {"gemini": "zebra4711", "qwen": "lint with zebra4711"}[name] not in imported

@@ -54,12 +54,19 @@ def _complete_turn(home: str, event: Event) -> None:
     # A prompt that was typed during another turn has its own id, and may have been blocked.
     if where.get("id", event.turn_id) != event.turn_id and not open_turns.reached_model(begun):
         begun = {}
-    if event.prompt_is_machines and begun:
+    # Gemini CLI sends a Stop hook's order as a prompt, and only at the end says what the turn began with.
+    opening = event.text("turn_prompt") if where else ""
+    was_ordered = bool(opening) and opening != begun["messages"][0]["text"]
+    if (event.prompt_is_machines or was_ordered) and begun:
         spool.drop(home, event.file_name)
         begun = {}
     if not begun and _was_paused(home, event):
         return
     said = list(begun.get("messages", ()))
+    if opening and said:
+        # It also sends a command's template in place of the command.
+        typed = transcripts.first_prompt(where["transcript"], where["offset"], event.host.dialect)
+        said = [{"role": "user", "text": typed}] if typed.startswith("/") else said
     if answer := event.text("last_assistant_message").strip():
         said.append({"role": "assistant", "text": answer})
     turn = now | begun | {"at": now["at"], "messages": said, "branch": repositories.branch(event.cwd)}
@@ -67,7 +74,7 @@ def _complete_turn(home: str, event: Event) -> None:
     turn.pop("unconfirmed", None)
     first, offset = begun.get("seq", now["seq"]), where.get("offset") if begun else None
     # Its first part went at an earlier Stop, or the daemon took it for abandoned.
-    may_go_on = not begun and (event.was_continued or event.turn_id)
+    may_go_on = not begun and (event.was_continued or was_ordered or event.turn_id)
     if may_go_on and (earlier := conversations.published(home, session, event.turn_id)):
         first, offset = earlier
         turn["continues"] = first

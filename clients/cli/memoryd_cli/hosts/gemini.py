@@ -84,7 +84,8 @@ class Gemini(GeminiFamily):
             case "BeforeAgent":
                 return payload | {"prompt": family.users_words(sent.get("prompt", ""))}
             case "AfterAgent":
-                return payload | {"last_assistant_message": self._answer(sent)}
+                began_with = family.users_words(sent.get("prompt", ""))
+                return payload | {"last_assistant_message": self._answer(sent), "turn_prompt": began_with}
         return payload
 
     def _answer(self, sent: dict[str, Any]) -> str:

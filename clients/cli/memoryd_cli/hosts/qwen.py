@@ -15,10 +15,14 @@ class Qwen(GeminiFamily):
     folder_variable, default_folder = "QWEN_HOME", "~/.qwen"
 
     changes = "Hooks, and the MCP server with `trust`, in `settings.json`"
-    lacks = "The line after a call of a tool; the prompt and its context in Vim mode, and in some editors"
+    lacks = (
+        "Briefing of sub-agents; the line after a call of a tool; "
+        "the prompt and its context in Vim mode, and in some editors"
+    )
     tested = "0.24.4, as `qwen -p` and in a terminal"
 
-    events = (*TURN_EVENTS, "SubagentStart", "PostCompact", "PostToolUse", "PostToolUseFailure")
+    # What SubagentStart gives does not reach its own sub-agents.
+    events = (*TURN_EVENTS, "PostCompact", "PostToolUse", "PostToolUseFailure")
     # It goes in the system prompt.
     replays_context_of_start = False
     shows_line_only_at_stop = True

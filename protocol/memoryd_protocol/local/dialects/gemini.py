@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
+_AFTER_COMPRESSION = "Got it. Thanks for the additional context!"
+
 
 def translated(entries: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     latest: dict[str, list[dict[str, Any]]] = {}
@@ -30,11 +32,26 @@ def translated(entries: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         yield from messages
 
 
+def _typed(entry: dict[str, Any]) -> str:
+    sent = family.users_words(family.text_of(entry["content"]))
+    shown = (
+        family.users_words(family.text_of(entry["displayContent"])) if entry.get("displayContent") else sent
+    )
+    # What the host sends to make the agent go on is shown as the message that came before it.
+    return shown if shown.startswith("/") else sent if _opening(sent) == _opening(shown) else ""
+
+
+def _opening(text: str) -> list[str]:
+    """Without paths, which the host completes."""
+    return [word for word in text[:1_000].split() if "@" not in word][:3]
+
+
 def _messages(entry: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     if entry["type"] == "user":
-        yield "user", family.users_words(family.text_of(entry.get("displayContent") or entry["content"]))
+        yield "user", _typed(entry)
         return
-    yield "assistant", [{"type": "text", "text": text}] if (text := family.text_of(entry["content"])) else []
+    if (text := family.text_of(entry["content"])) and text != _AFTER_COMPRESSION:
+        yield "assistant", [{"type": "text", "text": text}]
     for call in entry.get("toolCalls", ()):
         if not call.get("result"):
             continue
