@@ -26,7 +26,7 @@ test: .venv/.dev
 test-all: test test-tools
 	$(PYTEST) -m "$(BEYOND_QUICK)"
 
-test-tools: .dsh-test/.installed .hosts-test/.installed
+test-tools: .dsh-test/.installed .hosts-test/.installed node_modules/.installed
 	tests/support/install-browser.sh
 
 # Needs micromamba. The hooks read JSON through CPython's private `_json`, which any release may change, so they

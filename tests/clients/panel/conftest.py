@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,20 @@ CHROMIUM_FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 PATIENCE_MS = 20_000
+AXE = Path(__file__).parents[3] / "node_modules/axe-core/axe.min.js"
+# A colour that is still fading from the other theme would be measured half way.
+AUDIT = """async () => {
+  const root = document.documentElement, before = root.dataset.theme, found = [];
+  for (const theme of ["light", "dark"]) {
+    root.dataset.theme = theme;
+    for (const each of document.getAnimations()) if (each instanceof CSSTransition) each.finish();
+    const { violations } = await axe.run({ resultTypes: ["violations"] });
+    for (const { id, nodes } of violations)
+      for (const node of nodes) found.push(`${theme}, ${id}: ${node.html.slice(0, 150)} ${node.failureSummary}`);
+  }
+  root.dataset.theme = before;
+  return found;
+}"""
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -115,3 +130,17 @@ def visit(page, panel):
         return page
 
     return go
+
+
+@pytest.fixture
+def accessible(page):
+    """`accessible()` has axe check what the page shows now, in both themes."""
+
+    def check():
+        page.wait_for_function("() => !document.querySelector('.live[aria-busy=true]')")
+        # Not as a script element, which the page's policy would refuse.
+        page.evaluate(f"() => {{ if (!window.axe) {{ {AXE.read_text()} }} }}")
+        violations = page.evaluate(AUDIT)
+        assert not violations, "\n".join(violations)
+
+    return check
