@@ -1,5 +1,6 @@
 // The daemon gives its reasons in English. Those that a reader commonly meets are put into Chinese here.
 
+import { headed, reworded } from "./errors.js";
 import { t } from "./language.js";
 
 /** Each key is a string of the Python source, with `{}` for what it fills in. The first that fits wins. */
@@ -135,7 +136,9 @@ export function sentence(english) {
 
 /** @param {unknown} error */
 export function complaint(error) {
-  return error instanceof Error ? sentence(error.message) : String(error);
+  if (!(error instanceof Error)) return String(error);
+  const said = sentence(error.message);
+  return reworded(error) ?? (said === error.message ? headed(error) : said);
 }
 
 /** @param {string} text @returns {string} */

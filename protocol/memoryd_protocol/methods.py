@@ -288,6 +288,9 @@ RUN_LIST = _public(
 RUN_GET = _public(
     "run.get", "store", runs.GetRun, runs.RunDetail,
     "A run with its decisions.", **_WORDLESS)
+RUN_APPLY = _public(
+    "run.apply", "store", runs.ApplyRun, runs.AppliedRun,
+    "Make up to 1,000 changes to memories, drafts, conflicts and groups as one run, all or nothing.", long=True)
 RUN_UNDO = _public(
     "run.undo", "store", runs.UndoRun, runs.Undone,
     "Reverse a run's changes to memories, sparing those that were edited since.", long=True, **_WORDLESS)

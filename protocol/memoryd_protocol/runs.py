@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta, Struct, field
 
-from memoryd_protocol.common import Change, Counter, Id, Limit, Name, Params, Result
+from memoryd_protocol.common import MAX_BATCH, Change, Counter, Id, Limit, Name, Params, Result
 
 RunState = Literal["running", "done", "held", "failed", "interrupted"]
 MAX_WAIT_SECONDS = 3_600
+Undoable = Literal[
+    "memory.write", "memory.update", "memory.update_many", "memory.forget", "memory.restore", "memory.delete",
+    "draft.promote", "draft.discard", "conflict.dismiss", "conflict.settle",
+    "group.create", "group.update", "group.delete",
+]  # fmt: skip
 
 
 class StartRun(Change, frozen=True, kw_only=True):
@@ -61,6 +67,28 @@ class Decision(Result, frozen=True, kw_only=True):
 
 class RunDetail(Run, frozen=True, kw_only=True):
     decisions: list[Decision]
+
+
+class RunStep(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    method: Undoable
+    params: dict[str, Any]
+
+
+class ApplyRun(Change, frozen=True):
+    changes: Annotated[Sequence[RunStep], Meta(min_length=1, max_length=MAX_BATCH)]
+    # Only say what would happen.
+    dry_run: bool = False
+
+
+class AppliedRun(Result, frozen=True, kw_only=True):
+    # None if nothing changed.
+    run: str | None = None
+    # What each change's method returned.
+    results: list[Any]
+    # How many changed, and the first 200 of those changes.
+    memories: int = 0
+    decisions: list[Decision] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
 
 
 class UndoRun(Change, frozen=True):

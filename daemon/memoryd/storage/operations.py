@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from memoryd.messages import capture as capturing
 from memoryd.messages import control, models, prompting, refining, summarising, syncing
 from memoryd.messages import forgetting as forgetting_messages
 from memoryd.messages import runs as run_messages
+from memoryd.storage import applying
 from memoryd.storage.capture import drafts, events, proposals, quotes, sessions
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.forgetting import erasure, ladder, messages, secrets
@@ -165,3 +167,6 @@ WRITES = [
     _op(methods.SECRET_MASK, secrets.mask),
     _op(methods.TRACE_ERASE, erasure.erase_traces),
 ]
+WRITES.append(
+    _op(methods.RUN_APPLY, partial(applying.apply, {each.method.name: each.run for each in WRITES}))
+)

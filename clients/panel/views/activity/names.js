@@ -13,6 +13,7 @@ export const RUN_KINDS = {
   forget: ["Forgetting", "遗忘"],
   review: ["Curation preview", "AI 整理预览"],
   curate: ["Curation", "AI 整理"],
+  edit: ["Your change", "手动修改"],
   import: ["Import", "导入"],
   sync: ["Sync", "同步"],
   undo: ["Undo", "撤销"],
@@ -57,6 +58,9 @@ const NO_CHANGES = {
 /** @type {Names} */
 export const OUTCOMES = {
   ...NO_CHANGES,
+  groups_changed: ["Groups changed", "记忆组改动"],
+  drafts_settled: ["Drafts settled", "已处理的草稿"],
+  pairs_judged: ["Conflicts settled", "已处理的冲突"],
   drafted: ["Sent to review", "转为待审"],
   recalled: ["Recalled", "召回"],
 };

@@ -27,7 +27,7 @@ from memoryd.storage.forgetting import erasure
 from memoryd.storage.memory import projects, restoring
 from memoryd.storage.operations import Handler
 from memoryd.storage.search import recall
-from memoryd.storage.tables import index, reindexing, runs
+from memoryd.storage.tables import index, journal, reindexing, runs
 from memoryd.storage.transfer import undoing
 from memoryd_protocol import codec, methods
 from memoryd_protocol.common import MAX_BATCH, Change, Done, Params
@@ -159,6 +159,7 @@ class Store(Actor):
         for ids in batches:
             step = partial(restoring.undo_some, params=params, run=run, undo=undo, ids=ids)
             spared |= dict.fromkeys(await self._threads.write(step, background=True))
+        moved += await self._threads.write(lambda tx: journal.undo_rest(tx, run, undo, spared))
         while await self._threads.write(lambda tx: undoing.step(tx, run, undo), background=True):
             pass
         moved += await self._threads.read(lambda tx: undoing.tally(tx, undo))
@@ -167,7 +168,7 @@ class Store(Actor):
         )
         moved += Counter(derived=await self._threads.read(lambda tx: undoing.derived_count(tx, undo)))
         undone = [id for ids in batches for id in ids if id not in spared]
-        counts = {"undone": len(undone), "spared": len(spared)} | moved
+        counts = {"undone": len(undone)} | moved | {"spared": len(spared) + moved["spared"]}
         return Undone(run=undo, undone=undone[:MAX_BATCH], spared=[*spared][:MAX_BATCH], counts=counts)
 
     async def _keep_scrubbing(self) -> None:

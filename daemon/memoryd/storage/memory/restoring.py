@@ -12,7 +12,7 @@ from memoryd.rules.memory import writing
 from memoryd.rules.memory.heat import days_of_kind
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.memory import deletion, edits, revisions
-from memoryd.storage.tables import groups, memories, removed, runs
+from memoryd.storage.tables import groups, journal, memories, removed, runs
 from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.memories import Memory, Origin, RestoreMemory
 from memoryd_protocol.runs import UndoRun
@@ -68,6 +68,7 @@ def begin_undo(tx: Transaction, params: UndoRun) -> list[str]:
     removed.take(tx, "drafts", undo, "run = ? AND state IN ('pending', 'awaiting')", run.run)
     # Before their memories, which would make bare ones.
     removed.bring_back(tx, "groups", "cause = ?", run.run)
+    journal.undo_groups(tx, run.run, undo)
     return [run.run, undo]
 
 

@@ -76,7 +76,13 @@ def _asker(params: Any) -> Params | None:
 
 def _refuse_if_paused(tx: Transaction, method: Method[Any, Any], params: Any) -> None:
     if method.name in METHODS and method.records and pause_end(tx.home) is not None:
-        steers = method in (methods.PROJECT_UPDATE, methods.PROJECT_SPLIT, methods.IMPORT_END)
+        # Each change of a run comes through here on its own.
+        steers = method in (
+            methods.PROJECT_UPDATE,
+            methods.PROJECT_SPLIT,
+            methods.IMPORT_END,
+            methods.RUN_APPLY,
+        )
         if not steers and method.stores_words(msgspec.to_builtins(params)):
             raise MemorydError("project_off", "memory is paused, so nothing was stored; see `memoryd resume`")
 
