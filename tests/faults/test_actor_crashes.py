@@ -34,6 +34,7 @@ REQUESTS = {
     "heat-forget": ("forget.forecast", "forget.forecast"),
     "summarizer": ("summary.run", "summary.run"),
     "refine": ("refine.run", "refine.run"),
+    "sync": ("sync.status", "sync.status"),
     "gateway": ("tools.list", "tools.list"),
 }
 
