@@ -14,6 +14,15 @@ class Applied(Result, frozen=True, kw_only=True):
     state: Literal["default", "chosen", "none"] = "default"
     groups: list[str] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)
+    # What this session is not told, whatever it applies.
+    left_out: list[str] = field(default_factory=list)
+
+
+class LeaveOut(Change, frozen=True):
+    # Of a memory, a draft or a message.
+    id: Id
+    # False lets it in again.
+    out: bool = True
 
 
 class ApplyKnowledge(Change, frozen=True):

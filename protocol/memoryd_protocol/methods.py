@@ -22,6 +22,7 @@ from memoryd_protocol import (
     memories,
     models,
     moments,
+    overview,
     project_file,
     projects,
     prompts,
@@ -213,6 +214,9 @@ KNOWLEDGE_GET = _public(
 KNOWLEDGE_APPLY = _public(
     "knowledge.apply", "store", knowledge.ApplyKnowledge, knowledge.Applied,
     "Choose the groups and memories that the session applies, or none at all.", **_WORDLESS)
+KNOWLEDGE_LEAVE_OUT = _public(
+    "knowledge.leave_out", "store", knowledge.LeaveOut, knowledge.Applied,
+    "Keep a memory or a quotation out of this session's prompts, or let it in again.", records=False)
 KNOWLEDGE_RESET = _public(
     "knowledge.reset", "store", Change, knowledge.Applied,
     "Put the session back on the default.", **_WORDLESS)
@@ -220,6 +224,9 @@ KNOWLEDGE_RESET = _public(
 PROJECT_LIST = _public(
     "project.list", "store", projects.ListProjects, projects.Projects,
     "Every project, and which one the caller is in.", **_WORDLESS)
+PROJECT_OVERVIEW = _public(
+    "project.overview", "store", overview.GetOverview, overview.Overview,
+    "A project's rules, changes, open work and latest learning, as drafts and memories.", records=False)
 PROJECT_UPDATE = _public(
     "project.update", "store", projects.UpdateProject, projects.Project,
     "Rename a project, switch it off or on, or isolate it from global memory.",

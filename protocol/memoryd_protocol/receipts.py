@@ -24,7 +24,11 @@ Why = Literal[
     "rule",
     "changed",
     "open_work",
+    "at_tool",
+    "past",
     # Left out.
+    "left_out",
+    "hidden",
     "outdated",
     "no_room",
     "too_many",
@@ -47,7 +51,7 @@ class Explain(Params, frozen=True):
 
 class Line(Result, frozen=True, kw_only=True):
     id: str
-    # A budget's name, or "index", "last_time" or "context".
+    # A budget's name, "index", "last_time" or "context"; "next" for a session's next step; or "withheld".
     place: str
     included: bool
     why: Why
@@ -56,6 +60,10 @@ class Line(Result, frozen=True, kw_only=True):
     excerpt: str = ""
     # True if `id` is that of a draft or a message, and not of a memory.
     quoted: bool = False
+    # Where that was said.
+    project: str | None = None
+    session: str | None = None
+    turn: int | None = None
 
 
 class BudgetUse(Result, frozen=True, kw_only=True):
@@ -66,13 +74,15 @@ class BudgetUse(Result, frozen=True, kw_only=True):
     max_entries: int | None = None
     # Whether more exists than it shows. `lines` lists only the best of those.
     more: bool = False
+    # How many are left out besides those in `lines`.
+    unlisted: int = 0
 
 
 class Receipt(Result, frozen=True, kw_only=True):
     # True if these are the sections that the session holds; otherwise they are what it would be given.
     stored: bool = False
     sections: list[Section] = field(default_factory=list)
-    # With no `session`: what the first step would be told.
+    # What the next step would be told.
     context: str = ""
     lines: list[Line] = field(default_factory=list)
     budgets: list[BudgetUse] = field(default_factory=list)

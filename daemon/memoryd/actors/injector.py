@@ -57,8 +57,11 @@ class Injector(Actor):
     async def _explain(self, params: Explain) -> Receipt:
         receipt, marks, _ = await self._open(params, GetSections())
         asking = GetContext(**_asker(params), text=params.text)
-        if marks and not params.session and (news := await self.port.call(prompting.GET_NEWS, asking)):
-            text, lines = context.explained(replace(news, shown=marks), self.config, await self._clock())
+        if (marks or receipt.stored) and (news := await self.port.call(prompting.GET_NEWS, asking)):
+            news = replace(news, shown=news.shown | marks)
+            text, lines = context.explained(news, self.config, await self._clock())
+            if params.session:
+                lines = [replace(line, place="next") for line in lines]
             receipt = replace(receipt, context=redact(text), lines=[*receipt.lines, *masked(lines)])
         return await self.port.call(
             prompting.COMPLETE_RECEIPT,

@@ -23,7 +23,7 @@ from memoryd.storage.memory import (
     retention,
     writes,
 )
-from memoryd.storage.prompt import context, moments, receipts, sections
+from memoryd.storage.prompt import context, moments, overview, receipts, sections
 from memoryd.storage.refine import curation, work
 from memoryd.storage.summaries import episodes, timeline
 from memoryd.storage.summaries import work as summary_work
@@ -82,6 +82,7 @@ READS = [
     _op(methods.SECRET_LIST, secrets.list_all, background=True),
     _op(methods.DRAFT_LIST, drafts.list_some),
     _op(methods.PROJECT_LIST, undoing.projects_in_use),
+    _op(methods.PROJECT_OVERVIEW, overview.of_project),
     _op(methods.PROJECT_SETTINGS, projects.settings),
     _op(methods.GROUP_LIST, group_lists.list_groups),
     _op(methods.TAG_LIST, group_lists.list_tags),
@@ -135,6 +136,7 @@ WRITES = [
     _op(methods.GROUP_BIND, group_changes.bind),
     _op(methods.GROUP_UNBIND, group_changes.unbind),
     _op(methods.KNOWLEDGE_APPLY, knowledge.apply),
+    _op(methods.KNOWLEDGE_LEAVE_OUT, knowledge.leave_out),
     _op(methods.KNOWLEDGE_RESET, knowledge.reset),
     _op(methods.MEMORY_DELETE, messages.delete),
     _op(run_messages.OPEN_RUN, runs.open_or_join),

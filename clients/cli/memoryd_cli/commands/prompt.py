@@ -26,7 +26,7 @@ def prompt(
     """Show what an agent would be given here.
 
     That is the sections of its system prompt, then the context for its first step.
-    With --session, the sections that this conversation has. Nothing changes for it.
+    With --session, the sections that this conversation has, and its next context. Nothing changes for it.
     """
     if words and session is not None:
         raise typer.BadParameter("a message cannot be combined with --session")
@@ -38,7 +38,8 @@ def prompt(
         context = call(methods.PROMPT_CONTEXT, text=asking.text_from(words or []) or None).text
     else:
         # Asking for either in a conversation's name would fix its sections and take its context from it.
-        sections, context = _receipt(session).sections, ""
+        found = _receipt(session)
+        sections, context = found.sections, found.context
     if as_json:
         output.say_json({"sections": sections, "context": context})
         return

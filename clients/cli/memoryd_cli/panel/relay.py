@@ -55,6 +55,7 @@ async def _events() -> AsyncIterator[bytes]:
                 if topics:
                     yield b"".join(map(_event, sorted(topics)))
                 deframer.feed(await socket.recv(65_536))
+        yield _event("disconnected")
         await trio.sleep(_REDIAL_SECONDS)
 
 

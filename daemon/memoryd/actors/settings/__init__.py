@@ -107,7 +107,7 @@ class SettingsActor(Actor):
         async with self._changing:
             if self._versions() == self._seen:
                 return Done()
-            identity = self._identity
+            seen = self._identity, dict(self.problems)
             old, new = self.config, self._resolved(self._read(self.config.settings))
             if replace(new, revision=old.revision) != old:
                 self.config = new
@@ -116,8 +116,8 @@ class SettingsActor(Actor):
                 changed = [key for key in after if after[key] != before[key]]
                 log.info("settings changed", keys=changed)
                 self.port.publish(notices.SETTINGS_CHANGED, {"keys": changed})
-            elif self._identity != identity:
-                # No actor holds the text of `user.md`, but a watcher may be showing it.
+            elif (self._identity, self.problems) != seen:
+                # No actor holds the text of `user.md` or a file's fault, but a watcher may be showing them.
                 self.port.publish(notices.SETTINGS_CHANGED, {"keys": []})
         return Done()
 

@@ -77,6 +77,7 @@ class _Report:
         self.marks: Marks = {}
         # And what was not, for a receipt.
         self.told: list[tuple[Quote, Why]] = []
+        self.shown: dict[str, Why] = {}
 
     def say(self, phrase: Phrase, **values: object) -> None:
         self.lines.append(tool_names.say(phrase, self.config, **values))
@@ -98,6 +99,7 @@ class _Report:
     def show(self, memories: list[Memory], why: Why) -> None:
         for memory in memories:
             self.marks |= {f"memory:{memory.id}": entries.mark(memory), f"why:{memory.id}": why}
+            self.shown[memory.id] = why
 
 
 def render(news: News, config: Config, clock: Clock | None) -> tuple[str, Marks]:
@@ -133,9 +135,8 @@ def explained(news: News, config: Config, clock: Clock | None) -> tuple[str, lis
         )
         for quote, why in report.told
     ]
-    relevant = (each.id for each in news.relevant if report.marks.get(f"why:{each.id}") == "relevant")
     return report.text(), [
-        *(Line(id=id, place="context", included=True, why="relevant") for id in relevant),
+        *(Line(id=id, place="context", included=True, why=why) for id, why in report.shown.items()),
         *lines,
     ]
 
@@ -282,6 +283,7 @@ def _past(report: _Report) -> None:
         if room < 0:
             report.say(_MORE_OF_THEN)
         report.marks |= {f"past:{id}": mark for id in items.values()}
+        report.shown |= dict.fromkeys(items.values(), "past")
 
 
 def _within(quotes: list[Quote], room_bytes: int, room_chars: int = _NEWS_BYTES) -> list[Quote]:

@@ -28,7 +28,9 @@ class TakenBack(NamedTuple):
 
 
 class Withheld:
-    def __init__(self, statements: Iterable[TakenBack]) -> None:
+    def __init__(self, statements: Iterable[TakenBack], left_out: Iterable[str] = ()) -> None:
+        # Ids that this conversation alone does without.
+        self.left_out = frozenset(left_out)
         self._statements = list(statements)
         self.sessions = {each.session for each in self._statements if each.session}
 
@@ -46,6 +48,8 @@ class Withheld:
 
     def cleared(self, memory: Memory) -> Memory | None:
         """An episode without the lines that may not be told. Any other memory stands for itself."""
+        if memory.id in self.left_out:
+            return None
         if memory.kind != "episode" or not self._statements:
             return memory
         if memory.origin.session in self.sessions:

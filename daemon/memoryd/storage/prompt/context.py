@@ -13,7 +13,6 @@ from memoryd.storage.summaries import episodes
 from memoryd.storage.tables import callers, groups, memories, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import machine_text
-from memoryd_protocol.local import repositories
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.prompts import GetContext
 from memoryd_protocol.sharing import is_note
@@ -38,9 +37,11 @@ def news(tx: Transaction, params: GetContext) -> News | None:
     ids = [*sections.ids_in(shown, "memory"), *sections.ids_in(shown, "title")]
     changed = memories.select(tx, "id IN (SELECT value FROM json_each(?)) AND +revision > ?", ids, since)
     outdated = verdicts.against(tx, caller, [*ids, *sections.ids_in(shown, "draft")])
-    visible = [each for each in changed if _is_visible(caller, grounds, each) and each.id not in outdated]
+    told = {*ids, *sections.ids_in(shown, "why")}
+    unwanted = [*outdated, *(id for id in grounds.applied.left_out if id in told)]
+    visible = [each for each in changed if _is_visible(caller, grounds, each) and each.id not in unwanted]
     injecting = caller.file.inject.enabled
-    kept_back = withheld.load(tx, caller)
+    kept_back = withheld.in_conversation(tx, caller)
     asked = sub_agent.task if sub_agent else params.text
     text = machine_text.removed(asked or "") if injecting and tx.settings.recall.auto else ""
     epoch = params.epoch
@@ -50,7 +51,7 @@ def news(tx: Transaction, params: GetContext) -> News | None:
     in_view = None if epoch or starts_afresh else caller.session
     relevant = list(filter(None, map(kept_back.cleared, _relevant(tx, caller, grounds, text, in_view))))
     summaries = [each for each in relevant if each.kind == "episode"]
-    branch = params.cwd and repositories.branch(params.cwd)
+    branch = material.branch(tx, caller, params.cwd)
     learned = (
         Teller(tx, caller, kept_back, in_view).learned(text, branch, summaries, shown)
         if injecting
@@ -61,7 +62,7 @@ def news(tx: Transaction, params: GetContext) -> News | None:
         grounds=grounds,
         shown=shown,
         changed=visible,
-        gone=[*_gone(tx, shown, ids), *outdated, *(memory.id for memory in changed if memory not in visible)],
+        gone=[*_gone(tx, shown, ids), *unwanted, *(memory.id for memory in changed if memory not in visible)],
         added=material.holding(tx, caller, _added(tx, caller, grounds, 0 if arrived else since))
         if injecting
         else Pool(),

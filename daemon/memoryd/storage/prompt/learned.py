@@ -53,14 +53,14 @@ class Teller:
             return self._quotes([each for each in some if not shown.get(f"memory:{each.memory}")])
 
         return Learned(
-            rules=untold(_distinct(self.holding(self._rules()))),
+            rules=untold(distinct(self.holding(self.rules()))),
             changes=untold(self.holding(self._changes())[:_MOST_CHANGES]),
-            open_work=self._quotes(self.holding(self._open_work(branch))[:_MOST_OPEN]),
+            open_work=self._quotes(self.holding(self.open_work(branch))[:_MOST_OPEN]),
             bearing=[*untold(found), *islice(unseen, _MOST_SENTENCES)],
             outdated=self._quotes(outdated),
         )
 
-    def _rules(self) -> list[Draft]:
+    def rules(self) -> list[Draft]:
         tx, caller = self._tx, self._caller
         lasts = f"(signal != 'for_now' OR at > ? OR reason GLOB '{UNTIL}[0-9][0-9][0-9][0-9]-*')"
         recent = f"state = 'pending' AND project = ? AND signal {_AMONG} AND {lasts}"
@@ -93,7 +93,7 @@ class Teller:
         pending = f"id {_AMONG} AND +state = 'pending' AND +project = ? ORDER BY at DESC"
         return drafts.select(self._tx, pending, ids, self._caller.project) if ids else []
 
-    def _open_work(self, branch: str | None) -> list[Draft]:
+    def open_work(self, branch: str | None) -> list[Draft]:
         here = "state = 'pending' AND project = ? AND signal = 'open_work' AND at > ? AND coalesce(branch = ?, 1)"
         return drafts.select(
             self._tx, f"{here} ORDER BY at DESC LIMIT 20", self._caller.project, self._aged(), branch
@@ -124,7 +124,7 @@ class Teller:
             tx, f"id {_AMONG} AND +state = 'pending' AND +signal != 'retraction'", list(ranked)
         )
         found.sort(key=lambda each: (ranked[each.id], each.at), reverse=True)
-        holding = _distinct(self.holding(found))
+        holding = distinct(self.holding(found))
         least = bearing.LEAST_SHARE * ranked[holding[0].id] if holding else 0
         return [each for each in holding if ranked[each.id] >= least], [
             each for each in found if each.id in outdated
@@ -151,6 +151,7 @@ class Teller:
             is_new = all(sameness.coverage(terms, each) < 0.6 for each in known)
             if (
                 is_new
+                and quote.id not in self._withheld.left_out
                 and bar.cleared_by(terms)
                 and not self._withheld.covers(quote.text, quote.at)
                 and still_true.holds(quote.text, quote.at)
@@ -187,6 +188,7 @@ class Teller:
             each
             for each in found
             if each.id not in outdated
+            and each.id not in self._withheld.left_out
             and (last_day(each.reason) or today) >= today
             and (each.session != self._in_view or not each.session)
             and not self._withheld.covers(each.text, each.at, each.session)
@@ -207,7 +209,7 @@ class Teller:
         ]
 
 
-def _distinct(found: list[Draft]) -> list[Draft]:
+def distinct(found: list[Draft]) -> list[Draft]:
     """Without what one before it says again. Only a draft that was said again can stand for another."""
     kept: list[Draft] = []
     repeated: list[Draft] = []

@@ -8,7 +8,7 @@ from memoryd.storage.db.transaction import Transaction, marks
 from memoryd.storage.memory import pinned
 from memoryd.storage.memory.pinned import BY_PRIORITY, LEAST_CANDIDATES, NOT_LOADED
 from memoryd.storage.prompt import last_time, withheld
-from memoryd.storage.tables import group_lists, groups, knowledge, memories, verdicts
+from memoryd.storage.tables import group_lists, groups, knowledge, memories
 from memoryd.storage.tables.callers import Caller
 from memoryd.storage.tables.memories import LIVE
 from memoryd_protocol.local import repositories
@@ -41,19 +41,29 @@ def material(tx: Transaction, caller: Caller, agent: str | None, cwd: str | None
         most = settings.applied_entries + LEAST_CANDIDATES
         found = pinned.pool(tx, basis, owners, condition, BY_PRIORITY, settings.applied_chars, n, most=most)
         pools["applied"] = pinned.merged(pools["applied"], found)
-    kept_back = withheld.load(tx, caller)
+    kept_back = withheld.in_conversation(tx, caller)
     return Material(
         grounds=basis,
         pools={name: holding(tx, caller, pool) for name, pool in pools.items()},
         listings=_listings(tx, caller, basis) if settings.index else [],
-        last_time=last_time.find(tx, caller, kept_back, cwd and repositories.branch(cwd))
+        last_time=last_time.find(tx, caller, kept_back, branch(tx, caller, cwd))
         if settings.last_time
         else None,
     )
 
 
+def branch(tx: Transaction, caller: Caller, cwd: str | None) -> str | None:
+    """Whoever looks on from no directory is given the session's branch, or else that of the project's folder."""
+    if not cwd and caller.session:
+        sql = "SELECT branch FROM events WHERE session = ? AND topic = 'turn.end' ORDER BY seq DESC LIMIT 1"
+        if last := tx.value(sql, caller.session):
+            return str(last)
+    folder = cwd or tx.value("SELECT folder FROM projects WHERE id = ?", caller.project)
+    return repositories.branch(folder) if folder else None
+
+
 def holding(tx: Transaction, caller: Caller, pool: Pool) -> Pool:
-    return Pool(memories=verdicts.holding(tx, caller, pool.memories), more=pool.more)
+    return Pool(memories=withheld.tellable(tx, caller, pool.memories), more=pool.more)
 
 
 def picked(tx: Transaction, basis: Grounds) -> list[Memory]:
@@ -93,5 +103,5 @@ def _listings(tx: Transaction, caller: Caller, basis: Grounds) -> list[Listing]:
                 loaded_files.tag(basis.agent),
                 most,
             )
-        listings.append(Listing(group=group, top=verdicts.holding(tx, caller, top)))
+        listings.append(Listing(group=group, top=withheld.tellable(tx, caller, top)))
     return listings

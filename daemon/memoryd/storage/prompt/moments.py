@@ -17,7 +17,7 @@ from memoryd.storage.memory.pinned import NOT_LOADED
 from memoryd.storage.prompt import sections, withheld
 from memoryd.storage.prompt.learned import Teller
 from memoryd.storage.search import candidates
-from memoryd.storage.tables import callers, memories, paths, verdicts
+from memoryd.storage.tables import callers, memories, paths
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.drafts import Draft
 from memoryd_protocol.events import Step
@@ -153,12 +153,12 @@ class _Finder:
             return []
         was_compacted = tx.value("SELECT epoch FROM sessions WHERE id = ?", params.session)
         in_view = None if was_compacted or params.sub_agent_id else params.session
-        teller = Teller(tx, self._caller, withheld.load(tx, self._caller), in_view)
+        teller = Teller(tx, self._caller, withheld.in_conversation(tx, self._caller), in_view)
         holding = {
             *(each.id for each in teller.holding([each for each, _ in pairs if isinstance(each, Draft)])),
             *(
                 each.id
-                for each in verdicts.holding(
+                for each in withheld.tellable(
                     tx, self._caller, [each for each, _ in pairs if isinstance(each, Memory)]
                 )
             ),

@@ -42,6 +42,7 @@ def asked_about(tx: Transaction, caller: Caller, text: str, withheld: Withheld) 
         for each in stages
         # A note that is not here may be another branch's, and never have held.
         if each.by != REPOSITORY
+        and each.id not in withheld.left_out
         and (
             each.sort == "memory"
             or (caller.file.auto_sink and not withheld.covers(each.text, each.held_from))

@@ -94,6 +94,8 @@ def deliver_moment(tx: Transaction, params: Deliver) -> bool:
     """With the latest reply, since calls of tools run side by side and cannot hand a cursor on."""
     if not _enter(tx, params):
         return False
+    own = (item.partition(":")[2] for item in params.marks if item.startswith(("memory:", "draft:")))
+    params = replace(params, marks=params.marks | {f"why:{id}": "at_tool" for id in own})
     _record(tx, params, tx.value("SELECT cursor FROM sessions WHERE id = ?", params.session))
     usage.note_prompt(tx, "context", params.tokens)
     recall.warm(tx, dict.fromkeys((item.rpartition(":")[2] for item in params.marks), 0))
@@ -111,8 +113,8 @@ def inherit(tx: Transaction, params: GetSections) -> bool:
     callers.note_session(tx, caller, params.agent)
     both = params.session, fork.session
     tx.run(
-        "UPDATE sessions SET (epoch, stamp, sections, receipt, cursor) = (SELECT epoch, stamp, sections, receipt,"
-        " min(cursor, coalesce(?3, cursor)) FROM sessions WHERE id = ?2) WHERE id = ?1",
+        "UPDATE sessions SET (epoch, stamp, sections, receipt, left_out, cursor) = (SELECT epoch, stamp, sections,"
+        " receipt, left_out, min(cursor, coalesce(?3, cursor)) FROM sessions WHERE id = ?2) WHERE id = ?1",
         *(*both, fork.cursor),
     )
     add = "INSERT INTO shown (session, cursor, standing, item, mark)"

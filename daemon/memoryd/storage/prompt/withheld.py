@@ -13,7 +13,7 @@ from memoryd.rules.prompt.withholding import TakenBack, Withheld
 from memoryd.storage.capture import judging
 from memoryd.storage.db.transaction import Transaction
 from memoryd.storage.search import global_chats
-from memoryd.storage.tables import verdicts
+from memoryd.storage.tables import knowledge, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.memories import Memory
 
@@ -44,11 +44,36 @@ UNION ALL SELECT drafts.text, gone.at, drafts.session FROM drafts JOIN gone ON m
 UNION ALL SELECT * FROM (
     SELECT text, coalesce(discarded_at, at + 1), iif(signal = '{STANDING}', session, NULL) FROM drafts
     WHERE state = 'discarded' AND project = ?2 ORDER BY n DESC LIMIT {_MOST}
+) UNION ALL SELECT * FROM (
+    -- A quotation that a person has corrected.
+    SELECT drafts.text, drafts.at + 1, NULL FROM drafts CROSS JOIN memories ON memories.id = drafts.memory
+    WHERE drafts.state = 'promoted' AND drafts.project = ?2 AND role NOT NULL AND memories.origin ->> 'by' = 'person'
+    AND NOT instr(memories.text, drafts.text) ORDER BY drafts.n DESC LIMIT {_MOST}
 )"""
 
 
 def load(tx: Transaction, caller: Caller) -> Withheld:
-    return Withheld(TakenBack(*row) for row in tx.rows(_TAKEN_BACK, caller.owners(), caller.project))
+    return Withheld(_taken_back(tx, caller))
+
+
+def in_conversation(tx: Transaction, caller: Caller) -> Withheld:
+    """Also what was left out of the caller's conversation, in whichever source it is quoted."""
+    ids = knowledge.left_out(tx, caller)
+    texts = tx.column(
+        f"SELECT text FROM memories WHERE id {_AMONG} AND kind != 'episode'"
+        f" UNION ALL SELECT text FROM drafts WHERE id {_AMONG}",
+        ids,
+    )
+    return Withheld([*_taken_back(tx, caller), *(TakenBack(text, tx.now.timestamp()) for text in texts)], ids)
+
+
+def tellable(tx: Transaction, caller: Caller, memories: list[Memory]) -> list[Memory]:
+    left_out = knowledge.left_out(tx, caller) if memories else []
+    return [each for each in verdicts.holding(tx, caller, memories) if each.id not in left_out]
+
+
+def _taken_back(tx: Transaction, caller: Caller) -> list[TakenBack]:
+    return [TakenBack(*row) for row in tx.rows(_TAKEN_BACK, caller.owners(), caller.project)]
 
 
 class Currency:

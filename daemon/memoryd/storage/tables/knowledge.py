@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from memoryd.storage.db.transaction import Transaction
+from memoryd.storage.db.transaction import Transaction, unpacked
 from memoryd.storage.tables import callers, groups, memories
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol import notices
 from memoryd_protocol.common import Change, Params
 from memoryd_protocol.errors import MemorydError
-from memoryd_protocol.knowledge import Applied, ApplyKnowledge
+from memoryd_protocol.knowledge import Applied, ApplyKnowledge, LeaveOut
 
 
 def applied(tx: Transaction, caller: Caller) -> Applied:
     if not tx.value("SELECT chose FROM sessions WHERE id = ?", caller.session):
         rows = groups.defaults(tx) if tx.settings.prompt.apply_by_default else []
-        return Applied(groups=[row.name for row in rows])
+        return Applied(groups=[row.name for row in rows], left_out=left_out(tx, caller))
     rows = groups.select(tx, "n IN (SELECT group_n FROM applied WHERE session = ?)", caller.session)
     # An isolation may have come between the session and a memory since it was picked.
     reachable, values = caller.this_side()
@@ -25,7 +25,33 @@ def applied(tx: Transaction, caller: Caller) -> Applied:
         f" AND EXISTS (SELECT 1 FROM memories WHERE id = memory AND {reachable}) ORDER BY n",
         *(caller.session, *values),
     )
-    return Applied(state="chosen" if rows or ids else "none", groups=[row.name for row in rows], ids=ids)
+    return Applied(state="chosen" if rows or ids else "none", groups=[row.name for row in rows], ids=ids, left_out=left_out(tx, caller))
+
+
+def left_out(tx: Transaction, caller: Caller) -> list[str]:
+    """A draft that has become a memory since takes that with it."""
+    if not (ids := _left_out_by_name(tx, caller)):
+        return []
+    among = "id IN (SELECT value FROM json_each(?1))"
+    return tx.column(
+        f"SELECT id FROM memories WHERE {among} UNION SELECT id FROM messages WHERE {among}"
+        f" UNION SELECT iif(state = 'promoted', coalesce(memory, id), id) FROM drafts WHERE {among}",
+        ids,
+    )
+
+
+def leave_out(tx: Transaction, params: LeaveOut) -> Applied:
+    caller = callers.enter_session(tx, params)
+    quoted = tx.with_prefix("drafts", params.id) or tx.with_prefix("messages", params.id)
+    id = quoted or memories.load(tx, params.id).id
+    ids = [each for each in left_out(tx, caller) if each != id] + [id] * params.out
+    tx.update("sessions", "id", caller.session, {"left_out": ids, "sections": None})
+    tx.notices[notices.SESSION_CHANGED].append(caller.session or "")
+    return applied(tx, caller)
+
+
+def _left_out_by_name(tx: Transaction, caller: Caller) -> list[str]:
+    return list(unpacked(tx.value("SELECT left_out FROM sessions WHERE id = ?", caller.session) or "[]"))
 
 
 def get(tx: Transaction, params: Params) -> Applied:

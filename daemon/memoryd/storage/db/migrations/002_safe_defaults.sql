@@ -198,3 +198,6 @@ CREATE TRIGGER sync_message_removed AFTER DELETE ON messages BEGIN
     INSERT INTO sync_changes SELECT 'turn', seq || ':' || session FROM events
     WHERE n = old.event AND topic = 'turn.end';
 END;
+
+-- Ids of the memories, drafts and messages that its prompts do without.
+ALTER TABLE sessions ADD COLUMN left_out TEXT NOT NULL DEFAULT '[]';
