@@ -81,7 +81,9 @@ export function listen() {
 async function keepHearing(signal) {
   while (!signal.aborted) {
     const error = await hear(signal).catch((error) => error);
-    if (error?.type === "refused") return;
+    if (signal.aborted) return;
+    // Even when refused: a new link, opened in another tab, signs this one in too.
+    announce(error?.type === "refused" ? "refused" : "unreachable");
     await new Promise((resolve) => setTimeout(resolve, REDIAL_MS));
   }
 }

@@ -1,5 +1,6 @@
 // The frame around the views, and which of them an address shows.
 
+import { connection } from "./connection.js";
 import { announce, call, listen, notices } from "./daemon.js";
 import { chooseLanguage, switchLanguage, t } from "./language.js";
 import { chooseProject, chosenProject, loadProjects, projectChoices } from "./place.js";
@@ -14,6 +15,7 @@ import { live } from "./ui/live.js";
 import { activity } from "./views/activity/index.js";
 import { board } from "./views/board/index.js";
 import { detail } from "./views/detail/index.js";
+import { home } from "./views/home/index.js";
 import { chips, knowledge } from "./views/knowledge/index.js";
 import { review } from "./views/review/index.js";
 import { settings } from "./views/settings/index.js";
@@ -21,17 +23,18 @@ import { timeline } from "./views/timeline/index.js";
 import { chooseZone } from "./words.js";
 
 /** @type {Record<string, (route: import("./route.js").Route) => import("./ui/dom.js").Child>} */
-const VIEWS = { board, memory: detail, new: detail, knowledge, chips, timeline, review, activity, settings };
+const VIEWS = { home, board, memory: detail, new: detail, knowledge, chips, timeline, review, activity, settings };
 const bare = new URLSearchParams(location.search).has("bare");
 const main = h("main", { tabindex: -1 });
 const links = h("nav");
 
 function show() {
   const route = current();
-  put(main, (Object.hasOwn(VIEWS, route.view) ? (VIEWS[route.view] ?? board) : board)(route));
+  put(main, route.view !== "chips" && trouble, ((Object.hasOwn(VIEWS, route.view) && VIEWS[route.view]) || home)(route));
   main.dataset.view = route.view;
   /** @type {[import("./ui/icons.js").Icon, string][]} */
   const pages = [
+    ["home", t("Overview", "概览")],
     ["board", t("Board", "看板")],
     ["knowledge", t("Knowledge", "知识")],
     ["timeline", t("Timeline", "时间线")],
@@ -56,12 +59,15 @@ function shortcut(event) {
 }
 
 function sidebar() {
-  const picker = live(["memory.changed", "draft.changed"], async () => {
+  const picker = live(["memory.changed", "draft.changed", "session.changed", "disconnected"], async () => {
+    const before = chosenProject();
     try {
       await loadProjects();
     } catch {
       return badge(t("Offline", "已离线"), "danger");
     }
+    // It was erased, or linked into another.
+    if (before !== chosenProject()) show();
     return select(
       t("Project", "项目"),
       [["", t("All projects", "所有项目")], ...projectChoices()],
@@ -90,6 +96,7 @@ await enter();
 // If these fail, so will the view, which then says why.
 const [known] = await Promise.allSettled([call("settings.get"), loadProjects(), loadZone()]);
 chooseLanguage(known.status === "fulfilled" ? known.value.language : "auto");
+const trouble = connection();
 document.body.classList.toggle("bare", bare);
 put(document.body, !bare && sidebar(), main, toasts);
 addEventListener("hashchange", () => {

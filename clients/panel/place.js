@@ -3,12 +3,17 @@
 import { call } from "./daemon.js";
 import { t } from "./language.js";
 
-/** @type {{id: string, name: string, aliases: string[]}[]} */
+const NO_DIRECTORY = "(no directory)";
+
+/** @type {{id: string, name: string, aliases: string[], off: boolean, isolated: boolean, memories: number, messages: number}[]} */
 export let projects = [];
 let chosen = localStorage.getItem("memoryd.project") ?? "";
 
 export async function loadProjects() {
-  projects = (await call("project.list")).projects;
+  /** @type {typeof projects} */
+  const listed = (await call("project.list")).projects;
+  // Any change from this page makes that one, though nobody asked for it.
+  projects = listed.filter(({ name, memories, messages }) => name !== NO_DIRECTORY || memories + messages > 0);
   if (!projects.some(({ id }) => id === chosen)) chosen = "";
 }
 
@@ -34,7 +39,7 @@ export function projectName(id) {
   const project = projects.find((each) => each.id === id);
   if (!project) return id.slice(0, 8);
   const { name, aliases } = project;
-  if (name === "(no directory)") return t("No directory", "无目录");
+  if (name === NO_DIRECTORY) return t("No directory", "无目录");
   if (!projects.some((other) => other !== project && other.name === name)) return name;
   const folder = aliases.map((alias) => /^(?:dir|git):(.+?)(?:\/\.git)?$/.exec(alias)?.[1]).find(Boolean);
   return `${name} (${folder ?? id.slice(0, 8)})`;

@@ -6,7 +6,7 @@
 export function current() {
   const [path = "", query] = location.hash.slice(2).split("?");
   const [view, id = ""] = path.split("/");
-  return { view: view || "board", id, query: new URLSearchParams(query) };
+  return { view: view || "home", id, query: new URLSearchParams(query) };
 }
 
 /** @param {string} path @param {Record<string, string> | URLSearchParams} [query] */
@@ -29,7 +29,7 @@ export function remember(query) {
 /** @type {string | undefined} */
 let lastList;
 addEventListener("hashchange", ({ oldURL }) => {
-  const { hash } = new URL(oldURL);
+  const hash = new URL(oldURL).hash || href("home");
   if (!/^#\/(memory|new)\b/.test(hash)) lastList = hash;
 });
 

@@ -5,6 +5,7 @@ import { signIn } from "./token.js";
 
 const form = /** @type {HTMLFormElement} */ (document.querySelector("form"));
 const refused = /** @type {HTMLElement} */ (document.querySelector("[role=alert]"));
+const unreachable = /** @type {HTMLElement} */ (document.querySelector("#unreachable"));
 const query = new URLSearchParams(location.search);
 
 function leave() {
@@ -28,8 +29,10 @@ form.addEventListener("submit", async (event) => {
   const token = String(new FormData(form).get("token"))
     .trim()
     .replace(/^.*token=/, "");
-  if (await signIn(token)) leave();
-  else refused.hidden = false;
+  const accepted = await signIn(token);
+  if (accepted) return leave();
+  refused.hidden = accepted !== false;
+  unreachable.hidden = accepted === false;
 });
 // Not sooner: the browser would send the form by itself, and the other frames would never hear of it.
 form.querySelector("input")?.removeAttribute("disabled");

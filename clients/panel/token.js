@@ -29,8 +29,9 @@ export async function enter() {
     address.searchParams.delete("token");
     history.replaceState(null, "", address);
   }
-  if ((offered && (await signIn(offered))) || (await signIn()) !== false) return;
-  if (offered) address.searchParams.set("refused", "");
+  const accepted = offered ? await signIn(offered) : undefined;
+  if (accepted || (await signIn()) !== false) return;
+  if (accepted === false) address.searchParams.set("refused", "");
   location.replace(`sign-in.html${address.search}${address.hash}`);
   await new Promise(() => {});
 }

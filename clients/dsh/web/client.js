@@ -65,7 +65,7 @@
       return new URLSearchParams({ session: sessionId, ...(cwd && { cwd }) });
     }
 
-    const Panel = () => frame(memory(), "#/board");
+    const Panel = () => frame(memory(), "#/home");
     const Settings = () => frame(t("Memory settings", "记忆设置"), "&bare#/settings");
 
     /** @param {InSession} props */

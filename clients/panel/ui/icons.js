@@ -1,6 +1,7 @@
 import { svg } from "./dom.js";
 
 const PATHS = {
+  home: "M4 11l8-7 8 7v9h-5v-6H9v6H4z",
   board: "M4 4h7v9H4zM15 4h5v5h-5zM15 13h5v7h-5zM4 17h7v3H4z",
   knowledge: "M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2zv14",
   timeline: "M12 21a9 9 0 1 1 0-18 9 9 0 0 1 0 18zM12 7v5l3 2",

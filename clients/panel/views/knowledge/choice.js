@@ -1,16 +1,17 @@
 // What a conversation applies, and changing it.
 
 import { call } from "../../daemon.js";
-import { change } from "../../ui/feedback.js";
+import { t } from "../../language.js";
+import { change, toast } from "../../ui/feedback.js";
 
 /**
  * With no session it stands for a new conversation, whose choice is the default in the settings.
  * @typedef {{session?: string, cwd?: string, project?: string}} Asker
- * @typedef {{state: "default" | "chosen" | "none", groups: string[], ids: string[]}} Applied
+ * @typedef {{state: "default" | "chosen" | "none", groups: string[], ids: string[], left_out: string[]}} Applied
  * @typedef {{name: string, description: string, priority: number, scope: string | null, count: number}} Group
  */
 
-export const TOPICS = ["memory.changed", "session.changed", "settings.changed"];
+export const TOPICS = ["memory.changed", "draft.changed", "session.changed", "settings.changed"];
 
 let queue = Promise.resolve();
 
@@ -42,6 +43,18 @@ export function setApplied(asker, list, item, on) {
     if (choice[list].includes(item) === on) return;
     choice[list] = on ? [...choice[list], item] : choice[list].filter((each) => each !== item);
     await save(asker, choice);
+  });
+}
+
+/** @param {Asker} asker @param {string} id @param {boolean} out */
+export function leaveOut(asker, id, out) {
+  return inTurn(async () => {
+    const { left_out } = await call("knowledge.leave_out", { ...asker, id, out });
+    const isOut = left_out.includes(id);
+    const text = isOut
+      ? t("Left out of this conversation, from its next step.", "已从本次对话中排除，下一步起生效。")
+      : t("This conversation may be told it again.", "本次对话可以再次得知它。");
+    toast(text, { undo: () => call("knowledge.leave_out", { ...asker, id, out: !isOut }) });
   });
 }
 

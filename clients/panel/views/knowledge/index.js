@@ -38,7 +38,8 @@ export function knowledge({ query }) {
   // A pick is kept in the address, but does not follow the reader into another project.
   const wanted = query.get("in") === project ? query.get("picked") : null;
   const picker = conversations(wanted, (session, asked) => {
-    if (asked) remember(new URLSearchParams({ picked: session, in: project }));
+    // The latest one too, or Back would lead to whichever has become the latest since.
+    if (asked || (session && body.isConnected)) remember(new URLSearchParams({ picked: session, in: project }));
     put(body, ofConversation(session ? { session } : { project: project || undefined }));
   });
   return [title, curator.element, picker, body];
@@ -62,7 +63,7 @@ function ofConversation(asker) {
       off && notes.length > 0 && warning(notes),
       choice,
       budgets(explained.budgets, settings),
-      receipt(explained, folded),
+      receipt(explained, folded, asker),
       !off && notes.length > 0 && h(".muted", null, notes),
     ];
   });

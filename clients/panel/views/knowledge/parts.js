@@ -16,6 +16,9 @@ export function partName(name) {
     applied: t("Applied knowledge", "已应用的知识"),
     last_time: t("Last time", "上次对话"),
     context: t("Added during the conversation", "对话中追加"),
+    next: t("At its next step", "下一步将追加"),
+    first: t("With the first message", "随第一条消息"),
+    withheld: t("Withheld", "不告知"),
   };
   return names[name] ?? name;
 }

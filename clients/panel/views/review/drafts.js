@@ -90,7 +90,7 @@ function repeats({ signal, count }) {
 }
 
 /** @param {string} signal */
-function signalName(signal) {
+export function signalName(signal) {
   /** @type {Record<string, string>} */
   const names = {
     remember: t("Asked to remember", "要求记住"),
