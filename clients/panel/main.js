@@ -23,14 +23,29 @@ import { timeline } from "./views/timeline/index.js";
 import { chooseZone } from "./words.js";
 
 /** @type {Record<string, (route: import("./route.js").Route) => import("./ui/dom.js").Child>} */
-const VIEWS = { home, board, memory: detail, new: detail, knowledge, chips, timeline, review, activity, settings };
+const VIEWS = {
+  home,
+  board,
+  memory: detail,
+  new: detail,
+  knowledge,
+  chips,
+  timeline,
+  review,
+  activity,
+  settings,
+};
 const bare = new URLSearchParams(location.search).has("bare");
 const main = h("main", { tabindex: -1 });
 const links = h("nav");
 
 function show() {
   const route = current();
-  put(main, route.view !== "chips" && trouble, ((Object.hasOwn(VIEWS, route.view) && VIEWS[route.view]) || home)(route));
+  put(
+    main,
+    route.view !== "chips" && trouble,
+    ((Object.hasOwn(VIEWS, route.view) && VIEWS[route.view]) || home)(route),
+  );
   main.dataset.view = route.view;
   /** @type {[import("./ui/icons.js").Icon, string][]} */
   const pages = [

@@ -13,7 +13,9 @@ export async function loadProjects() {
   /** @type {typeof projects} */
   const listed = (await call("project.list")).projects;
   // Any change from this page makes that one, though nobody asked for it.
-  projects = listed.filter(({ name, memories, messages }) => name !== NO_DIRECTORY || memories + messages > 0);
+  projects = listed.filter(
+    ({ name, memories, messages }) => name !== NO_DIRECTORY || memories + messages > 0,
+  );
   if (!projects.some(({ id }) => id === chosen)) chosen = "";
 }
 

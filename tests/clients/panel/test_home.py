@@ -18,7 +18,8 @@ def test_the_first_screen_shows_what_was_learned_and_takes_each_verdict(client, 
         record(client, f"talk-{number}", 1, text, cwd="/shop")
     note = client.write(f"Invoices are numbered by year {SCRIPT}", cwd="/shop").id
     rules, work, changes, lately = (
-        page.get_by_role("region", name=name) for name in ("Rules", "Open work", "What changed", "Learned lately")
+        page.get_by_role("region", name=name)
+        for name in ("Rules", "Open work", "What changed", "Learned lately")
     )
     expect(page.get_by_role("heading", level=1)).to_contain_text("shop")
     expect(changes.locator("del")).to_have_text("the broker is on 5673")
@@ -65,12 +66,13 @@ def test_knowledge_shows_quotations_leaves_one_out_and_keeps_its_conversation(cl
     client.write("The safe is behind the painting", hidden=True, cwd="/shop")
     record(client, "now", 1, "Tidy the shelves", cwd="/shop")
     page = visit("knowledge")
-    expect(page.locator(".part pre", has_text=RULE)).to_be_visible()
+    expect(page.locator(".part pre", has_text="standing rules")).to_contain_text(RULE)
     expect(page.get_by_text("88 left out")).to_be_visible()
     expect(page.locator(".reason", has_text="It is hidden")).to_contain_text("painting")
     page.locator("li", has_text=RULE).get_by_role("button", name="Leave out").click()
     expect(page.locator(".reason", has_text="left out of this conversation")).to_contain_text(RULE)
     assert RULE not in client.call("prompt.context", session="now", cwd="/shop")["text"]
+    expect(page.locator(".part pre", has_text=RULE)).to_have_count(0)
     accessible()
 
     page.get_by_role("link", name="painting").click()
@@ -78,7 +80,7 @@ def test_knowledge_shows_quotations_leaves_one_out_and_keeps_its_conversation(cl
     page.go_back()
     expect(page.locator("summary.conversation")).to_contain_text("Tidy the shelves")
     page.get_by_role("button", name="Let in").click()
-    expect(page.locator(".part pre", has_text=RULE)).to_be_visible()
+    expect(page.locator(".part pre", has_text="standing rules")).to_contain_text(RULE)
 
 
 def test_the_page_says_when_it_cannot_follow(daemon, scratch, blank_page):
@@ -105,10 +107,10 @@ def test_the_page_says_when_it_cannot_follow(daemon, scratch, blank_page):
         expect(trouble).to_be_hidden()
 
 
-def test_the_page_follows_a_config_file_that_is_broken_and_mended(home, visit):
+def test_the_page_follows_a_config_file_that_is_broken_and_mended(daemon, visit):
     page = visit("settings")
     expect(page.locator(".live[aria-busy]")).to_have_count(0)
-    home.config.write_text("language = [")
+    daemon.home.config.write_text("language = [")
     expect(page.get_by_text("last good settings").first).to_be_visible()
-    home.config.write_text("")
+    daemon.home.config.write_text("")
     expect(page.get_by_text("last good settings")).to_have_count(0)

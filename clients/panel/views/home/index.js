@@ -90,7 +90,10 @@ export function home() {
 }
 
 async function latestProject() {
-  const [{ sessions }] = await Promise.all([call("session.list", { scope: "all", limit: 1 }), loadProjects()]);
+  const [{ sessions }] = await Promise.all([
+    call("session.list", { scope: "all", limit: 1 }),
+    loadProjects(),
+  ]);
   const latest = projects.find(({ id }) => id === sessions[0]?.project);
   return (latest ?? projects.find(({ memories }) => memories > 0) ?? projects[0])?.id ?? "";
 }
@@ -102,10 +105,18 @@ function title(project, isEmpty) {
   }
   const name = projectName(project);
   const lead = projects.find(({ id }) => id === project)?.off
-    ? t("Memory is switched off here, so agents are told none of this.", "此项目的记忆已关闭，智能体不会得知这些内容。")
-    : t("All of this is in use already. Step in only where it is wrong.", "这些内容已经生效，有误时再处理即可。");
+    ? t(
+        "Memory is switched off here, so agents are told none of this.",
+        "此项目的记忆已关闭，智能体不会得知这些内容。",
+      )
+    : t(
+        "All of this is in use already. Step in only where it is wrong.",
+        "这些内容已经生效，有误时再处理即可。",
+      );
   const guessed =
-    !chosenProject() && projects.length > 1 && t(" Pick another project in the menu.", "可在菜单中切换项目。");
+    !chosenProject() &&
+    projects.length > 1 &&
+    t(" Pick another project in the menu.", "可在菜单中切换项目。");
   return heading(t(`What agents know about ${name}`, `智能体对 ${name} 的了解`), [!isEmpty && lead, guessed]);
 }
 
@@ -120,7 +131,10 @@ function beginning(inProject) {
         "照常工作。随口说一句“这个仓库用 pnpm”或“端口改成 5680 了”，它就会出现在这里，下一次对话也会知道。",
       ),
     ],
-    [t("To learn from earlier conversations too: ", "也可以从以前的对话中学习："), command("memoryd import ~/.claude/projects")],
+    [
+      t("To learn from earlier conversations too: ", "也可以从以前的对话中学习："),
+      command("memoryd import ~/.claude/projects"),
+    ],
   ];
   return card(
     inProject ? t("Nothing has been learned here yet", "这里还没有学到内容") : t("How to begin", "如何开始"),

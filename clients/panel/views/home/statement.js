@@ -29,7 +29,9 @@ export function changed({ older, newer, ground }) {
       t("Both are told from now on.", "今后两条都会告诉智能体。"),
     );
   const isVerdict = ground !== "superseded";
-  const dropped = isVerdict ? t("Dropped, so it replaces nothing.", "已丢弃，它不再取代先前的说法。") : undefined;
+  const dropped = isVerdict
+    ? t("Dropped, so it replaces nothing.", "已丢弃，它不再取代先前的说法。")
+    : undefined;
   return h(
     "article.known",
     { tabindex: -1, key: newer.id },
@@ -91,7 +93,8 @@ function actions(known, dropped = t("Dropped. Agents are no longer told it.", "�
       ],
       ({ results: [kept] }) => account(kept, done),
     );
-  const confirm = () => keep({}, t("Confirmed. It holds until it is replaced or dropped.", "已确认。在被取代或丢弃前一直有效。"));
+  const confirm = () =>
+    keep({}, t("Confirmed. It holds until it is replaced or dropped.", "已确认。在被取代或丢弃前一直有效。"));
   const share = () => keep({ scope: "global" }, t("It now holds in all projects.", "现在对所有项目生效。"));
   const correct = () => {
     if (!isDraft) return editMemory(id);
@@ -117,7 +120,11 @@ function actions(known, dropped = t("Dropped. Agents are no longer told it.", "�
 
 /** @param {any} kept What the daemon made of it. @param {string} done */
 function account({ action, hidden, fits, masked }, done) {
-  if (hidden) return t("A hidden memory already says this, and stays hidden.", "已有内容相同的记忆，它仍处于隐藏状态。");
+  if (hidden)
+    return t(
+      "A hidden memory already says this, and stays hidden.",
+      "已有内容相同的记忆，它仍处于隐藏状态。",
+    );
   return [
     action === "merged" ? t("A memory already says this.", "已有内容相同的记忆。") : done,
     masked && t("A secret in it was masked.", "其中的密钥已被遮盖。"),

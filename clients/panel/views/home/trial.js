@@ -15,7 +15,10 @@ export function trial(where) {
   const input = h("input.grow", {
     type: "search",
     "aria-label": label,
-    placeholder: t("Type a request, and see what an agent would be told", "输入一个请求，看看智能体会得知什么"),
+    placeholder: t(
+      "Type a request, and see what an agent would be told",
+      "输入一个请求，看看智能体会得知什么",
+    ),
     oninput: () => input.value || put(answer),
   });
   const onsubmit = (/** @type {Event} */ event) => {
@@ -36,7 +39,8 @@ function told(request) {
     const lines = explained.lines;
     if (explained.budgets.length === 0) return h("p.card", null, explained.notes);
     const own = lines.filter(({ why }) => FOR_THE_REQUEST.includes(why));
-    const always = new Set(lines.filter((line) => line.included && !own.includes(line)).map(({ id }) => id)).size;
+    const always = new Set(lines.filter((line) => line.included && !own.includes(line)).map(({ id }) => id))
+      .size;
     const ontoggle = () => {
       open = whole.open;
     };
@@ -44,8 +48,16 @@ function told(request) {
       `The exact text, with what every conversation begins with (${always})`,
       `完整原文，含每次对话开始时都会得知的内容（${always} 条）`,
     );
-    const whole = h("details", { open, ontoggle }, h("summary", { key: "whole" }, summary), receipt(explained, folded));
-    const nothing = t("Nothing beyond what every conversation begins with.", "除了每次对话开始时的内容，没有别的。");
+    const whole = h(
+      "details",
+      { open, ontoggle },
+      h("summary", { key: "whole" }, summary),
+      receipt(explained, folded),
+    );
+    const nothing = t(
+      "Nothing beyond what every conversation begins with.",
+      "除了每次对话开始时的内容，没有别的。",
+    );
     return h(
       ".card",
       null,

@@ -39,7 +39,8 @@ export function knowledge({ query }) {
   const wanted = query.get("in") === project ? query.get("picked") : null;
   const picker = conversations(wanted, (session, asked) => {
     // The latest one too, or Back would lead to whichever has become the latest since.
-    if (asked || (session && body.isConnected)) remember(new URLSearchParams({ picked: session, in: project }));
+    if (asked || (session && body.isConnected))
+      remember(new URLSearchParams({ picked: session, in: project }));
     put(body, ofConversation(session ? { session } : { project: project || undefined }));
   });
   return [title, curator.element, picker, body];

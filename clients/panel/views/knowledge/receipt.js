@@ -42,7 +42,8 @@ export function receipt({ stored, sections, context, lines, budgets }, folded, a
   };
   const title = [
     h("h2", null, t("What the model gets", "模型看到的内容")),
-    asker.session && (stored ? badge(t("In use", "使用中"), "accent") : badge(t("From its next step", "下一步起生效"))),
+    asker.session &&
+      (stored ? badge(t("In use", "使用中"), "accent") : badge(t("From its next step", "下一步起生效"))),
   ];
   return card(
     null,

@@ -27,7 +27,9 @@ _WHY: dict[Why, Phrase] = {
     "rule": Phrase("The user said it as a rule.", "用户把它当作规则说过。"),
     "changed": Phrase("It replaced something lately.", "它最近取代了先前的说法。"),
     "open_work": Phrase("It was left open on this branch.", "它是这个分支上没做完的事。"),
-    "at_tool": Phrase("It bears on a file or an error that the agent met.", "它与智能体遇到的文件或报错有关。"),
+    "at_tool": Phrase(
+        "It bears on a file or an error that the agent met.", "它与智能体遇到的文件或报错有关。"
+    ),
     "past": Phrase("A message asked about the time when it held.", "有消息问到了它成立的那段时间。"),
     "left_out": Phrase("It was left out of this conversation.", "它已被排除在本次对话之外。"),
     "hidden": Phrase("It is hidden.", "它已被隐藏。"),

@@ -52,7 +52,9 @@ def complete(tx: Transaction, params: CompleteReceipt) -> Receipt:
             " AND (hidden OR archive_reason = 'forgotten') AND state = 'active' ORDER BY updated_at DESC LIMIT ?",
             *(*owners, _MOST_HIDDEN),
         )
-        lines += [Line(id=id, place="withheld", included=False, why="hidden") for id in hidden if id not in listed]
+        lines += [
+            Line(id=id, place="withheld", included=False, why="hidden") for id in hidden if id not in listed
+        ]
     counted = group_lists.counts(tx, caller, about_user=False)
     return explanations.explained(
         replace(receipt, lines=[_sourced(tx, line) for line in lines], budgets=budgets, applied=applied),
@@ -93,7 +95,9 @@ def _with_unlisted(
     def count(owners: list[str], condition: str, *values: object) -> int:
         where = f"owner IN ({marks(owners)}) AND {LIVE} AND {condition}"
         unlisted = "n NOT IN (SELECT n FROM memories WHERE id IN (SELECT value FROM json_each(?)))"
-        return int(tx.value(f"SELECT count(*) FROM memories WHERE {where} AND {unlisted}", *owners, *values, listed))
+        return int(
+            tx.value(f"SELECT count(*) FROM memories WHERE {where} AND {unlisted}", *owners, *values, listed)
+        )
 
     if use.name in _CLAIMS:
         return replace(use, unlisted=count(caller.memory_owners(), _CLAIMS[use.name]))

@@ -25,7 +25,12 @@ def applied(tx: Transaction, caller: Caller) -> Applied:
         f" AND EXISTS (SELECT 1 FROM memories WHERE id = memory AND {reachable}) ORDER BY n",
         *(caller.session, *values),
     )
-    return Applied(state="chosen" if rows or ids else "none", groups=[row.name for row in rows], ids=ids, left_out=left_out(tx, caller))
+    return Applied(
+        state="chosen" if rows or ids else "none",
+        groups=[row.name for row in rows],
+        ids=ids,
+        left_out=left_out(tx, caller),
+    )
 
 
 def left_out(tx: Transaction, caller: Caller) -> list[str]:
