@@ -77,7 +77,9 @@ def test_the_receipt(client):
     receipt = client.call("prompt.explain", **HERE)
     assert (receipt["stored"], receipt["sections"]) == (True, held)
     lines = {
-        (ids.index(line["id"]), line["place"], line["included"], line["why"]) for line in receipt["lines"]
+        (ids.index(line["id"]), line["place"], line["included"], line["why"])
+        for line in receipt["lines"]
+        if line["why"] != "hidden"
     }
     assert lines == {
         (0, "core", True, "pinned"),

@@ -124,16 +124,15 @@ function title(project, isEmpty) {
 function beginning(inProject) {
   const command = (/** @type {string} */ text) => h("code", null, text);
   const steps = [
-    [t("Connect your agents, once: ", "连接你的智能体（只需一次）："), command("memoryd setup")],
+    [
+      t("Connect your agents, and bring in earlier conversations: ", "连接你的智能体，并导入以前的对话："),
+      command("memoryd setup"),
+    ],
     [
       t(
         "Work as usual. Say “we use pnpm here” or “the broker moved to 5680” in passing, and it appears on this page and in the next conversation.",
         "照常工作。随口说一句“这个仓库用 pnpm”或“端口改成 5680 了”，它就会出现在这里，下一次对话也会知道。",
       ),
-    ],
-    [
-      t("To learn from earlier conversations too: ", "也可以从以前的对话中学习："),
-      command("memoryd import ~/.claude/projects"),
     ],
   ];
   return card(

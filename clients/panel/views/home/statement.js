@@ -4,6 +4,7 @@ import { apply } from "../../changes.js";
 import { t } from "../../language.js";
 import { projects } from "../../place.js";
 import { href } from "../../route.js";
+import { coded } from "../../ui/coded.js";
 import { badge, field } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { ask } from "../../ui/feedback.js";
@@ -35,20 +36,20 @@ export function changed({ older, newer, ground }) {
   return h(
     "article.known",
     { tabindex: -1, key: newer.id },
-    h("p.said", null, wordsOf(newer)),
     h(
       ".before",
       null,
       h("p.said", null, source(older), " ", h("del", null, wordsOf(older))),
       isVerdict && verdict(t("Still true", "仍然成立"), older.id, bothHold, { look: "quiet" }),
     ),
+    h("p.said", null, wordsOf(newer)),
     h(".row", null, facts(newer), actions(newer, dropped)),
   );
 }
 
 /** A quotation is shown as it was said. @param {any} known */
 function wordsOf({ sort, text }) {
-  return sort === "draft" ? text : gist(text);
+  return sort === "draft" ? coded(text) : gist(text);
 }
 
 /** Its date, which leads to the words that it came from. @param {any} known */

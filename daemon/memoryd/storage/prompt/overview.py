@@ -26,14 +26,19 @@ def of_project(tx: Transaction, params: GetOverview) -> Overview:
     caller, most = callers.find(tx, params), params.limit
     teller, owners = Teller(tx, caller, withheld.load(tx, caller), None), caller.memory_owners()
 
-    def kept(condition: str, table: str = "memories") -> list[Memory]:
+    def kept(condition: str, index: str) -> list[Memory]:
         where = f"owner IN ({marks(owners)}) AND {LIVE} AND {condition}"
-        newest = f"n IN (SELECT n FROM {table} WHERE {where} ORDER BY at DESC LIMIT ?)"
+        newest = f"n IN (SELECT n FROM memories INDEXED BY {index} WHERE {where} ORDER BY at DESC LIMIT ?)"
         return verdicts.holding(tx, caller, memories.select(tx, newest, *owners, most + _SPARE))
 
-    standing = [*kept("pin = 'base'"), *kept("pin = 'core'"), *kept("about_user = 1")]
+    standing = [
+        *kept("pin IN ('base', 'core')", "memories_listed"),
+        *kept("about_user = 1", "memories_about_user"),
+    ]
     rules = _newest([*standing, *distinct(teller.holding(teller.rules()))])
-    recent = [each for each in kept("kind != 'episode'", LISTED) if not (each.pin or each.about_user)]
+    recent = [
+        each for each in kept("kind != 'episode'", "memories_listed") if not (each.pin or each.about_user)
+    ]
     tasks = [each for each in recent if each.kind == "task"]
     open_work = _newest([*tasks, *teller.holding(teller.open_work(None))])
     changes = sorted(_changes(tx, caller, most), key=lambda each: each.newer.at, reverse=True)[:most]
@@ -53,7 +58,7 @@ def _changes(tx: Transaction, caller: Caller, most: int) -> Iterator[Changed]:
     judged = sorted(verdicts.latest(tx, caller, most + _SPARE), key=lambda each: each[0].at, reverse=True)
     owners = caller.memory_owners()
     superseded = tx.rows(
-        f"SELECT id, superseded_by, 'superseded' FROM memories WHERE owner IN ({marks(owners)})"
+        f"SELECT id, superseded_by, 'superseded' FROM {LISTED} WHERE owner IN ({marks(owners)})"
         " AND state = 'archived' AND archive_reason = 'superseded' AND NOT hidden AND kind != 'episode'"
         " ORDER BY archived_at DESC LIMIT ?",
         *(*owners, most),
