@@ -68,18 +68,16 @@ def test_another_sessions_group_is_reached_only_on_purpose(client):
 def test_the_receipt(client):
     texts = {"pinned": {"pin": "core"}, "x" * 3_000: {}, "quoted": {}, "The nginx config": {"group": "Ops"}}
     ids = [client.write(text, cwd="/p", **fields).id for text, fields in texts.items()]
-    client.write("gone", hidden=True, cwd="/p")
+    hidden = client.write("gone", hidden=True, cwd="/p").id
     assert not client.call("prompt.explain", **HERE)["stored"]
     held = client.call("prompt.sections", **HERE)["sections"]
-    ids.append(client.write("added", cwd="/p").id)
+    ids += [client.write("added", cwd="/p").id, hidden]
     context(client, text="restart nginx", **HERE)
 
     receipt = client.call("prompt.explain", **HERE)
     assert (receipt["stored"], receipt["sections"]) == (True, held)
     lines = {
-        (ids.index(line["id"]), line["place"], line["included"], line["why"])
-        for line in receipt["lines"]
-        if line["why"] != "hidden"
+        (ids.index(line["id"]), line["place"], line["included"], line["why"]) for line in receipt["lines"]
     }
     assert lines == {
         (0, "core", True, "pinned"),
@@ -89,6 +87,7 @@ def test_the_receipt(client):
         (3, "index", True, "indexed"),
         (3, "context", True, "relevant"),
         (4, "context", True, "added"),
+        (5, "withheld", False, "hidden"),
     }
     [core] = [use for use in receipt["budgets"] if use["name"] == "core"]
     assert (core["chars"], core["max_chars"], core["entries"]) == (len("- [12345678] pinned\n"), 500, 1)
