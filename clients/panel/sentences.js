@@ -74,6 +74,11 @@ const CHINESE = {
     "记忆已暂停，没有保存任何内容；可用 `memoryd resume` 恢复",
   "the memories that this draft is about have changed; discard it": "这条草稿涉及的记忆已有改动，请丢弃它",
   "draft {} has already become memory {}": "草稿 {} 已成为记忆 {}",
+  "this is not a git repository; share from the project's checkout": "这个项目不是 git 仓库，无法分享",
+  "{} cannot be shared: {}. Nothing was written": "{} 无法分享：{}。没有写入任何内容",
+  "it holds only for now, and a file would outlast it": "它只是暂时有效，不适合写成文件",
+  "{} has outdated it": "它已被 {} 取代",
+  "it comes from the repository": "它本就来自仓库",
   "memory {} is archived already": "记忆 {} 已归档",
   "memory {} is on the other side of an isolation": "记忆 {} 与本对话所在的项目相互隔离",
 

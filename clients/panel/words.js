@@ -52,6 +52,15 @@ const TERMS = {
   unpinned: ["Unpinned", "取消常驻"],
   forgotten: ["Forgotten", "已遗忘"],
   superseded: ["Superseded", "已被取代"],
+  edited: ["Reworded", "已改写"],
+  promoted: ["Kept as a memory", "已保留为记忆"],
+  left_behind: ["Named as left behind", "已说明不再使用"],
+  new_value: ["Given another value", "换了新的值"],
+  rival: ["Another tool was picked", "改用了别的工具"],
+  lifted: ["Lifted", "已解除"],
+  retracted: ["Taken back", "已收回"],
+  replaced: ["Replaced, as a model read it", "模型判定已被取代"],
+  chosen: ["The other was chosen", "已选定另一条"],
   rolled_up: ["Rolled up", "已汇总"],
   cold: ["Gone cold", "已冷却"],
   one_off: ["One-off", "单次性"],
@@ -94,6 +103,16 @@ export function chooseZone(name) {
   return before !== name;
 }
 
+export function zoneName() {
+  return timeZone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+/** @param {{held_from: string, held_until?: string | null}} held @param {(time: string) => string} [format] */
+export function heldRange({ held_from, held_until }, format = day) {
+  const from = format(held_from);
+  return held_until ? `${from} – ${format(held_until)}` : t(`Since ${from}`, `自 ${from} 起`);
+}
+
 /** As a `datetime-local` input holds it. @param {string} time */
 export function wallClock(time) {
   // Swedish writes ISO 8601.
@@ -132,9 +151,9 @@ export function relative(time) {
  * @param {string[]} [known] Those of these that hold a comma stay whole.
  */
 export function splitList(text, known = []) {
-  const whole = known.filter((item) => /[,，]/.test(item) && text.includes(item));
+  const whole = known.filter((item) => /[,，、]/.test(item) && text.includes(item));
   const rest = whole.reduce((left, item) => left.replace(item, ","), text);
-  return [...whole, ...rest.split(/[,，]/).map((item) => item.trim())].filter(Boolean);
+  return [...whole, ...rest.split(/[,，、]/).map((item) => item.trim())].filter(Boolean);
 }
 
 const GIST_CHARS = 400;

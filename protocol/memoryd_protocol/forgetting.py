@@ -67,6 +67,7 @@ class ListDeleted(Params, frozen=True):
     scope: Literal["all"] | None = None
     limit: Limit = 50
     offset: Counter = 0
+    every_session: bool = False
 
 
 class Snapshot(Result, frozen=True, kw_only=True):
@@ -76,6 +77,7 @@ class Snapshot(Result, frozen=True, kw_only=True):
 
 class Snapshots(Result, frozen=True, kw_only=True):
     snapshots: list[Snapshot]
+    total: int = 0
 
 
 class EraseSession(Change, frozen=True):

@@ -75,5 +75,5 @@ class TagCounts(Result, frozen=True, kw_only=True):
     tags: list[TagCount]
 
 
-class ListTags(Params, frozen=True):
-    scope: Reach | None = None
+class ListTags(ListGroups, frozen=True):
+    pass

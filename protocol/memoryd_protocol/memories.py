@@ -172,6 +172,8 @@ class GetHistory(Params, frozen=True):
 
     id: Id | None = None
     subject: Text | None = None
+    # With `id`: also the chain that it is in, as its own project sees that.
+    with_chain: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -64,6 +64,10 @@ class Recall(Params, frozen=True):
     until: Time | None = None
     # What held then, in the words that it had. A date alone means the end of that day.
     as_of: Time | None = None
+    # With `project`: also what its sessions keep to themselves.
+    every_session: bool = False
+    # Also count what matches, on every page.
+    tally: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -117,6 +121,16 @@ class Hit(Result, frozen=True, kw_only=True):
     held_until: datetime | None = None
 
 
+class Tally(Result, frozen=True, kw_only=True):
+    """Of memories and episodes."""
+
+    total: int
+    # A search is counted only so far.
+    is_more: bool = False
+    # The 200 commonest, with the system's.
+    tags: dict[str, int]
+
+
 class Hits(Result, frozen=True, kw_only=True):
     hits: list[Hit]
     # If there are few hits: how many archived memories match, counted up to 20.
@@ -127,6 +141,7 @@ class Hits(Result, frozen=True, kw_only=True):
     partial: bool = False
     # The earlier time that was looked at, whether `as_of` or the query named it.
     as_of: datetime | None = None
+    tally: Tally | None = None
 
 
 class IndexStatus(Result, frozen=True, kw_only=True):

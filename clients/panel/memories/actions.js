@@ -1,16 +1,21 @@
 // What can be done to one memory or to many. Each says what it did.
 
+import { apply, confirmAndApply, memoryCount } from "../changes.js";
 import { call } from "../daemon.js";
 import { t } from "../language.js";
+import { projectName } from "../place.js";
 import { h } from "../ui/dom.js";
 import { ask, toast } from "../ui/feedback.js";
-import { number, term } from "../words.js";
+import { term } from "../words.js";
 import { chooseOwner } from "./moving.js";
 
-/** @param {string[]} ids @param {object} changes @param {string} what @param {() => unknown} [undo] */
-export async function update(ids, changes, what, undo) {
-  await call("memory.update_many", { ids, ...changes });
-  report(ids.length, what, undo);
+/** @typedef {import("../changes.js").Step} Step */
+
+const MASK = "[REDACTED]";
+
+/** @param {string[]} ids @param {object} changes @param {string} what */
+export function update(ids, changes, what) {
+  return apply([["memory.update_many", { ids, ...changes }]], what);
 }
 
 /** @param {string[]} ids @param {string} group */
@@ -28,38 +33,68 @@ export async function moveToScope(ids, scope) {
   const owner = await chooseOwner(scope);
   if (!owner) return;
   const to = scope === "global" ? {} : { to_project: owner.project, to_session: owner.session };
-  await update(ids, { scope, ...to }, t(`Scope is now ${term(scope)}`, `范围已改为「${term(scope)}」`));
+  const name = scope === "project" ? projectName(owner.project) : term(scope);
+  const what = t(`Moved to ${name}`, `已移到「${name}」`);
+  if (scope !== "global") return update(ids, { scope, ...to }, what);
+  return confirmAndApply([["memory.update_many", { ids, scope }]], what, {
+    title: t("Move to all projects?", "移到所有项目？"),
+    lead: ({ memories }) =>
+      t(
+        `${memoryCount(memories)} will be told in every project.`,
+        `${memoryCount(memories)}将在所有项目中生效。`,
+      ),
+    accept: t("Move", "移动"),
+  });
 }
 
-/** @param {string[]} ids @param {boolean} hidden @returns {Promise<void>} */
+/** @param {string[]} ids @param {boolean} hidden */
 export function hide(ids, hidden) {
-  const what = hidden ? t("Hidden", "已隐藏") : t("Shown again", "已取消隐藏");
-  return update(ids, { hidden }, what, () => hide(ids, !hidden));
+  const what = hidden ? t("Hidden", "已隐藏") : t("No longer hidden", "已取消隐藏");
+  return apply([["memory.update_many", { ids, hidden }]], ({ memories, results }) => {
+    const archived = results[0].memories.filter((/** @type {any} */ { state }) => state === "archived");
+    return counted(what, memories, !hidden && archived.length, t("still archived", "仍在归档中"));
+  });
 }
 
 /** @param {string[]} ids */
-export async function forget(ids) {
-  await each("memory.forget", ids);
-  report(ids.length, t("Forgotten", "已遗忘"), () => restore(ids));
+export function forget(ids) {
+  return apply(each("memory.forget", ids), t("Forgotten", "已遗忘"));
 }
 
 /** @param {string[]} ids */
-export async function restore(ids) {
-  await each("memory.restore", ids);
-  report(ids.length, t("Restored", "已恢复"));
+export function restore(ids) {
+  return apply(each("memory.restore", ids), ({ memories, results }) => {
+    const hidden = results.filter((memory) => memory.hidden).length;
+    return counted(t("Restored", "已恢复"), memories, hidden, t("still hidden", "仍处于隐藏状态"));
+  });
 }
 
 /** @param {string[]} ids */
-export async function remove(ids) {
-  // A restored memory is active, which for one that was archived would be more than an undoing.
-  const reversible = (await each("memory.get", ids)).every(({ state }) => state === "active");
-  const spared = (await each("memory.delete", ids)).filter(({ action }) => action === "archived").length;
-  const note = t(` (${spared} about you: only archived)`, `（${spared} 条关于你本人，仅归档）`);
-  report(
-    ids.length,
-    t("Deleted", "已删除") + (spared ? note : ""),
-    reversible ? () => restore(ids) : undefined,
-  );
+export function remove(ids) {
+  return apply(each("memory.delete", ids), ({ results }) => {
+    const spared = results.filter(({ action }) => action === "archived").length;
+    if (spared === results.length) {
+      return counted(
+        t("Archived: what is about you is not deleted", "已归档：关于你本人的记忆不会被删除"),
+        spared,
+      );
+    }
+    const note = t(` (${spared} about you: only archived)`, `（另有 ${spared} 条关于你本人，仅归档）`);
+    return counted(t("Deleted", "已删除"), results.length - spared) + (spared ? note : "");
+  });
+}
+
+/** @param {object} sent @param {any} memory As it was then stored. */
+export function savedEdit(sent, memory) {
+  const masks = (/** @type {unknown} */ value) => JSON.stringify(value ?? "").split(MASK).length;
+  const isMasked = Object.entries(sent).some(([name, value]) => masks(memory[name]) > masks(value));
+  const notes = [
+    t("Saved.", "已保存。"),
+    isMasked && t("A secret in it was masked.", "其中的密钥已被遮蔽。"),
+    (memory.hidden || memory.state === "archived") &&
+      t("It is put away, so no agent is told it.", "它已隐藏或归档，智能体看不到。"),
+  ];
+  return notes.filter(Boolean).join(" ");
 }
 
 /** Resolves to whether it was erased. @param {string} id */
@@ -97,15 +132,14 @@ function traceKind(kind) {
   return names[kind] ?? term(kind);
 }
 
-/** @param {string} method @param {string[]} ids */
-async function each(method, ids) {
-  const results = [];
-  for (const id of ids) results.push(await call(method, { id }));
-  return results;
+/** @param {string} method @param {string[]} ids @returns {Step[]} */
+function each(method, ids) {
+  return ids.map((id) => [method, { id }]);
 }
 
-/** @param {number} count @param {string} what @param {() => unknown} [undo] */
-function report(count, what, undo) {
-  const many = t(`${what}: ${number(count)} memories`, `${what}：${number(count)} 条记忆`);
-  toast(count === 1 ? what : many, { undo });
+/** @param {string} what @param {number} count @param {number | false} [some] How many are `still` out of sight. @param {string} [still] */
+function counted(what, count, some, still) {
+  if (count === 1) return some ? t(`${what}, but ${still}`, `${what}，但${still}`) : what;
+  const all = t(`${what}: ${memoryCount(count)}`, `${what}：${memoryCount(count)}`);
+  return some ? t(`${all} (${some} ${still})`, `${all}（${some} 条${still}）`) : all;
 }

@@ -6,10 +6,13 @@ import { badge } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { term } from "../words.js";
+import { unsaved } from "./unsaved.js";
 
 /** @param {any} memory */
 export function marks(memory) {
   return [
+    unsaved.has(memory.id) && badge(t("Unsaved edit", "有未保存的修改"), "warm"),
+    memory.outdated_by && badge(t("Outdated", "已过时"), "warm"),
     memory.pin && badge([icon("pin"), term(memory.pin)], "accent"),
     memory.priority > 0 && badge(t(`Priority ${memory.priority}`, `优先级 ${memory.priority}`), "accent"),
     memory.hidden && badge(t("Hidden", "已隐藏"), "warm"),

@@ -46,7 +46,8 @@ export function chooseProject() {
 
 /** @param {string} question @param {[string, string][]} choices @returns {Promise<string | undefined>} */
 export async function choose(question, choices) {
-  const control = select(question, choices, choices[0]?.[0] ?? "");
+  const control = select(question, [["", t("Choose…", "请选择…")], ...choices], "");
+  control.required = true;
   return (await ask(question, control)) ? control.value : undefined;
 }
 

@@ -21,6 +21,39 @@ export function diff(before, after) {
   );
 }
 
+/** Both changes to `base`, or undefined if they meet. @param {string} base @param {string} mine @param {string} theirs */
+export function merged(base, mine, theirs) {
+  // A text box has only one kind of line end.
+  const [old = "", ...changed] = [base, mine, theirs].map((text) => text.replace(/\r\n?/g, "\n"));
+  const all = changed.flatMap((text) => hunks(old, text)).sort((one, other) => one.start - other.start);
+  let [result, last] = ["", { start: -1, end: -1, text: "" }];
+  for (const hunk of all) {
+    if (hunk.start === last.start && hunk.end === last.end && hunk.text === last.text) continue;
+    if (hunk.start <= last.end) return undefined;
+    result += old.slice(Math.max(last.end, 0), hunk.start) + hunk.text;
+    last = hunk;
+  }
+  return result + old.slice(Math.max(last.end, 0));
+}
+
+/** The stretches of `before` that were replaced. @param {string} before @param {string} after */
+function hunks(before, after) {
+  /** @type {{start: number, end: number, text: string}[]} */
+  const found = [];
+  let at = 0;
+  for (const [tag, word] of edits(words(before), words(after))) {
+    if (tag !== "span" && word) {
+      const last = found.at(-1);
+      const hunk = last?.end === at ? last : { start: at, end: at, text: "" };
+      if (hunk !== last) found.push(hunk);
+      if (tag === "ins") hunk.text += word;
+      else hunk.end += word.length;
+    }
+    if (tag !== "ins") at += word.length;
+  }
+  return found;
+}
+
 /** @param {string} text */
 function words(text) {
   return Array.from(segmenter.segment(text), ({ segment }) => segment);

@@ -62,7 +62,20 @@ export function ask(title, body, { accept = t("OK", "确定"), danger, action } 
   const no = h("button.button", { type: "button", onclick: () => dialog.close() }, t("Cancel", "取消"));
   const yes = h(`button.button.${danger ? "danger" : "primary"}`, null, accept);
   const parts = [h("h2", null, title), h(".stack", null, body), problem, h(".row.end", null, no, yes)];
-  const dialog = h("dialog", { "aria-label": title }, h("form", { onsubmit }, parts));
+  let isTypedIn = false;
+  const oninput = (/** @type {Event} */ event) => {
+    isTypedIn ||= event instanceof InputEvent;
+  };
+  const oncancel = (/** @type {Event} */ event) => {
+    if (!isTypedIn || event.target !== dialog) return;
+    event.preventDefault();
+    isTypedIn = false;
+    problem.textContent = t(
+      "Press Escape again to discard what you typed.",
+      "再按一次 Esc 将放弃已输入的内容。",
+    );
+  };
+  const dialog = h("dialog", { "aria-label": title, oncancel }, h("form", { onsubmit, oninput }, parts));
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {

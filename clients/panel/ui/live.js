@@ -59,9 +59,16 @@ export function live(topics, draw, { once } = {}) {
     if (element.contains(pressed) || isDragging() || element.querySelector(OPEN_LIST)) return soon();
     const focused = document.activeElement;
     const key = element.contains(focused) && focused instanceof HTMLElement && focused.dataset.key;
+    const keyed = () => /** @type {HTMLElement[]} */ ([...element.querySelectorAll("[data-key]")]);
+    const position = key ? keyed().indexOf(focused) : -1;
     put(element, content);
     element.ariaBusy = null;
-    if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+    if (!key) return;
+    // If it is gone, the keyboard goes on from what took its place.
+    const now = keyed();
+    (now.find((each) => each.dataset.key === key) ?? now[position] ?? now.at(-1))?.focus({
+      preventScroll: true,
+    });
   };
   const soon = () => {
     if (timer) return;

@@ -66,8 +66,7 @@ def test_search_and_filters_narrow_it_and_warm_nothing(visit, client, folder):
         expect_tiles(page, *texts)
     page.get_by_label("Select Outdated").check()
     button(page, "Delete").click()
-    # An undo would bring it back into use.
-    expect(page.locator(".toast button")).to_have_text(["Close"])
+    expect(page.locator(".toast button")).to_have_text(["Undo"])
     expect_tiles(page, "An archived aside")
     button(page, "Restore").click()
     expect(page.get_by_text("Nothing matches")).to_be_visible()
@@ -119,6 +118,7 @@ def test_tiles_and_groups_are_dragged(visit, client, folder):
     drag(tile(page, "Drag this one"), runbooks.locator("header"))
     expect(runbooks.locator(".tile")).to_have_count(2)
     drag(tile(page, "Drag this one"), button(page, "Session"))
+    page.locator("dialog select").select_option("talk")
     button(page, "OK").click()
     expect(tile(page, "Drag this one")).to_contain_text("api · Session")
     assert [stored(client, id)[name] for name in ("tags", "group", "session")] == [
@@ -127,6 +127,8 @@ def test_tiles_and_groups_are_dragged(visit, client, folder):
         "talk",
     ]
     drag(runbooks.locator("header"), button(page, "Global"))
+    expect(page.locator("dialog li")).to_have_text(["Tagged already"])
+    button(page, "Move").click()
     expect(page.get_by_text("1 moved; 1 keep the scope")).to_be_visible()
     expect(tile(page, "Tagged already")).to_contain_text("Global")
 
@@ -142,13 +144,16 @@ def test_bulk_actions_do_by_click_what_dragging_does(visit, client, folder):
         page.keyboard.press("Enter")
         expect(tile(page, shown)).to_have_count(2)
     page.get_by_label("Change…").select_option("Change scope…")
+    page.locator("dialog select").select_option("global")
     button(page, "OK").click()
+    expect(page.locator("dialog")).to_contain_text("2 memories will be told in every project")
+    button(page, "Move").click()
     expect(tile(page, "Runbooks · Global")).to_have_count(2)
     button(page, "Delete").click()
     expect_tiles(page)
     button(page, "Deleted").click()
     expect(page.locator(".tile")).to_have_count(2)
-    button(page, "Undo").click()
+    page.locator(".toast", has_text="Deleted: 2").get_by_role("button").click()
     eventually(lambda: client.status().counts.memories == 2)
     assert [(stored(client, id)["tags"], stored(client, id)["scope"]) for id in ids] == [
         (["ops"], "global")
@@ -166,7 +171,7 @@ def test_groups_are_made_renamed_folded_and_deleted(visit, client):
     expect(page.get_by_role("region", name="Ops")).to_contain_text("Empty")
     id = write(client, "Restart with systemctl", group="Ops")
     expect(tile(page, "Restart")).to_be_visible()
-    button(page, "Ops").click()
+    page.get_by_role("heading").get_by_role("button", name="Ops").click()
     expect(tile(page, "Restart")).to_be_hidden()
     button(page, "Edit group Ops").click()
     page.get_by_label("Name").fill("运维")
@@ -200,3 +205,28 @@ def test_it_says_when_memory_is_offline_and_recovers(visit, daemon, client, page
     expect(page.get_by_text("Memory is offline")).to_be_visible()
     daemon.start()
     expect_tiles(page, "Still here afterwards")
+
+
+def test_counts_selection_focus_and_scroll_follow_the_screen(visit, client, accessible):
+    notes = [{"text": f"Note {n}", "tags": ["all"], "kind": "fact" if n % 2 else "note"} for n in range(40)]
+    client.call("memory.write_many", memories=[*notes, {"text": "Zebra", "tags": ["all"]}])
+    assert client.call("project.list")["projects"] == []
+    page = visit("board?by=none&kind=note")
+    expect(page.locator(".total")).to_have_text("21 memories")
+    expect(button(page, "all 21")).to_be_visible()
+    tile(page, "Note 0").get_by_role("link").click()
+    expect(page.get_by_role("link", name="Edit")).to_be_visible()
+    page.go_back()
+    expect(tile(page, "Note 0")).to_be_in_viewport()
+    page.get_by_label("Select Note 2", exact=True).check()
+    accessible()
+    page.get_by_role("searchbox").fill("zebra")
+    expect(page.locator(".total")).to_have_text("1 memory")
+    expect_tiles(page, "Zebra")
+    page.get_by_label("Select Zebra").check()
+    expect(page.locator(".bulk")).to_contain_text("1 selected")
+    button(page, "Clear filters").click()
+    expect(page.locator(".tile")).to_have_count(41)
+    button(page, "Hide").press("Enter")
+    expect(page.locator(".tile")).to_have_count(40)
+    expect(page.locator(".tile :focus")).to_have_count(1)

@@ -1,3 +1,5 @@
+import subprocess
+
 from playwright.sync_api import expect
 
 from support.daemon import eventually
@@ -39,7 +41,7 @@ def test_a_memory_is_written_edited_and_put_back(visit, client, folder):
     page = visit("board?by=none")
     page.get_by_role("link", name="New memory").click()
     page.get_by_label("Text", exact=True).fill("The cache listens on port 6380")
-    page.get_by_label("Tags").fill("ops，缓存")
+    page.get_by_label("Tags").fill("ops、缓存")
     page.get_by_label("Scope").select_option("project")
     page.keyboard.press("Control+Enter")
     page.get_by_role("link", name="Edit").click()
@@ -76,9 +78,10 @@ def test_an_edit_meets_a_change_made_meanwhile_and_neither_is_lost(visit, client
     expect(page.get_by_label("Title")).to_have_value("Release day")
     expect(page.get_by_role("alert").locator("ins")).to_have_text("Thursdays")
     button(page, "Save").click()
-    expect(page.get_by_text("Not saved")).to_be_visible()
+    expect(page.get_by_text("Not saved:")).to_be_visible()
     assert client.call("memory.get", id=id)["title"] == ""
-    button(page, "Keep my changes on top").click()
+    button(page, "Keep both changes").click()
+    expect(page.get_by_label("Text", exact=True)).to_have_value("Deploy on Thursdays")
     button(page, "Save").click()
     expect(page.locator("h1")).to_have_text("Release day")
     saved = client.call("memory.get", id=id)
@@ -120,3 +123,50 @@ def test_it_is_hidden_forgotten_deleted_and_erased_with_its_traces(visit, daemon
     assert refusal(client, "memory.history", id=id) == ("not_found", "id")
     eventually(lambda: not daemon.files_holding("zebra4711"))
     expect(visit(f"memory/{id}").get_by_text("Not found", exact=True)).to_be_visible()
+
+
+def test_edits_to_one_text_are_merged_and_a_clash_or_a_forgetting_is_named(visit, client):
+    id = client.write("一、先跑测试\n二、再部署\n三、看日志", tags=["ops"]).id
+    page = visit(f"memory/{id}?edit")
+    text = page.get_by_label("Text", exact=True)
+    text.fill("一、先跑全部测试\n二、再部署\n三、看日志")
+    page.get_by_label("Tags").fill("ops, mine")
+    client.call("memory.update", id=id, text="一、先跑测试\n二、再部署\n三、看监控", add_tags=["theirs"])
+    button(page, "Keep both changes").click()
+    expect(text).to_have_value("一、先跑全部测试\n二、再部署\n三、看监控")
+    expect(page.get_by_label("Tags")).to_have_value("ops, theirs, mine")
+    client.call("memory.update", id=id, text="Something else")
+    client.call("memory.forget", id=id)
+    expect(page.get_by_role("alert")).to_contain_text("was forgotten")
+    button(page, "Overwrite with mine: Text").click()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_label("Tags").fill("x" * 65)
+    button(page, "Save").click()
+    expect(page.locator(".toast")).to_contain_text("Tags: each at most 64 characters.")
+    page.get_by_label("Tags").fill("ops")
+    text.fill("password=hunter2hunter2")
+    button(page, "Save").click()
+    expect(page.locator(".toast").last).to_contain_text("A secret in it was masked. It is put away")
+
+
+def test_it_shows_when_it_held_and_is_shared_after_showing_what_leaves(visit, client, scratch, accessible):
+    subprocess.run(["git", "init", "-q", repository := scratch / "shop"], check=True)
+    old = client.write("CI runs on Jenkins", at="2025-01-10T12:00Z", cwd=str(repository)).id
+    new = client.write("CI runs on Buildkite", at="2025-06-10T12:00Z", replaces=old, cwd=str(repository)).id
+    page = visit("board")
+    page.get_by_label("As of").fill("2025-03-01")
+    expect(page.locator(".tile > a")).to_have_text(["CI runs on Jenkins"])
+    expect(page.locator(".tile")).to_contain_text("Changed since")
+    expect(page.locator(".total")).to_have_text("1 memory")
+    accessible()
+    visit(f"memory/{new}")
+    expect(page.locator(".stages p")).to_have_text(["CI runs on Buildkite", "CI runs on Jenkins"])
+    expect(page.locator(".stages .over")).to_contain_text("Jan 10, 2025")
+    accessible()
+    button(page, "Share…").click()
+    expect(page.locator(".leaving")).to_contain_text("CI runs on Buildkite")
+    assert not (repository / ".memory").exists()
+    button(page, "Write the file").click()
+    expect(page.locator(".toast")).to_contain_text("Wrote .memory/")
+    [file] = (repository / ".memory").glob("*.md")
+    assert "Buildkite" in file.read_text()

@@ -27,6 +27,9 @@ def test_drafts_are_kept_edited_and_dropped(client, visit):
     press(items.first, "Edit")
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Text").fill(f"Prices are integers {SCRIPT}")
+    page.keyboard.press("Escape")
+    expect(dialog.get_by_role("alert")).to_contain_text("Press Escape again")
+    expect(dialog.get_by_label("Pin")).to_have_value("core")
     dialog.get_by_label("Scope").select_option("global")
     dialog.get_by_label("Group").fill("Money")
     press(dialog, "Keep")
@@ -54,12 +57,16 @@ def test_a_proposal_says_in_chinese_what_it_would_do(client, refiner, visit):
     expect(item.get_by_text("模型的理由：已迁移")).to_be_visible()
     expect(item.locator("dt")).to_have_text(["保留", "将归档"])
     expect(item.locator("dd").last).to_have_text(f"CI runs on Jenkins {SCRIPT}")
+    apart = [{"method": "conflict.dismiss", "params": {"ids": [old, new]}}]
+    run = client.call("run.apply", changes=apart)["run"]
+    expect(item).to_have_count(0)
+    client.call("run.undo", run=run)
     press(item, "采纳")
     expect(item).to_have_count(0)
     assert client.get(old).superseded_by == new
 
 
-def test_a_conflict_is_settled_undone_and_dismissed(client, visit):
+def test_a_conflict_is_settled_undone_and_dismissed(client, visit, accessible):
     old, new = (
         client.write(f"The staging cache listens on port {port} {SCRIPT}", **AGENT).id
         for port in (6379, 6380)
@@ -67,10 +74,14 @@ def test_a_conflict_is_settled_undone_and_dismissed(client, visit):
     page = visit("review?list=conflicts")
     expect(page.locator("mark")).to_have_text(["6380", "6379"])
     expect(page.locator(".wording").first).to_contain_text(SCRIPT)
+    accessible()
     press(page.get_by_role("region", name="Newer"), "Keep only this")
     expect(page.get_by_text("No conflicts found")).to_be_visible()
     assert client.get(old).superseded_by == new
     press(page, "Undo")
+    press(page, "Keep both")
+    expect(page.get_by_text("No conflicts found")).to_be_visible()
+    press(page.locator(".toast", has_text="Both stay"), "Undo")
     press(page, "Keep both")
     expect(page.get_by_text("No conflicts found")).to_be_visible()
     assert len(found(client, cwd="/shop")) == 2

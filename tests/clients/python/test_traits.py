@@ -26,6 +26,7 @@ def test_an_agent_is_refused_what_only_a_person_may_do(client):
         "trace.erase": {"traces": [{"kind": "message", "id": "abcd"}]},
         "backup.restore": {"path": "/nowhere"},
         "memory.share": {"ids": [id]},
+        "run.apply": {"changes": [{"method": "memory.forget", "params": {"id": id}}]},
         "store.reset": {},
         "secret.list": {},
         "secret.mask": {},

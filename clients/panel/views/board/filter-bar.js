@@ -1,15 +1,16 @@
 // The filters, which are also where tiles and groups are dropped.
 
+import { memoryCount } from "../../changes.js";
 import { call } from "../../daemon.js";
 import { t } from "../../language.js";
 import { addTag, moveToScope } from "../../memories/actions.js";
 import { askName } from "../../memories/moving.js";
-import { place } from "../../place.js";
 import { button, chip, select } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { dropTarget } from "../../ui/drag.js";
 import { icon } from "../../ui/icons.js";
-import { KINDS, number, SCOPES, tagName, term, termed } from "../../words.js";
+import { KINDS, number, SCOPES, tagName, term, termed, zoneName } from "../../words.js";
+import { shelf } from "./filters.js";
 import { moveGroup } from "./groups.js";
 
 /** @typedef {import("./filters.js").Filters} Filters */
@@ -42,14 +43,22 @@ export function searchBar(filters) {
   const by = select(t("Grouping", "分组方式"), groupings, filters.grouping, (value) =>
     filters.set("by", value),
   );
+  const date = h("input", {
+    type: "date",
+    min: "1000-01-01",
+    max: "8999-12-31",
+    onchange: () => date.validity.valid && filters.set("as_of", date.value),
+  });
+  const asOf = h("label.row", null, h("span.muted", null, t("As of", "回看至")), date);
   const follow = () => {
+    if (document.activeElement !== date) date.value = filters.get("as_of");
     if (document.activeElement !== input) input.value = filters.get("q");
     kind.value = filters.get("kind");
-    input.disabled = kind.disabled = filters.get("show") === "deleted";
+    input.disabled = date.disabled = kind.disabled = filters.get("show") === "deleted";
   };
   follow();
   const search = h("label.search.grow", null, icon("search"), input, h("kbd", null, "/"));
-  return Object.assign(h(".row", { role: "search" }, search, kind, by), { follow });
+  return Object.assign(h(".row", { role: "search" }, search, kind, by, asOf), { follow });
 }
 
 /** @param {Filters} filters */
@@ -63,7 +72,17 @@ export async function filterChips(filters) {
     choice("show", "deleted", t("Deleted", "已删除")),
   ];
   // Snapshots are not searched or filtered.
-  if (filters.get("show") === "deleted") return h(".row", null, states);
+  const tally = filters.narrowed ? (await filters.find({ limit: 1, tally: true })).tally : undefined;
+  const total =
+    tally &&
+    h(
+      "span.muted.total",
+      { role: "status" },
+      tally.is_more && t("At least ", "至少 "),
+      memoryCount(tally.total),
+    );
+  if (filters.get("show") === "deleted") return h(".row", null, states, total);
+  const then = filters.get("as_of");
   const scopes = SCOPES.map((scope) =>
     dropTarget(choice("scope", scope, term(scope)), {
       memories: (ids) => moveToScope(ids, scope),
@@ -82,20 +101,34 @@ export async function filterChips(filters) {
       group && choice("group", group, [icon("folder"), group, icon("close")]),
       filters.get("untagged") && choice("untagged", "1", [t("No tags", "无标签"), icon("close")]),
       filters.narrowed && button(t("Clear filters", "清除筛选"), () => filters.clear(), { look: "quiet" }),
+      total,
     ),
-    await tagChips(filters),
+    await tagChips(filters, tally),
+    then &&
+      h(
+        "p.muted",
+        null,
+        t(
+          `What held at the end of ${then} (${zoneName()}), in the words that it had then.`,
+          `截至 ${then} 结束时（${zoneName()}）有效的内容，按当时的原文显示。`,
+        ),
+      ),
   ];
 }
 
-/** @param {Filters} filters */
-async function tagChips(filters) {
+/** @param {Filters} filters @param {{tags: Record<string, number>, is_more?: boolean}} [tally] Of what passes the filters. */
+async function tagChips(filters, tally) {
   /** @type {{tag: string, count: number, system: boolean}[]} */
-  const all = (await call("tag.list", place())).tags;
+  const all = tally
+    ? Object.entries(tally.tags)
+        .map(([tag, count]) => ({ tag, count, system: tag.startsWith("origin:") }))
+        .sort((one, other) => other.count - one.count)
+    : (await call("tag.list", shelf())).tags;
   const own = all.filter(({ system }) => !system);
   const shown = [...own.slice(0, TAGS_SHOWN), ...all.filter(({ system }) => system)].map(({ tag }) => tag);
   const chips = [...new Set([...shown, ...filters.tags])].map((tag) => {
     const known = all.find((each) => each.tag === tag);
-    const label = [tagName(tag), known && h("small", null, number(known.count))];
+    const label = [tagName(tag), known && h("small", null, number(known.count), tally?.is_more && "+")];
     const element = chip(label, filters.tags.includes(tag), () => filters.toggleTag(tag), `tag:${tag}`);
     element.classList.toggle("system", Boolean(known?.system));
     return known?.system ? element : dropTarget(element, { memories: (ids) => addTag(ids, tag) });

@@ -4,7 +4,12 @@ import { call } from "../../daemon.js";
 import { place } from "../../place.js";
 import { remember } from "../../route.js";
 
-const NARROWING = ["q", "scope", "kind", "core", "tag", "untagged", "group", "show"];
+const NARROWING = ["q", "scope", "kind", "core", "tag", "untagged", "group", "show", "as_of"];
+
+/** The chosen project with all its conversations' memories. */
+export function shelf() {
+  return { ...place(), every_session: true };
+}
 
 export class Filters {
   /** @param {URLSearchParams} query @param {() => unknown} changed */
@@ -64,16 +69,21 @@ export class Filters {
     return Math.max(Number.parseInt(this.get("page"), 10) || 0, 0);
   }
 
-  /** @param {{limit: number, offset?: number} & Record<string, unknown>} more @returns {Promise<{hits: any[], matched: string[], partial?: boolean, archived_matches?: number}>} */
+  /** @param {{limit: number, offset?: number} & Record<string, unknown>} more @returns {Promise<{hits: any[], matched: string[], partial?: boolean, archived_matches?: number, tally?: any}>} */
   async find(more) {
     const show = this.get("show");
     if (show === "deleted") {
-      const { snapshots } = await call("memory.list_deleted", { ...place(), ...more });
+      const { snapshots, total } = await call("memory.list_deleted", {
+        ...shelf(),
+        limit: more.limit,
+        offset: more.offset,
+      });
       const hits = snapshots.map((/** @type {any} */ { memory }) => ({ ...memory, deleted: true }));
-      return { hits, matched: [] };
+      return { hits, matched: [], tally: { total, tags: {} } };
     }
     return call("recall", {
-      ...place(),
+      ...shelf(),
+      as_of: this.get("as_of") || undefined,
       sources: ["memories", "episodes"],
       touch: false,
       excerpts: true,

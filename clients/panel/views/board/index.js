@@ -1,6 +1,7 @@
 // Every memory, as tiles to search, filter, drag and act on.
 
 import { t } from "../../language.js";
+import { unsaved } from "../../memories/unsaved.js";
 import { href } from "../../route.js";
 import { button, heading } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
@@ -29,14 +30,24 @@ export function board({ query }) {
   // If the daemon is away, the tiles say so.
   const chips = live(["memory.changed"], () => filterChips(filters).catch(() => null));
   const tiles = live(["memory.changed"], () => sections(filters, selection));
+  new MutationObserver(() => selection.keepToShown()).observe(tiles, { childList: true });
   chips.classList.add("filters");
   return [
     heading(
       t("Board", "看板"),
       null,
       h("a.button", { href: href("activity", { curate_group: "" }) }, t("Curate", "AI 整理")),
-      button(t("New group", "新建记忆组"), () => change(editGroup), { icon: "folder" }),
-      h("a.button.primary", { href: href("new") }, icon("plus"), t("New memory", "新建记忆")),
+      button(
+        t("New group", "新建记忆组"),
+        () => change(() => editGroup(undefined, (name) => filters.set("group", name))),
+        { icon: "folder" },
+      ),
+      h(
+        "a.button.primary",
+        { href: href("new") },
+        icon("plus"),
+        unsaved.has("") ? t("Unsaved memory", "未保存的记忆") : t("New memory", "新建记忆"),
+      ),
     ),
     search,
     chips,

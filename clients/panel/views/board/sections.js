@@ -12,8 +12,9 @@ import { change } from "../../ui/feedback.js";
 import { icon } from "../../ui/icons.js";
 import { Pager } from "../../ui/pager.js";
 import { number } from "../../words.js";
+import { shelf } from "./filters.js";
 import { editGroup } from "./groups.js";
-import { tile } from "./tile.js";
+import { draftTile, tile } from "./tile.js";
 
 /** @typedef {import("./filters.js").Filters} Filters */
 /** @typedef {import("./selection.js").Selection} Selection */
@@ -25,10 +26,27 @@ const TILES_A_SECTION = 12;
 const folded = new Set(JSON.parse(localStorage.getItem("memoryd.folded") ?? "[]"));
 
 /** @param {Filters} filters @param {Selection} selection */
-export function sections(filters, selection) {
+export async function sections(filters, selection) {
+  if (filters.get("as_of") && [...filters.query.keys()].every((name) => ["as_of", "by"].includes(name))) {
+    const [memories, drafts] = await Promise.all([results(filters, selection), draftsThen(filters)]);
+    // One element stands for "nothing matches".
+    return drafts ? [...(Array.isArray(memories) ? memories : []), drafts] : memories;
+  }
   return filters.narrowed || filters.grouping === "none"
     ? results(filters, selection)
     : overview(filters, selection);
+}
+
+/** With no model, most of what was known is quotations. @param {Filters} filters */
+async function draftsThen(filters) {
+  const as_of = filters.get("as_of");
+  const { drafts, total } = await call("draft.list", { ...place(), as_of, limit: TILES_A_PAGE });
+  const title = t("Quotations from conversations", "对话中的引文");
+  const count = total > drafts.length ? `${drafts.length} / ${number(total)}` : number(total);
+  const header = h("header", null, h("h2", null, title), h("span.muted", null, count));
+  return (
+    total > 0 && h("section.shelf", { "aria-label": title }, header, h(".tiles", null, drafts.map(draftTile)))
+  );
 }
 
 /** The newest of each group or tag. @param {Filters} filters @param {Selection} selection */
@@ -65,6 +83,8 @@ async function results(filters, selection) {
       return { items: found.hits };
     }),
   ]);
+  const opened = all.find(({ group }) => group?.name === filters.get("group"));
+  if (!hits.length && opened?.count === 0 && !filters.get("show")) return section(filters, opened, []);
   if (!hits.length) return filters.narrowed ? noMatch(filters, found.archived_matches) : nothingYet();
   const tiles = (/** @type {any[]} */ some) => some.map((hit) => tile(hit, found.matched, selection));
   const partial =
@@ -91,13 +111,13 @@ async function headings(filters) {
   if (filters.grouping === "none") return [];
   if (filters.grouping === "tag") {
     /** @type {{tag: string, count: number, system: boolean}[]} */
-    const tags = (await call("tag.list", place())).tags;
+    const tags = (await call("tag.list", shelf())).tags;
     return [
       ...tags.filter(({ system }) => !system).map(({ tag, count }) => ({ name: tag, count })),
       { name: "" },
     ];
   }
-  const { groups } = await call("group.list", place());
+  const { groups } = await call("group.list", shelf());
   return groups.map((/** @type {any} */ group) => ({ name: group.name, count: group.count, group }));
 }
 
@@ -112,7 +132,8 @@ function section(filters, heading, tiles, more) {
     return filters.apply(true);
   };
   const title = name || t("No tags", "无标签");
-  const edit = () => change(() => editGroup(group));
+  const edit = () =>
+    change(() => editGroup(group, (renamed) => filters.get("group") && filters.set("group", renamed)));
   const header = h(
     "header",
     null,

@@ -48,11 +48,24 @@ export class Selection {
     this.#tick(this.ids, false);
   }
 
+  /** Nothing is acted on that is not on the screen. */
+  keepToShown() {
+    const shown = new Set(boxes().map((box) => box.value));
+    const gone = this.ids.filter((id) => !shown.has(id));
+    if (gone.length > 0) this.#tick(gone, false);
+  }
+
   /** @param {string[]} ids @param {boolean} on */
   #tick(ids, on) {
     for (const id of ids) on ? this.#ids.add(id) : this.#ids.delete(id);
     // By tag, one memory may have several tiles.
     for (const box of boxes()) box.checked = this.has(box.value);
+    // The bar is drawn anew or goes, and the keyboard's place would go with it.
+    if (this.bar.contains(document.activeElement)) {
+      boxes()
+        .find((box) => ids.includes(box.value))
+        ?.focus({ preventScroll: true });
+    }
     put(this.bar, this.#ids.size > 0 && this.#controls());
   }
 
@@ -101,7 +114,7 @@ export class Selection {
       h("strong", null, t(`${ids.length} selected`, `已选 ${ids.length} 条`)),
       button(t("Select all shown", "全选本页"), all, { look: "quiet" }),
       show
-        ? final(t("Restore", "恢复"), () =>
+        ? final(show === "hidden" ? t("Show", "取消隐藏") : t("Restore", "恢复"), () =>
             show === "hidden" ? actions.hide(ids, false) : actions.restore(ids),
           )
         : [

@@ -8,17 +8,24 @@ import { badge, button } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { draggable } from "../../ui/drag.js";
 import { change } from "../../ui/feedback.js";
-import { gist, minute, relative, term } from "../../words.js";
+import { gist, heldRange, minute, relative, term } from "../../words.js";
 
 /** @param {any} hit @param {string[]} matched @param {import("./selection.js").Selection} selection */
 export function tile(hit, matched, selection) {
   const text = gist(hit.text);
-  const away = hit.hidden || hit.deleted || hit.state === "archived";
+  // The past is only to read.
+  const isPast = Boolean(hit.held_from);
+  const away = !isPast && (hit.hidden || hit.deleted || hit.state === "archived");
   const back = () => change(() => (hit.hidden && !hit.deleted ? hide([hit.id], false) : restore([hit.id])));
   const element = h(
     `article.tile.${away ? "away" : ""}`,
     null,
-    h(".row.top", null, h("span.kind", null, term(hit.level ?? hit.kind)), marks(hit), selection.box(hit)),
+    h(
+      ".row.top",
+      null,
+      h("span.kind", null, term(hit.level ?? hit.kind)),
+      isPast ? noLonger(hit) : [...marks(hit), selection.box(hit)],
+    ),
     h(
       "a",
       { href: href(`memory/${hit.id}`), key: hit.id, draggable: false },
@@ -36,11 +43,32 @@ export function tile(hit, matched, selection) {
       "footer",
       null,
       h("span.grow", null, `${hit.group} · ${whereabouts(hit)}`),
-      heatDial(hit.heat),
-      h("time", { datetime: hit.at, title: minute(hit.at) }, relative(hit.at)),
+      !isPast && [
+        heatDial(hit.heat),
+        h("time", { datetime: hit.at, title: minute(hit.at) }, relative(hit.at)),
+      ],
     ),
+    isPast && h("small", null, heldRange(hit)),
   );
+  if (isPast) return element;
   return draggable(element, "memories", () => (selection.has(hit.id) ? selection.ids : [hit.id]));
+}
+
+/** A draft, in a listing of an earlier time. @param {any} draft */
+export function draftTile(draft) {
+  return h(
+    "article.tile",
+    null,
+    h(".row.top", null, h("span.kind", null, t("Quotation", "引文")), noLonger(draft)),
+    h("p", null, gist(draft.text)),
+    h("footer", null, h("span.grow", null, whereabouts(draft))),
+    h("small", null, heldRange({ ...draft, held_from: draft.at })),
+  );
+}
+
+/** @param {{held_until?: string | null}} held */
+function noLonger({ held_until }) {
+  return Boolean(held_until) && badge(t("Changed since", "之后已改变"), "warm");
 }
 
 /** @param {string} text @param {string[]} words Whole words or their beginnings. */

@@ -1,64 +1,92 @@
 // Writing and editing a memory. What was typed is never dropped, and never overwrites a change unseen.
 
+import { apply } from "../../changes.js";
 import { announce, call, DaemonError } from "../../daemon.js";
 import { t } from "../../language.js";
+import { restore, savedEdit } from "../../memories/actions.js";
 import { chooseOwner } from "../../memories/moving.js";
+import { unsaved } from "../../memories/unsaved.js";
 import { chosenProject } from "../../place.js";
 import { back, href } from "../../route.js";
-import { button, card, heading, warning } from "../../ui/controls.js";
-import { h } from "../../ui/dom.js";
-import { act, toast } from "../../ui/feedback.js";
+import { badge, button, card, heading, warning } from "../../ui/controls.js";
+import { h, put } from "../../ui/dom.js";
+import { act, ask, change } from "../../ui/feedback.js";
 import { live } from "../../ui/live.js";
 import { differences } from "./fields.js";
 import { form } from "./form.js";
+import { rebase } from "./rebase.js";
 import { previewOrSource } from "./text.js";
-
-/** By id, for as long as the page is open. @type {Map<string, {base: any, typed: Record<string, any>}>} */
-const unsaved = new Map();
-addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
 
 /** @param {any} [stored] Absent for a new memory. */
 export async function editor(stored = {}) {
   const { id = "" } = stored;
   const { base = stored, typed: before = {} } = unsaved.get(id) ?? {};
   const { text, nodes, typed, changes } = await form(base, before);
-  let seen = base;
 
-  const oninput = () =>
-    Object.keys(typed()).length ? unsaved.set(id, { base, typed: typed() }) : unsaved.delete(id);
+  const sign = h("span");
+  const oninput = () => {
+    if (Object.keys(typed()).length) unsaved.set(id, { base, typed: typed() });
+    else unsaved.delete(id);
+    put(sign, unsaved.has(id) && badge(t("Not saved yet", "尚未保存"), "warm"));
+  };
+  oninput();
   /** @param {string} address */
   const leaveFor = (address) => {
     unsaved.delete(id);
     location.replace(address);
   };
+  /** @param {any} latest */
+  const notice = (latest) => {
+    const { clashes } = rebase(base, typed(), latest);
+    const accept = async () => {
+      unsaved.set(id, { base: latest, typed: rebase(base, typed(), latest).typed });
+      element.replaceWith(await editor(latest));
+    };
+    const lost = clashes.join(t(", ", "、"));
+    const label = lost
+      ? t(`Overwrite with mine: ${lost}`, `用我的覆盖：${lost}`)
+      : t("Keep both changes", "保留双方的修改");
+    const isPutAway = latest.state === "archived" && base.state !== "archived";
+    const headline = !isPutAway
+      ? t("This memory changed while you were editing it.", "在你编辑期间，这条记忆被修改了。")
+      : latest.superseded_by
+        ? t(
+            "Another memory replaced this one. Saving leaves it archived.",
+            "这条记忆已被另一条取代，保存后仍在归档中。",
+          )
+        : t(
+            "This memory was forgotten meanwhile. Saving leaves it archived.",
+            "这条记忆刚被遗忘，保存后仍在归档中。",
+          );
+    const drop = button(t("Drop my changes", "放弃我的修改"), () => leaveFor(href(`memory/${id}`)));
+    return warning(
+      h("strong", null, headline),
+      differences(base, latest),
+      h(".row", null, button(label, accept), drop),
+    );
+  };
   const meanwhile =
     id &&
     live(["memory.changed"], async () => {
-      const latest = await call("memory.get", { id });
-      const accept = () => {
-        seen = latest;
-        announce("changed");
-      };
-      return (
-        latest.version !== seen.version &&
-        warning(
-          h(
-            "strong",
-            null,
-            t("This memory changed while you were editing it.", "在你编辑期间，这条记忆被修改了。"),
-          ),
-          differences(seen, latest),
-          h(
-            ".row",
-            null,
-            button(t("Keep my changes on top", "在此基础上保留我的修改"), accept),
-            button(t("Drop my changes", "放弃我的修改"), () => leaveFor(href(`memory/${id}`))),
-          ),
-        )
+      const latest = await call("memory.get", { id }).catch((error) => {
+        if (error.type !== "not_found") throw error;
+      });
+      if (latest) return latest.version !== base.version && notice(latest);
+      return warning(
+        h(
+          "strong",
+          null,
+          t("This memory was deleted while you were editing it.", "在你编辑期间，这条记忆被删除了。"),
+        ),
+        h(
+          ".row",
+          null,
+          button(t("Restore", "恢复"), () => change(() => restore([id]))),
+        ),
       );
     });
   const save = async () => {
-    const saved = await (id ? update(seen, changes()) : write(changes())).catch((error) => {
+    const saved = await (id ? update(base, changes()) : write(changes())).catch((error) => {
       if (!(error instanceof DaemonError && error.field === "if_version")) throw error;
       announce("changed");
       throw new Error(
@@ -77,14 +105,19 @@ export async function editor(stored = {}) {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit.click();
   };
   const submit = h("button.button.primary", null, t("Save", "保存"));
-  const cancel = button(t("Cancel", "取消"), () => leaveFor(id ? href(`memory/${id}`) : back()));
+  const cancel = button(t("Cancel", "取消"), async () => {
+    const discard = { accept: t("Discard", "放弃"), danger: true };
+    if (unsaved.has(id) && !(await ask(t("Discard what you typed?", "放弃已输入的内容？"), null, discard)))
+      return;
+    leaveFor(id ? href(`memory/${id}`) : back());
+  });
   const { title, text: _, tags, cues, ...rest } = nodes;
   const body = await previewOrSource(() => text.value, text, { source: true });
   requestAnimationFrame(() => text.focus());
-  return h(
+  const element = h(
     "form.stack",
     { onsubmit, oninput, onkeydown },
-    heading(id ? t("Edit memory", "编辑记忆") : t("New memory", "新建记忆"), null, cancel, submit),
+    heading(id ? t("Edit memory", "编辑记忆") : t("New memory", "新建记忆"), null, sign, cancel, submit),
     meanwhile,
     h(
       ".detail",
@@ -93,14 +126,18 @@ export async function editor(stored = {}) {
       card(null, h(".pairs", null, Object.values(rest))),
     ),
   );
+  return element;
 }
 
 /** @param {any} memory @param {Record<string, any>} changes */
-async function update({ id, version }, changes) {
-  const owner = changes.scope && changes.scope !== "global" ? await chooseOwner(changes.scope) : {};
+async function update({ id, version, project }, changes) {
+  // One that has a project stays in it, whichever the page is looking at.
+  const mustChoose = changes.scope === "session" || (changes.scope === "project" && !project);
+  const owner = mustChoose ? await chooseOwner(changes.scope) : {};
   if (!owner) return null;
   const to = { to_project: owner.project, to_session: owner.session };
-  return call("memory.update", { id, if_version: version, ...changes, ...to });
+  const step = { id, if_version: version, ...changes, ...to };
+  return (await apply([["memory.update", step]], ({ results }) => savedEdit(changes, results[0]))).results[0];
 }
 
 /** @param {Record<string, any>} changes */
@@ -108,15 +145,20 @@ async function write(changes) {
   if (!changes.text?.trim()) throw new Error(t("Write its text first.", "请先填写正文。"));
   const owner = changes.scope ? await chooseOwner(changes.scope) : { project: chosenProject() || undefined };
   if (!owner) return null;
-  const written = await call("memory.write", { ...changes, ...owner });
+  return (await apply([["memory.write", { ...changes, ...owner }]], ({ results }) => savedAnew(results[0])))
+    .results[0];
+}
+
+/** @param {any} written */
+function savedAnew(written) {
   const notes = [
     written.action === "merged" && t("This was already remembered.", "已有相同的记忆。"),
     written.action === "updated" && t("It replaced the text that had this key.", "已覆盖同一个键的正文。"),
     written.masked && t("A secret in it was masked.", "其中的密钥已被遮蔽。"),
+    written.hidden && t("It is hidden, so no agent is told it.", "它处于隐藏状态，智能体看不到。"),
     !written.fits && t("The prompt has no room for it now.", "提示中暂时放不下它。"),
     written.similar.length > 0 &&
       t("There are similar memories: see Review.", "存在相似的记忆，请到「待审」查看。"),
   ];
-  toast([t("Saved.", "已保存。"), ...notes.filter(Boolean)].join(" "));
-  return written;
+  return [t("Saved.", "已保存。"), ...notes.filter(Boolean)].join(" ");
 }

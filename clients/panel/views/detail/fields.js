@@ -1,9 +1,10 @@
 // The fields of a memory that a person may set.
 
 import { t } from "../../language.js";
+import { whereabouts } from "../../memories/marks.js";
 import { diff } from "../../ui/diff.js";
 import { h } from "../../ui/dom.js";
-import { KINDS, minute, SCOPES, term } from "../../words.js";
+import { KINDS, minute, SCOPES, term, zoneName } from "../../words.js";
 
 /**
  * @typedef {object} Field
@@ -45,7 +46,7 @@ export function fields() {
       type: "text",
       hint: t("A later write with this key replaces the text.", "之后用同一个键写入会覆盖正文。"),
     },
-    at: { label: t("Happened", "发生于"), type: "time" },
+    at: { label: t("Happened", "发生于"), type: "time", hint: zoneName() },
     about_user: { label: t("About you", "关于你"), type: "switch" },
     hidden: { label: t("Hidden", "已隐藏"), type: "switch" },
   };
@@ -53,17 +54,31 @@ export function fields() {
 
 /** @param {any} before @param {any} after */
 export function differences(before, after) {
-  const rows = Object.entries(fields()).map(([name, field]) => {
-    const [old, fresh] = [inWords(field, before[name]), inWords(field, after[name])];
-    return old !== fresh && h("div", null, h("span.label", null, field.label), diff(old, fresh));
-  });
+  const [old, fresh] = [described(before), described(after)];
+  const rows = Object.entries(old).map(
+    ([label, was]) =>
+      was !== fresh[label] && h("div", null, h("span.label", null, label), diff(was, fresh[label] ?? "")),
+  );
   return rows.some(Boolean)
     ? h(".stack", null, rows)
     : h("p.muted", null, t("Its content stayed the same.", "内容没有变化。"));
 }
 
+/** By label. @param {any} memory @returns {Record<string, string>} */
+function described(memory) {
+  const own = Object.entries(fields()).map(([name, field]) => [field.label, inWords(field, memory[name])]);
+  return {
+    ...Object.fromEntries(own),
+    [t("Scope", "范围")]: whereabouts(memory),
+    [t("Files", "文件")]: memory.files.join(", "),
+    [t("State", "状态")]:
+      memory.state === "active" ? t("In use", "使用中") : term(memory.archive_reason ?? "archived"),
+    [t("Confirmed", "已确认")]: memory.confirmed ? t("Yes", "是") : t("No", "否"),
+  };
+}
+
 /** @param {Field} field @param {any} value */
-function inWords({ type }, value) {
+export function inWords({ type }, value) {
   if (type === "list") return value.join(", ");
   if (type === "switch") return value ? t("Yes", "是") : t("No", "否");
   if (type === "choice") return term(value ?? "none");

@@ -1,6 +1,6 @@
 // Every change to a memory, newest first.
 
-import { call } from "../../daemon.js";
+import { apply } from "../../changes.js";
 import { t } from "../../language.js";
 import { sentence } from "../../sentences.js";
 import { button, card } from "../../ui/controls.js";
@@ -29,7 +29,13 @@ export function history(memory, revisions, opened) {
 
 /** @param {any} memory @param {any} revision */
 function comparison(memory, { before, after, origin }) {
-  const restore = () => change(() => call("memory.restore", { id: memory.id, version: after.version }));
+  const restore = () =>
+    change(() =>
+      apply(
+        [["memory.restore", { id: memory.id, version: after.version }]],
+        t("That version is back", "已恢复此版本"),
+      ),
+    );
   return [
     origin.reason && h("p.muted", null, sentence(origin.reason)),
     before && after ? differences(before, after) : h("p.verbatim", null, (after ?? before).text),

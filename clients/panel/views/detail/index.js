@@ -4,6 +4,7 @@ import { call } from "../../daemon.js";
 import { t } from "../../language.js";
 import * as actions from "../../memories/actions.js";
 import { marks } from "../../memories/marks.js";
+import { share } from "../../memories/sharing.js";
 import { back, go, href } from "../../route.js";
 import { badge, button, card, warning } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
@@ -17,6 +18,7 @@ import { history } from "./history.js";
 import { properties } from "./properties.js";
 import { source } from "./source.js";
 import { previewOrSource } from "./text.js";
+import { validity } from "./validity.js";
 
 /** @param {import("../../route.js").Route} route */
 export function detail({ view, id, query }) {
@@ -33,10 +35,11 @@ async function reader(id, choices) {
   const { revisions } = await call("memory.history", { id });
   const last = revisions.at(-1);
   const memory = last && !last.after ? { ...last.before, deleted: true } : await call("memory.get", { id });
-  const [text, from, curve] = await Promise.all([
+  const [text, from, curve, held] = await Promise.all([
     previewOrSource(() => memory.text, h("pre.verbatim.source", null, memory.text), choices),
     !memory.deleted && source(memory),
     !memory.deleted && heat(memory),
+    !memory.deleted && validity(memory.id),
   ]);
   const tags = [...memory.tags, ...memory.system_tags].map((tag) =>
     h("a", { href: href("board", { tag }) }, badge(tagName(tag), memory.tags.includes(tag) ? "accent" : "")),
@@ -57,7 +60,7 @@ async function reader(id, choices) {
     h(
       ".detail",
       null,
-      h(".stack", null, card(null, text), from, history(memory, revisions, choices.opened)),
+      h(".stack", null, card(null, text), held, from, history(memory, revisions, choices.opened)),
       h(".stack", null, properties(memory), curve),
     ),
   ];
@@ -73,6 +76,12 @@ function controls(memory) {
     look: "danger",
   });
   if (memory.deleted) return [restore, erase];
+  const isShareable =
+    memory.project &&
+    memory.state === "active" &&
+    !memory.hidden &&
+    !memory.about_user &&
+    memory.kind !== "episode";
   return [
     h(
       "a.button.primary",
@@ -80,6 +89,7 @@ function controls(memory) {
       icon("edit"),
       t("Edit", "编辑"),
     ),
+    isShareable && button(t("Share…", "分享…"), () => share(ids, memory.project)),
     doing(memory.hidden ? t("Show", "取消隐藏") : t("Hide", "隐藏"), () => actions.hide(ids, !memory.hidden)),
     memory.state === "active" ? doing(t("Forget", "遗忘"), () => actions.forget(ids)) : restore,
     doing(t("Delete", "删除"), () => actions.remove(ids), "danger"),

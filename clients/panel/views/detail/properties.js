@@ -4,7 +4,7 @@ import { href } from "../../route.js";
 import { sentence } from "../../sentences.js";
 import { card } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
-import { minute, term } from "../../words.js";
+import { minute, term, zoneName } from "../../words.js";
 
 /** @param {any} memory */
 export function properties(memory) {
@@ -28,6 +28,7 @@ export function properties(memory) {
     [t("Happened", "发生于"), minute(memory.at)],
     [t("Changed", "修改于"), minute(memory.updated_at)],
     [t("Last used", "上次使用"), minute(memory.used_at)],
+    [t("Time zone", "时区"), zoneName()],
     ["ID", h("code", null, memory.id)],
   ];
   const shown = rows

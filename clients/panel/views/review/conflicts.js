@@ -1,19 +1,20 @@
 // Pairs of memories that are alike but not equal, of which one may be wrong; and what was outdated.
 
-import { call } from "../../daemon.js";
+import { apply } from "../../changes.js";
 import { t } from "../../language.js";
+import { marks } from "../../memories/marks.js";
 import { badge, empty } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
-import { toast } from "../../ui/feedback.js";
-import { minute } from "../../words.js";
+import { minute, term } from "../../words.js";
 import { details, editMemory, item, provenance, verdict, wording, writer } from "./item.js";
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 
-/** @param {any[]} pairs @param {import("../../ui/pager.js").Pager} pager @param {() => unknown} redraw */
-export async function conflicts(pairs, pager, redraw) {
-  const { items, buttons } = await pager.through(pairs, redraw);
-  if (items.length > 0) return [...items.map(conflict), buttons];
+/** @param {{conflicts: any[], edited_twice: any[]}} found @param {import("../../ui/pager.js").Pager} pager @param {() => unknown} redraw */
+export async function conflicts(found, pager, redraw) {
+  const { items, buttons } = await pager.through([...found.edited_twice, ...found.conflicts], redraw);
+  if (items.length > 0)
+    return [...items.map((each) => (each.memories ? conflict : editedTwice)(each)), buttons];
   return empty(
     "check",
     t("No conflicts found", "没有发现冲突"),
@@ -30,19 +31,23 @@ function conflict({ memories: [newer, older] }) {
   const key = ids.join(":");
   /** @param {any} own @param {any} other @param {string} age */
   const side = (own, other, age) => {
-    const settle = async () => {
-      const { state } = await call("conflict.settle", { keep: own.id, drop: other.id });
-      if (state === "active") {
-        toast(t("The other one stays for those who do not see this one.", "看不到这条的地方仍保留另一条。"));
-        return;
-      }
-      const undo = () => call("memory.restore", { id: other.id });
-      toast(t("The other one is archived.", "另一条已归档。"), { undo });
-    };
+    const settle = () =>
+      apply([["conflict.settle", { keep: own.id, drop: other.id }]], ({ results: [{ state }] }) =>
+        state === "active"
+          ? t("The other one stays for those who do not see this one.", "看不到这条的地方仍保留另一条。")
+          : t("The other one is archived.", "另一条已归档。"),
+      );
     return h(
       "section.side",
       { "aria-label": age },
-      h(".row", null, badge(age), provenance(own, writer(own))),
+      h(
+        ".row",
+        null,
+        badge(age),
+        marks(own),
+        own.scope === "session" && badge(term(own.scope)),
+        provenance(own, writer(own)),
+      ),
       wording(own, h("p.verbatim", null, differences(own.text, other.text))),
       h(
         ".row",
@@ -53,14 +58,51 @@ function conflict({ memories: [newer, older] }) {
       ),
     );
   };
-  const dismiss = async () => {
-    await call("conflict.dismiss", { ids });
-    toast(t("Both stay.", "两条都已保留。"));
-  };
+  const dismiss = () => apply([["conflict.dismiss", { ids }]], t("Both stay.", "两条都已保留。"));
   return item(
     key,
     h(".sides", null, side(newer, older, t("Newer", "较新")), side(older, newer, t("Older", "较旧"))),
     h(".row", null, verdict(t("Keep both", "两条都保留"), key, dismiss)),
+  );
+}
+
+/** @param {any[]} versions The one that is in use, and the one that lost. */
+function editedTwice([kept, lost]) {
+  const { id } = kept;
+  /** @param {any} own @param {any} other @param {string} standing @param {import("../../changes.js").Step} step */
+  const side = (own, other, standing, step) => {
+    const choose = () => apply([step], t("That wording stays.", "已保留这个版本。"));
+    return h(
+      "section.side",
+      { "aria-label": standing },
+      h(".row", null, badge(standing), h("small", null, minute(own.updated_at))),
+      wording(own, h("p.verbatim", null, differences(own.text, other.text))),
+      h(
+        ".row",
+        null,
+        verdict(t("Keep only this", "只保留这条"), `${id}:${own.version}`, choose, { icon: "check" }),
+      ),
+    );
+  };
+  return item(
+    id,
+    h(
+      ".row",
+      null,
+      badge(t("Edited on two machines", "在两台机器上都改过"), "warm"),
+      marks(kept),
+      provenance(kept),
+      details(id),
+    ),
+    h(
+      ".sides",
+      null,
+      side(kept, lost, t("In use", "使用中"), ["conflict.dismiss", { ids: [id, id] }]),
+      side(lost, kept, t("In its history", "在历史中"), [
+        "memory.update",
+        { id, if_version: kept.version, text: lost.text },
+      ]),
+    ),
   );
 }
 
@@ -82,16 +124,6 @@ export async function outdated(pairs, pager, redraw) {
 function outdatedPair({ older, newer, ground }) {
   const ids = [newer.id, older.id];
   const key = ids.join(":");
-  /** @type {Record<string, string>} */
-  const grounds = {
-    left_behind: t("Named as left behind", "已说明不再使用"),
-    new_value: t("Given another value", "换了新的值"),
-    rival: t("Another tool was picked", "改用了别的工具"),
-    lifted: t("Lifted", "已解除"),
-    retracted: t("Taken back", "已收回"),
-    replaced: t("Replaced, as a model read it", "模型判定已被取代"),
-    chosen: t("The other was chosen", "已选定另一条"),
-  };
   /** @param {any} own @param {any} other @param {string} standing */
   const side = (own, other, standing) =>
     h(
@@ -100,14 +132,11 @@ function outdatedPair({ older, newer, ground }) {
       h(".row", null, badge(standing), h("small", null, minute(own.at))),
       wording(own, h("p.verbatim", null, differences(own.text, other.text))),
     );
-  const reverse = async () => {
-    await call("conflict.dismiss", { ids });
-    toast(t("Both hold.", "两条都有效。"));
-  };
+  const reverse = () => apply([["conflict.dismiss", { ids }]], t("Both hold.", "两条都有效。"));
   return item(
     key,
     h(".sides", null, side(newer, older, t("Newer", "较新")), side(older, newer, t("Outdated", "已过时"))),
-    h(".row", null, verdict(t("Both hold", "两条都有效"), key, reverse), h("small", null, grounds[ground])),
+    h(".row", null, verdict(t("Both hold", "两条都有效"), key, reverse), h("small", null, term(ground))),
   );
 }
 

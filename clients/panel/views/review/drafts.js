@@ -1,16 +1,20 @@
 // Drafts: quotations from conversations, which count as they are, and what refinement suggests.
 
+import { apply, rehearse } from "../../changes.js";
 import { call } from "../../daemon.js";
 import { t } from "../../language.js";
+import { share } from "../../memories/sharing.js";
 import { place } from "../../place.js";
 import { href } from "../../route.js";
-import { badge, empty, field, select } from "../../ui/controls.js";
+import { badge, button, empty, field, select } from "../../ui/controls.js";
 import { h, put } from "../../ui/dom.js";
-import { act, ask, toast } from "../../ui/feedback.js";
+import { act, ask } from "../../ui/feedback.js";
 import { message } from "../../ui/message.js";
 import { KINDS, term, termed } from "../../words.js";
 import { item, provenance, textBox, verdict } from "./item.js";
 
+// What a file in the repository would outlast.
+const PASSING = ["for_now", "open_work", "review", "retraction"];
 /** @type {Set<string>} The drafts whose turn is shown. */
 const unfolded = new Set();
 
@@ -47,12 +51,14 @@ async function draftItem(draft) {
   const isProposal = signal === "review";
   // A proposal's reason is its verdict, and then the model's own words.
   const [, ruling = "", why] = (isProposal && /^(\w+)(?:: (.*))?$/s.exec(draft.reason ?? "")) || [];
-  const drop = async () => {
-    await call("draft.discard", { id });
-    toast(
-      t("Dropped. You can still keep it from the dropped drafts.", "已丢弃。之后仍可在「已丢弃」中保留它。"),
-    );
-  };
+  const drop = () =>
+    apply([["draft.discard", { id }]], t("Dropped. It is no longer told.", "已丢弃，不再告诉智能体。"));
+  const isShareable =
+    draft.project &&
+    draft.state === "pending" &&
+    !draft.about_user &&
+    !draft.outdated_by &&
+    !PASSING.includes(signal);
   return item(
     id,
     h(
@@ -78,6 +84,8 @@ async function draftItem(draft) {
       verdict(t("Edit", "编辑"), id, () => edit(draft), { icon: "edit" }),
       ["pending", "awaiting"].includes(draft.state) &&
         verdict(t("Drop", "丢弃"), id, drop, { icon: "close" }),
+      isShareable &&
+        button(t("Share…", "分享…"), () => share([id], draft.project), { look: "quiet", key: `share:${id}` }),
     ),
   );
 }
@@ -157,13 +165,30 @@ async function turn({ id, session, turn: seq, project }) {
   return element;
 }
 
-/** @param {any} draft @param {object} [fields] */
-async function keep({ id, signal }, fields) {
-  const written = await call("draft.promote", { id, ...fields });
-  if (signal === "review") toast(t("Carried out.", "已采纳。"));
-  else if (written.action === "merged") toast(t("A memory already says this.", "已有内容相同的记忆。"));
-  else if (written.fits) toast(t("Kept as a memory.", "已保留为记忆。"));
-  else toast(t("Kept, but the prompt's budget has no room for it.", "已保留，但提示词的预算容不下它。"));
+/** @param {any} draft @param {Record<string, any>} [fields] */
+async function keep({ id, signal }, fields = {}) {
+  if (signal === "review")
+    return apply([["draft.promote", { id, ...fields }]], t("Carried out.", "已采纳。"));
+  let stated = fields;
+  if (fields.title || fields.group) {
+    // A title and a group were meant for a new memory, not for one that says the same already.
+    const [{ action, scope }] = (await rehearse([["draft.promote", { id, ...fields }]])).results;
+    if (action === "merged") stated = { ...fields, scope, title: null, group: null };
+  }
+  return apply([["draft.promote", { id, ...stated }]], ({ results: [written] }) => {
+    const notes = [
+      written.action === "merged"
+        ? t("A memory already says this.", "已有内容相同的记忆。")
+        : t("Kept as a memory.", "已保留为记忆。"),
+      written.hidden
+        ? t("It is hidden, so no agent is told it.", "它处于隐藏状态，智能体看不到。")
+        : written.pin &&
+          t("It is pinned, so every conversation is told it.", "它是常驻记忆，每次对话都会用到。"),
+      written.masked && t("A secret in it was masked.", "其中的密钥已被遮蔽。"),
+      !written.fits && t("The prompt's budget has no room for it.", "提示词的预算容不下它。"),
+    ];
+    return notes.filter(Boolean).join(" ");
+  });
 }
 
 /** @param {any} draft */
@@ -176,15 +201,16 @@ async function edit(draft) {
   }
   const { groups } = await call("group.list", draft.project ? { project: draft.project } : {});
   const title = h("input");
-  /** @type {[string, string]} */
-  const automatic = ["", t("Automatic", "自动")];
   const scopes = ["global", draft.project && "project", draft.project && draft.session && "session"];
-  const kind = select(t("Kind", "类型"), [automatic, ...termed(KINDS)], "");
-  const scope = select(t("Scope", "范围"), [automatic, ...termed(scopes.filter(Boolean))], "");
-  const group = h("input", { list: "draft-groups", placeholder: automatic[1] });
+  // The dialog starts from what keeping it unedited would make, so that it shows all that will be set.
+  const [usual] = (await rehearse([["draft.promote", { id: draft.id }]])).results;
+  const kind = select(t("Kind", "类型"), termed(KINDS), usual.kind);
+  const scope = select(t("Scope", "范围"), termed(scopes.filter(Boolean)), usual.scope);
+  const pin = select(t("Pin", "置顶"), termed(["none", "core", "base"]), usual.pin ?? "none");
+  const group = h("input", { list: "draft-groups", placeholder: t("Automatic", "自动") });
   const names = groups.map((/** @type {any} */ { name }) => h("option", { value: name }));
   const action = () => {
-    const chosen = Object.entries({ title, kind, scope, group }).map(([name, { value }]) => [
+    const chosen = Object.entries({ title, kind, scope, pin, group }).map(([name, { value }]) => [
       name,
       value.trim() || null,
     ]);
@@ -198,6 +224,7 @@ async function edit(draft) {
       null,
       field(t("Kind", "类型"), kind),
       field(t("Scope", "范围"), scope),
+      field(t("Pin", "置顶"), pin),
       field(t("Group", "记忆组"), group),
     ),
     h("datalist", { id: "draft-groups" }, names),

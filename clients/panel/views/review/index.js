@@ -14,7 +14,7 @@ import { draftStates, drafts } from "./drafts.js";
 import { PAGE } from "./item.js";
 import { listUnconfirmed, unconfirmed } from "./unconfirmed.js";
 
-// Conflicts and new memories have no total, so they are counted only this far.
+// Conflicts have no total, so they are counted only this far.
 const MOST_COUNTED = 100;
 
 /** @param {import("../../route.js").Route} route */
@@ -34,10 +34,10 @@ export function review({ query }) {
     const finding = call("conflict.list", { ...place(), limit: MOST_COUNTED });
     // It takes many searches, which the other lists do not wait for.
     finding.then(
-      (found) => put(conflictCount, counted(found.conflicts)),
+      (found) => put(conflictCount, counted([...found.edited_twice, ...found.conflicts])),
       () => put(conflictCount),
     );
-    const recent = await listUnconfirmed({ limit: MOST_COUNTED, excerpts: true });
+    const recent = await listUnconfirmed({ limit: 1 });
     const state = query.get("state") ?? "pending";
     const lists = [
       {
@@ -57,7 +57,7 @@ export function review({ query }) {
           "These are alike but not equal, so one may be out of date.",
           "它们相似却不相同，其中一条可能已过时。",
         ),
-        draw: async () => conflicts((await finding).conflicts, pager, redraw),
+        draw: async () => conflicts(await finding, pager, redraw),
       },
       {
         name: "outdated",
@@ -71,7 +71,7 @@ export function review({ query }) {
       {
         name: "new",
         label: t("New memories", "新记忆"),
-        count: h("small", null, counted(recent)),
+        count: h("small", null, number(recent.total)),
         advice: t(
           "These are in use already. Once you keep one, refinement asks before it merges or rewrites it.",
           "这些记忆已在使用。保留之后，凝练要合并或改写它时会先征求你的同意。",

@@ -1,12 +1,14 @@
 // What the three lists of the review share.
 
+import { apply } from "../../changes.js";
 import { announce, call } from "../../daemon.js";
 import { t } from "../../language.js";
+import { savedEdit } from "../../memories/actions.js";
 import { projectName } from "../../place.js";
 import { href } from "../../route.js";
 import { button, field, select } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
-import { ask, toast } from "../../ui/feedback.js";
+import { ask } from "../../ui/feedback.js";
 import { KINDS, minute, relative, term, termed } from "../../words.js";
 
 /** @typedef {import("../../ui/dom.js").Child} Child */
@@ -79,7 +81,9 @@ export async function editMemory(id) {
   const action = async () => {
     const edits = { text: text.value, title: title.value, kind: kind.value, confirmed: true };
     try {
-      await call("memory.update", { id, if_version: memory.version, ...edits });
+      await apply([["memory.update", { id, if_version: memory.version, ...edits }]], ({ results }) =>
+        savedEdit(edits, results[0]),
+      );
     } catch (error) {
       if (/** @type {any} */ (error).field !== "if_version") throw error;
       const now = await call("memory.get", { id });
@@ -91,7 +95,6 @@ export async function editMemory(id) {
         ),
       );
     }
-    toast(t("Saved.", "已保存。"));
   };
   const fields = [
     field(t("Title", "标题"), title),

@@ -1,11 +1,12 @@
 // Memories that agents and models wrote, and that no person has looked at yet.
 
+import { apply } from "../../changes.js";
 import { call } from "../../daemon.js";
 import { t } from "../../language.js";
 import { place } from "../../place.js";
 import { badge, button, empty } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
-import { change, toast } from "../../ui/feedback.js";
+import { change } from "../../ui/feedback.js";
 import { icon } from "../../ui/icons.js";
 import { prose } from "../../ui/prose.js";
 import { term } from "../../words.js";
@@ -14,18 +15,16 @@ import { details, editMemory, item, PAGE, provenance, verdict, wording, writer }
 /** @type {Map<string, HTMLElement>} By text, since every decision draws the whole page again. */
 const renderings = new Map();
 
-/** @param {{limit: number, offset?: number, excerpts?: boolean}} page @returns {Promise<any[]>} */
+/** @param {{limit: number, offset?: number}} page @returns {Promise<{items: any[], total: number}>} */
 export async function listUnconfirmed(page) {
-  const filters = { sources: ["memories"], confirmed: false };
-  return (await call("recall", { ...place(), ...filters, ...page })).hits;
+  const filters = { sources: ["memories"], confirmed: false, every_session: true, tally: true };
+  const { hits, tally } = await call("recall", { ...place(), ...filters, ...page });
+  return { items: hits, total: tally.total };
 }
 
 /** @param {import("../../ui/pager.js").Pager} pager @param {() => unknown} redraw */
 export async function unconfirmed(pager, redraw) {
-  const { items, buttons } = await pager.load(
-    async (page) => ({ items: await listUnconfirmed(page) }),
-    redraw,
-  );
+  const { items, buttons } = await pager.load(listUnconfirmed, redraw);
   if (items.length === 0) {
     return empty(
       "check",
@@ -53,18 +52,14 @@ async function rendered({ text }) {
 }
 
 /** @param {string[]} ids */
-async function keep(ids) {
-  await call("memory.update_many", { ids, confirmed: true });
-  toast(t("Kept.", "已保留。"), { undo: () => call("memory.update_many", { ids, confirmed: false }) });
+function keep(ids) {
+  return apply([["memory.update_many", { ids, confirmed: true }]], t("Kept", "已保留"));
 }
 
 /** @param {any} memory */
 async function memoryItem(memory) {
   const { id } = memory;
-  const drop = async () => {
-    await call("memory.forget", { id });
-    toast(t("Dropped into the archive.", "已丢弃并归档。"), { undo: () => call("memory.restore", { id }) });
-  };
+  const drop = () => apply([["memory.forget", { id }]], t("Dropped into the archive.", "已丢弃并归档。"));
   return item(
     id,
     h(

@@ -13,7 +13,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.tasklists import tasklists_plugin
 
-from memoryd.rules.markdown import code, footnotes, maths
+from memoryd.rules.markdown import code, emphasis, footnotes, maths
 
 _TAGS = {
     *("p", "br", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "ul", "ol", "li", "input"),
@@ -110,8 +110,9 @@ class _Renderer(RendererHTML):
         return "</aside>\n"
 
     def math_inline(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        tex, dollars = tokens[idx].content, tokens[idx].markup
-        return maths.mathml(tex, block=dollars == "$$") or f"<code>{escape(dollars + tex + dollars)}</code>"
+        token = tokens[idx]
+        formula = maths.mathml(token.content, block=token.markup in ("$$", "\\["))
+        return formula or f"<code>{escape(token.info)}</code>"
 
     def math_block(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         tex = tokens[idx].content
@@ -127,7 +128,7 @@ class _Markdown(MarkdownIt):
 _MARKDOWN = (
     _Markdown("gfm-like", {"html": False}, renderer_cls=_Renderer).use(tasklists_plugin).use(maths.plugin)
 )
-_MARKDOWN.use(footnotes.plugin)
+_MARKDOWN.use(footnotes.plugin).use(emphasis.plugin)
 _MARKDOWN.core.ruler.before("block", "bound_tokens", _bound_tokens)
 # `setup.py` and `README.md` are files, though they could be hosts.
 _MARKDOWN.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]

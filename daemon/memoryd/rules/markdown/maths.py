@@ -1,4 +1,4 @@
-"""TeX between dollar signs, as MathML that is only presentation."""
+"""TeX between dollar signs or escaped brackets, as MathML that is only presentation."""
 
 from __future__ import annotations
 
@@ -35,6 +35,14 @@ _INLINE = re.compile(
     r"(\$\$)((?:\\.|[^\\$`])+)\$\$|(?<![A-Za-z0-9$])(\$)(?!\s)((?:\\.|[^\\$`])+)(?<!\s)\$(?![A-Za-z0-9_{(])",
     re.DOTALL,
 )
+# Escaped brackets are also Markdown's and sed's, so these must stand apart and look like a formula.
+_BRACKETED = re.compile(
+    r"(?<![A-Za-z0-9/])(?:(\\\()((?:\\[^()]|[^\\`])+)\\\)|(\\\[)((?:\\[^\[\]]|[^\\`])+)\\\])(?!/)"
+)
+_FORMULA = re.compile(r"[\\^_=+<>]|^\s*[A-Za-z](\(\w+\))?\s*$")
+# The converter has no rows for these, so each is read as one that looks the same.
+_ENVIRONMENTS = {"aligned": "align*", "gather": "matrix", "gather*": "matrix", "gathered": "matrix"}
+_ENVIRONMENT = re.compile(r"(\\(?:begin|end)\s*\{)([a-z*]+)(?=\})")
 _BLOCK = math_block_dollar(allow_labels=False)
 
 
@@ -47,8 +55,12 @@ def mathml(tex: str, *, block: bool) -> str | None:
     """None if it is not TeX that can be shown."""
     if len(tex) > _MOST_CHARS or _DEFINITION.search(tex) or not _is_balanced(tex):
         return None
+    tex = _ENVIRONMENT.sub(lambda match: match[1] + _ENVIRONMENTS.get(match[2], match[2]), tex)
     try:
         root = convert_to_element(tex, display="block" if block else "inline")
+        # Any other that it does not know would run its rows together.
+        if "\\begin" in tex and re.search(r"\\\\|(?<!\\)&", tex) and root.find(".//mtable") is None:
+            return None
         for element in root.iter():
             # The converter leaves character references, and commands that it does not know, in the text.
             if element.tag == "mi" and re.match(r"\\\w", element.text or ""):
@@ -77,10 +89,13 @@ def _block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _inline(state: StateInline, silent: bool) -> bool:
-    if state.src[state.pos] != "$" or not (match := _INLINE.match(state.src, state.pos, state.posMax)):
+    pattern = {"$": _INLINE, "\\": _BRACKETED}.get(state.src[state.pos])
+    if not pattern or not (match := pattern.match(state.src, state.pos, state.posMax)):
+        return False
+    if pattern is _BRACKETED and not _FORMULA.search(match[2] or match[4]):
         return False
     if not silent:
         token = state.push("math_inline", "math", 0)
-        token.markup, token.content = match[1] or match[3], match[2] or match[4]
+        token.markup, token.content, token.info = match[1] or match[3], match[2] or match[4], match[0]
     state.pos = match.end()
     return True

@@ -51,8 +51,10 @@ def list_some(tx: Transaction, params: ListDrafts) -> Drafts:
     reach: Reach | None = "all" if params.scope == "all" else None
     past = as_of(tx, caller, params.as_of, reach) if params.as_of else None
     wanted, more = past.on_drafts() if past else ("state = ?", [params.state])
-    condition = f"{wanted} AND signal IS NOT ? AND {visible}"
-    values = [*more, REVIEW if params.agent else None, *values]
+    waiting = select(tx, f"state = 'pending' AND signal = ? AND {visible}", REVIEW, *values)
+    moot = [each.id for each in waiting if rulings.is_moot(tx, each)]
+    condition = f"{wanted} AND signal IS NOT ? AND id NOT IN (SELECT value FROM json_each(?)) AND {visible}"
+    values = [*more, REVIEW if params.agent else None, moot, *values]
     page = select(tx, f"{condition} ORDER BY n DESC LIMIT ? OFFSET ?", *values, params.limit, params.offset)
     outdated = {} if past else verdicts.against(tx, caller, (each.id for each in page), reach)
     if past:

@@ -67,7 +67,9 @@ def history(tx: Transaction, params: GetHistory) -> History:
             revisions=[], chains=histories.of(tx, caller, params.subject or "", Lifetimes(tx, caller, None))
         )
     if not (message := find(tx, params.id, params)):
-        return History(revisions=revisions.of(tx, deletion.load_even_if_deleted(tx, params.id)))
+        memory = deletion.load_even_if_deleted(tx, params.id)
+        chains = [histories.around(tx, memory)] if params.with_chain else []
+        return History(revisions=revisions.of(tx, memory), chains=chains)
     said = replace(message, state="active", archived_at=None, archive_reason=None)
     changes = [Revision(action="created", at=said.at, origin=said.origin, before=None, after=said)]
     if at := message.archived_at:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -62,9 +63,12 @@ def snapshots(tx: Transaction, condition: str, *values: Any) -> list[Snapshot]:
 
 
 def list_deleted(tx: Transaction, params: ListDeleted) -> Snapshots:
-    visible, owners = callers.find(tx, params).sees(params.scope)
+    visible, owners = replace(callers.find(tx, params), every_session=params.every_session).sees(params.scope)
     newest = f"{visible} ORDER BY at DESC LIMIT ? OFFSET ?"
-    return Snapshots(snapshots=snapshots(tx, newest, *owners, params.limit, params.offset))
+    return Snapshots(
+        snapshots=snapshots(tx, newest, *owners, params.limit, params.offset),
+        total=tx.value(f"SELECT count(*) FROM snapshots WHERE {visible}", *owners),
+    )
 
 
 def load_even_if_deleted(tx: Transaction, prefix: str) -> Memory:

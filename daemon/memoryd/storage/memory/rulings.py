@@ -21,16 +21,29 @@ def accept(tx: Transaction, draft: Draft, text: str | None, origin: Origin) -> M
         raise MemorydError(
             "refused", "only a person may accept this draft, since it changes what one wrote", "id"
         )
-    stamp, ruled = unpacked(tx.value("SELECT proposal FROM drafts WHERE id = ?", draft.id))
-    ruling = msgspec.convert(ruled, Ruling)
-    found = {each.id: each for each in memories.by_ids(tx, draft.about) if each.state == "active"}
-    all_there = ruling.retire and sorted(found) == sorted([ruling.keep, *ruling.retire])
-    unchanged = all_there and merging.stamp(found.values()) == stamp
-    if not unchanged or len(set(map(memories.owner_of, found.values()))) > 1:
+    if not (current := _if_current(tx, draft)):
         raise MemorydError("conflict", "the memories that this draft is about have changed; discard it", "id")
+    ruling, found = current
     retired = [found[id] for id in ruling.retire]
     origin = replace(origin, reason=origin.reason or draft.reason)
     return carry_out(tx, replace(ruling, text=text or draft.text), found[ruling.keep], retired, origin)
+
+
+def is_moot(tx: Transaction, draft: Draft) -> bool:
+    """Whether its memories have changed, or a person has chosen to keep them apart."""
+    among = "IN (SELECT value FROM json_each(?1))"
+    apart = f"SELECT 1 FROM distinct_pairs WHERE one {among} AND other {among}"
+    return not _if_current(tx, draft) or bool(tx.value(apart, draft.about))
+
+
+def _if_current(tx: Transaction, draft: Draft) -> tuple[Ruling, dict[str, Memory]] | None:
+    if not (proposal := unpacked(tx.value("SELECT proposal FROM drafts WHERE id = ?", draft.id))):
+        return None
+    stamp, ruling = proposal[0], msgspec.convert(proposal[1], Ruling)
+    found = {each.id: each for each in memories.by_ids(tx, draft.about) if each.state == "active"}
+    all_there = ruling.retire and sorted(found) == sorted([ruling.keep, *ruling.retire])
+    unchanged = all_there and merging.stamp(found.values()) == stamp
+    return (ruling, found) if unchanged and len(set(map(memories.owner_of, found.values()))) == 1 else None
 
 
 def carry_out(tx: Transaction, ruling: Ruling, kept: Memory, retired: list[Memory], origin: Origin) -> Memory:

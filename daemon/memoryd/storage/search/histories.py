@@ -15,9 +15,9 @@ from memoryd.storage.search import candidates, filters, ranked, widening
 from memoryd.storage.search.candidates import Query
 from memoryd.storage.search.lifetimes import AMONG, Ending, Lifetimes
 from memoryd.storage.search.past import Past
-from memoryd.storage.tables import memories
+from memoryd.storage.tables import callers, memories
 from memoryd.storage.tables.callers import Caller
-from memoryd_protocol.memories import Stage, StageSort
+from memoryd_protocol.memories import Memory, Stage, StageSort
 from memoryd_protocol.recall import Reach, Recall
 
 _MOST_HITS, _MOST_CHAINS = 30, 5
@@ -62,6 +62,11 @@ def of(
     return [chain for score, chain in scored[:_MOST_CHAINS] if score and score >= _LEAST_SHARE * scored[0][0]]
 
 
+def around(tx: Transaction, memory: Memory) -> list[Stage]:
+    caller = callers.at_home(tx, memory.project, memory.session)
+    return _Reader(tx, caller, Lifetimes(tx, caller, None), None).chain(memory.id)
+
+
 def _score(query: Query, texts: list[str]) -> float:
     """Whatever their length: a long chain is no worse a match."""
     terms = list({term for text in texts for term in analysis.terms(text[:_READ_CHARS])})
@@ -77,20 +82,20 @@ class _Reader:
         """Each with other words that it may be found by."""
         if document % 2 == 0:
             for memory in memories.select(self._tx, "n = ?", document // 2):
-                yield self._chain(memory.id), " ".join([*memory.tags, *memory.cues, memory.key or ""])
+                yield self.chain(memory.id), " ".join([*memory.tags, *memory.cues, memory.key or ""])
             return
         sql = "SELECT id, session, seq, at, role, substr(text, 1, ?) FROM messages WHERE n = ?"
         for id, session, seq, at, role, text in self._tx.rows(sql, _READ_CHARS, document // 2):
             drafted = self._tx.rows(
                 "SELECT id, text, state FROM drafts WHERE session = ? AND turn = ?", session, seq
             )
-            yield from ((self._chain(draft), text) for draft, *_ in drafted)
+            yield from ((self.chain(draft), text) for draft, *_ in drafted)
             # What no rule thought worth a draft. An order that changed nothing is kept as an expired one.
             for sentence in quoting.of_message(role, text) if role == "user" else ():
                 if not any(each in sentence or sentence in each for _, each, _ in drafted):
                     yield [Stage(id=id, sort="message", text=sentence, by=role, held_from=moment(at))], ""
 
-    def _chain(self, start: str) -> list[Stage]:
+    def chain(self, start: str) -> list[Stage]:
         ids, waiting = set[str](), {start}
         while waiting:
             ids |= waiting

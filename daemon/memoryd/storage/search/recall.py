@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import accumulate, islice
 
@@ -14,7 +15,7 @@ from memoryd.rules.search import past_questions, questions, ranking, snippets
 from memoryd.rules.search.past_questions import PastQuestion
 from memoryd.rules.search.questions import Question, Span
 from memoryd.rules.search.ranking import Candidate
-from memoryd.storage.db.transaction import Transaction, moment
+from memoryd.storage.db.transaction import Transaction, moment, unpacked
 from memoryd.storage.search import candidates, decisions, filters, histories, ranked, widening
 from memoryd.storage.search.hits import of_memory, of_messages
 from memoryd.storage.search.lifetimes import Lifetimes
@@ -23,18 +24,19 @@ from memoryd.storage.search.past import Past, as_of
 from memoryd.storage.search.ranked import Effort
 from memoryd.storage.tables import callers, index, memories, reindexing
 from memoryd.storage.tables.callers import Caller
-from memoryd_protocol.recall import Hit, Hits, Recall
+from memoryd_protocol.recall import Hit, Hits, Recall, Tally
 
 # A nudge reorders hits within a fixed block of ranks, so that every page sees the same order.
 _BLOCK = 20
 _FEW_HITS = 3
 _MOST_ARCHIVED_MATCHES = 20
 _MOST_DEPTH = 100_000
+_MOST_TALLIED, _MOST_TAGS = 400, 200
 
 
 def recall(tx: Transaction, params: Recall, effort: Effort = Effort()) -> Hits:  # noqa: B008
     caller, params = callers.find_reader(tx, params), _with_implications(params)
-    if params.project and (params.own_scope == "session" or params.from_session):
+    if params.project and (params.every_session or params.own_scope == "session" or params.from_session):
         caller = dataclasses.replace(caller, every_session=True)
     if params.as_of:
         past = as_of(tx, caller, params.as_of, params.scope, with_forgotten=params.include_archived)
@@ -114,7 +116,11 @@ def _find(
         params = replace(params, include_archived=True)
     if not has_query(params):
         listed = list(map(outdated.marked, _list(tx, caller, params, end, past)))
-        return Hits(hits=[_cut(hit, {}, most) for hit in listed] if params.excerpts else listed, as_of=then)
+        return Hits(
+            hits=[_cut(hit, {}, most) for hit in listed] if params.excerpts else listed,
+            as_of=then,
+            tally=_tally_listing(tx, caller, params, past) if params.tally else None,
+        )
     question = question or questions.read(params.query or "", tx.now, tx.config.zone)
     query = widening.prepare(tx, _shelves(tx, caller, params, {False, params.include_archived}), question)
     condition, earlier = filters.on_documents(tx, params, past), list[Candidate]()
@@ -122,7 +128,8 @@ def _find(
         condition, earlier = past.with_earlier_wordings(query, question.stress, condition)
         question = question._replace(held_then=past.since_replaced())
     enough = effort.enough_for(query.shelves.documents)
-    order = ranked.order(tx, question, query, condition, enough, math.ceil(end / _BLOCK) * _BLOCK, earlier)
+    depth = math.ceil(max(end, _MOST_TALLIED * params.tally) / _BLOCK) * _BLOCK
+    order = ranked.order(tx, question, query, condition, enough, depth, earlier)
     order = outdated.reordered(order, query, condition, _BLOCK)
     archived = 0
     if len(order) < min(end, _FEW_HITS) and not params.include_archived and not params.state:
@@ -140,7 +147,30 @@ def _find(
         matched=list(probes),
         partial=reindexing.is_rebuilding(tx),
         as_of=then,
+        tally=_tally_search(tx, list(order)) if params.tally else None,
     )
+
+
+def _tally_search(tx: Transaction, documents: list[int]) -> Tally:
+    among = "memories WHERE n IN (SELECT value / 2 FROM json_each(?) WHERE value % 2 = 0)"
+    return replace(_tally(tx, among, documents[:_MOST_TALLIED]), is_more=len(documents) >= _MOST_TALLIED)
+
+
+def _tally_listing(tx: Transaction, caller: Caller, params: Recall, past: Past | None) -> Tally:
+    visible, owners = caller.sees(params.scope)
+    conditions = _on_listed(tx, caller, params, past)
+    return _tally(tx, f"{memories.LISTED} WHERE {visible} AND {conditions}", *owners, *conditions.values)
+
+
+def _tally(tx: Transaction, rows: str, *values: object) -> Tally:
+    own, system, spelt = Counter[str](), Counter[str](), dict[str, str]()
+    for tags, by, count in tx.rows(
+        f"SELECT tags, origin ->> 'by', count(*) FROM {rows} GROUP BY 1, 2", *values
+    ):
+        system[writing.system_tag(by)] += count
+        for tag in unpacked(tags):
+            own[spelt.setdefault(tag.lower(), tag)] += count
+    return Tally(total=system.total(), tags=dict(own.most_common(_MOST_TAGS)) | system)
 
 
 def has_query(params: Recall) -> bool:
@@ -205,21 +235,22 @@ def _nudged(tx: Transaction, caller: Caller, scores: dict[int, float], past: Pas
     return hits
 
 
+def _on_listed(tx: Transaction, caller: Caller, params: Recall, past: Past | None) -> filters.Conditions:
+    sources, conditions = filters.sources(params), filters.on_memories(tx, params, past)
+    conditions.add("CASE kind WHEN 'episode' THEN ? ELSE ? END", "episodes" in sources, "memories" in sources)
+    conditions.add("(state = 'active' OR ?) AND hidden <= ?", params.include_archived, params.include_hidden)
+    if caller.global_only and params.scope is None:
+        conditions.add("(kind = 'episode' OR scope != 'project')")
+    return conditions
+
+
 def _list(tx: Transaction, caller: Caller, params: Recall, end: int, past: Past | None) -> list[Hit]:
     """The page is found by row number alone, so that what an offset skips is never loaded."""
     sources = filters.sources(params)
     tables: dict[str, filters.Conditions] = {}
     if sources - {"messages"}:
         table = "memories" if params.id or params.from_session else memories.LISTED
-        tables[table] = conditions = filters.on_memories(tx, params, past)
-        conditions.add(
-            "CASE kind WHEN 'episode' THEN ? ELSE ? END", "episodes" in sources, "memories" in sources
-        )
-        conditions.add(
-            "(state = 'active' OR ?) AND hidden <= ?", params.include_archived, params.include_hidden
-        )
-        if caller.global_only and params.scope is None:
-            conditions.add("(kind = 'episode' OR scope != 'project')")
+        tables[table] = _on_listed(tx, caller, params, past)
     if "messages" in sources:
         tables["messages"] = filters.on_messages(tx, params, past)
     if not tables:

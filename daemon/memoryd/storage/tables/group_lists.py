@@ -64,7 +64,7 @@ def list_groups(tx: Transaction, params: ListGroups) -> Groups:
 
 
 def list_tags(tx: Transaction, params: ListTags) -> TagCounts:
-    visible, owners = callers.find(tx, params).sees(params.scope)
+    visible, owners = replace(callers.find(tx, params), every_session=params.every_session).sees(params.scope)
     rows = tx.rows(
         f"SELECT tag, sum(memories) FROM tag_counts WHERE {visible} GROUP BY 1 ORDER BY 2 DESC, 1", *owners
     )

@@ -64,7 +64,11 @@ def projects_in_use(tx: Transaction, params: ListProjects) -> Projects:
     kept = [
         each for each in listed.projects if each.id not in emptied or each.off or each.id == listed.current
     ]
-    return replace(listed, projects=kept)
+    # A global write from no directory makes this one, and leaves nothing in it.
+    unused = tx.column(
+        f"SELECT id FROM projects WHERE name = '(no directory)' AND NOT isolated AND {_IS_EMPTY}"
+    )
+    return replace(listed, projects=[each for each in kept if each.id not in unused or each.off])
 
 
 def _import_behind(tx: Transaction, run: str | None) -> str | None:
