@@ -12,6 +12,7 @@ import { h, put } from "./ui/dom.js";
 import { toasts } from "./ui/feedback.js";
 import { icon } from "./ui/icons.js";
 import { live } from "./ui/live.js";
+import { showInPlace } from "./ui/scroll.js";
 import { activity } from "./views/activity/index.js";
 import { board } from "./views/board/index.js";
 import { detail } from "./views/detail/index.js";
@@ -114,9 +115,8 @@ chooseLanguage(known.status === "fulfilled" ? known.value.language : "auto");
 const trouble = connection();
 document.body.classList.toggle("bare", bare);
 put(document.body, !bare && sidebar(), main, toasts);
-addEventListener("hashchange", () => {
-  show();
-  scrollTo(0, 0);
+addEventListener("hashchange", ({ oldURL }) => {
+  showInPlace(oldURL, show);
   if (!main.contains(document.activeElement)) main.focus({ preventScroll: true });
 });
 addEventListener("keydown", shortcut);

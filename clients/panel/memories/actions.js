@@ -11,7 +11,7 @@ import { chooseOwner } from "./moving.js";
 
 /** @typedef {import("../changes.js").Step} Step */
 
-const MASK = "[REDACTED]";
+const MASK = "[redacted]";
 
 /** @param {string[]} ids @param {object} changes @param {string} what */
 export function update(ids, changes, what) {

@@ -14,7 +14,7 @@ import { KINDS, term, termed } from "../../words.js";
 import { item, provenance, textBox, verdict } from "./item.js";
 
 // What a file in the repository would outlast.
-const PASSING = ["for_now", "open_work", "review", "retraction"];
+const PASSING = ["for_now", "open_work", "review", "retraction", "completion"];
 /** @type {Set<string>} The drafts whose turn is shown. */
 const unfolded = new Set();
 
