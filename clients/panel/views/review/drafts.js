@@ -170,10 +170,12 @@ async function keep({ id, signal }, fields = {}) {
   if (signal === "review")
     return apply([["draft.promote", { id, ...fields }]], t("Carried out.", "已采纳。"));
   let stated = fields;
-  if (fields.title || fields.group) {
-    // A title and a group were meant for a new memory, not for one that says the same already.
-    const [{ action, scope }] = (await rehearse([["draft.promote", { id, ...fields }]])).results;
-    if (action === "merged") stated = { ...fields, scope, title: null, group: null };
+  if (fields.text) {
+    // These were meant for a new memory, not for one that says the same already.
+    const [{ action, scope, id: same }] = (await rehearse([["draft.promote", { id, ...fields }]])).results;
+    const held = action === "merged" && ((await call("memory.get", { id: same })).pin ?? "none");
+    if (action === "merged")
+      stated = { text: fields.text, scope, pin: fields.pin === "none" ? held : fields.pin };
   }
   return apply([["draft.promote", { id, ...stated }]], ({ results: [written] }) => {
     const notes = [
