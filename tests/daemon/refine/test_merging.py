@@ -160,11 +160,10 @@ def test_a_review_goes_with_its_run_its_grounds_and_its_memories(daemon, client,
     client.call("run.undo", run=review("Backup")[0])
     assert client.list_drafts(cwd="/p").drafts == []
     _, old, new = review("Zebrafish")
+    [draft] = client.list_drafts(cwd="/p").drafts
     client.call("memory.update", id=old, text="It runs weekly")
-    assert refusal(client, "draft.promote", id=client.list_drafts(cwd="/p").drafts[0].id) == (
-        "conflict",
-        "id",
-    )
+    assert client.list_drafts(cwd="/p").drafts == []
+    assert refusal(client, "draft.promote", id=draft.id) == ("conflict", "id")
     for id in (old, new):
         client.call("memory.erase", id=id)
     assert daemon.files_holding("Zebrafish") == []
