@@ -102,9 +102,9 @@ class FreezeSections(OpenSections, frozen=True, kw_only=True):
 
 
 class Quote(Struct, frozen=True, kw_only=True):
-    """A draft, or a sentence of a message or a summary."""
+    """A draft, a promoted rule, or a sentence of a message or a summary."""
 
-    sort: Literal["draft", "said"]
+    sort: Literal["draft", "said", "memory"]
     id: str
     text: str
     at: datetime

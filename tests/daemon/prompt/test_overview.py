@@ -53,6 +53,18 @@ def test_the_overview_sorts_what_holds_and_follows_a_correction(client):
     assert "5673" not in prompt
 
 
+def test_a_confirmed_rule_is_told_though_the_pinned_budgets_are_full(client):
+    say(client, RULE)
+    client.set_settings({"prompt.core_chars": 10, "prompt.applied_entries": 0, "prompt.last_time": False})
+    [rule] = client.call("draft.list", **SHOP)["drafts"]
+    kept = client.call("draft.promote", id=rule["id"])["id"]
+    assert RULE in told(client, "now").partition("standing rules")[2]
+    assert reasons(client, kept) == [("context", "rule")]
+    client.call("memory.forget", id=kept)
+    assert "disregard" in told(client, "now")
+    assert RULE not in told(client, "later")
+
+
 def test_what_is_left_out_leaves_one_conversation_only(client):
     say(client, RULE)
     [rule] = client.call("draft.list", **SHOP)["drafts"]

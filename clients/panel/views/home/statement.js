@@ -120,7 +120,7 @@ function actions(known, dropped = t("Dropped. Agents are no longer told it.", "�
 }
 
 /** @param {any} kept What the daemon made of it. @param {string} done */
-function account({ action, hidden, fits, masked }, done) {
+function account({ action, hidden, masked }, done) {
   if (hidden)
     return t(
       "A hidden memory already says this, and stays hidden.",
@@ -129,7 +129,6 @@ function account({ action, hidden, fits, masked }, done) {
   return [
     action === "merged" ? t("A memory already says this.", "已有内容相同的记忆。") : done,
     masked && t("A secret in it was masked.", "其中的密钥已被遮盖。"),
-    fits === false && t("The prompt's budget has no room for it.", "提示词的预算容不下它。"),
   ]
     .filter(Boolean)
     .join(" ");

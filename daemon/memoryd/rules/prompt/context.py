@@ -131,7 +131,7 @@ def explained(news: News, config: Config, clock: Clock | None) -> tuple[str, lis
             included=why not in ("no_room", "outdated"),
             why=why,
             excerpt=quote.text,
-            quoted=quote.speaker != "summary",
+            quoted=quote.speaker != "summary" and quote.sort != "memory",
         )
         for quote, why in report.told
     ]

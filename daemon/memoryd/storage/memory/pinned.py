@@ -23,11 +23,17 @@ NOT_LOADED = "NOT EXISTS (SELECT 1 FROM json_each(tags) WHERE lower(value) = ?)"
 
 def fits(tx: Transaction, caller: Caller, memory: Memory) -> bool:
     """False if it has a claim on a pinned budget that has no room for it."""
+    return not without_room(tx, caller, [memory])
+
+
+def without_room(tx: Transaction, caller: Caller, found: list[Memory]) -> list[Memory]:
     basis = Grounds(file=caller.file)
-    if selection.claim(memory, basis, tx.config) not in ("base", "user", "core"):
-        return True
+    claims = [each for each in found if selection.claim(each, basis, tx.config) in ("base", "user", "core")]
+    if not claims:
+        return []
     choices = selection.select(Material(grounds=basis, pools=pools(tx, caller, basis)), tx.config)
-    return any(memory.text == each.text for choice in choices.values() for each in choice.chosen)
+    chosen = {each.text for choice in choices.values() for each in choice.chosen}
+    return [each for each in claims if each.text not in chosen]
 
 
 def pools(tx: Transaction, caller: Caller, basis: Grounds) -> dict[str, Pool]:

@@ -18,9 +18,10 @@ from memoryd.rules.text import analysis, sameness, times
 from memoryd.rules.text.patterns import has
 from memoryd.storage.capture import draft_index, drafts
 from memoryd.storage.db.transaction import Transaction, moment
-from memoryd.storage.prompt.withheld import Currency
+from memoryd.storage.memory import pinned
+from memoryd.storage.prompt.withheld import Currency, tellable
 from memoryd.storage.search import candidates, dictionary, similarity, widening
-from memoryd.storage.tables import callers, verdicts
+from memoryd.storage.tables import callers, memories, verdicts
 from memoryd.storage.tables.callers import Caller
 from memoryd_protocol.drafts import Draft
 from memoryd_protocol.memories import Memory
@@ -53,7 +54,7 @@ class Teller:
             return self._quotes([each for each in some if not shown.get(f"memory:{each.memory}")])
 
         return Learned(
-            rules=untold(distinct(self.holding(self.rules()))),
+            rules=[*untold(distinct(self.holding(self.rules()))), *self._crowded_out(shown)],
             changes=untold(self.holding(self._changes())[:_MOST_CHANGES]),
             open_work=self._quotes(self.holding(self.open_work(branch))[:_MOST_OPEN]),
             bearing=[*untold(found), *islice(unseen, _MOST_SENTENCES)],
@@ -85,6 +86,18 @@ class Teller:
             tx, personal, caller.project, callers.off_with_personal_drafts(tx), _MOST_RULES
         )
 
+    def _crowded_out(self, shown: Marks) -> list[Quote]:
+        """Promoted rules that the pinned budgets have no room for. Confirming a rule must not end it."""
+        tx, caller = self._tx, self._caller
+        promoted = f"SELECT memory FROM drafts WHERE state = 'promoted' AND signal {_AMONG} LIMIT ?"
+        ids = [id for id in tx.column(promoted, RULES, 10 * _MOST_RULES) if not shown.get(f"memory:{id}")]
+        visible = f"id {_AMONG} AND +owner {_AMONG} AND +confirmed"
+        found = memories.select(tx, visible, ids, caller.memory_owners()) if ids else []
+        return [
+            Quote(sort="memory", id=each.id, text=each.text, at=each.at, speaker="user")
+            for each in pinned.without_room(tx, caller, tellable(tx, caller, found))
+        ]
+
     def _changes(self) -> list[Draft]:
         """The repository and the agent's own habits may still say otherwise."""
         since = (self._tx.now - timedelta(days=_CHANGE_DAYS)).timestamp()
@@ -114,8 +127,8 @@ class Teller:
         score = request.scorer(holders, shelves.documents)
         scores = {n: points for n, terms in held.items() if (points := score(terms)) >= bearing.LEAST}
         best = sorted(scores, key=lambda n: (scores[n], n), reverse=True)[:_MOST_CANDIDATES]
-        tellable = f"n {_AMONG} AND +state = 'pending' AND +signal NOT IN ('retraction', 'completion')"
-        ranked = {id: scores[n] for n, id in tx.rows(f"SELECT n, id FROM drafts WHERE {tellable}", best)}
+        quotable = f"n {_AMONG} AND +state = 'pending' AND +signal NOT IN ('retraction', 'completion')"
+        ranked = {id: scores[n] for n, id in tx.rows(f"SELECT n, id FROM drafts WHERE {quotable}", best)}
         outdated: list[str] = []
         while judged := verdicts.against(tx, self._caller, ranked.keys() - set(outdated)):
             outdated += judged
