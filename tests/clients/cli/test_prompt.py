@@ -14,7 +14,7 @@ def test_apply_moves_between_its_three_states(memoryd, write, client):
     client.call("memory.update", id=picked, hidden=True)
     assert "[hidden] 车位" in memoryd(*apply)
     assert "memoryd group" in memoryd.fails(*apply, "--group", "absent")
-    assert memoryd.json(*apply, "--none") == {"state": "none", "groups": [], "ids": []}
+    assert memoryd.json(*apply, "--none") == {"state": "none", "groups": [], "ids": [], "left_out": []}
     assert memoryd.json(*apply, "--default")["state"] == "default"
 
 

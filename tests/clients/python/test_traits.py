@@ -27,6 +27,8 @@ def test_an_agent_is_refused_what_only_a_person_may_do(client):
         "backup.restore": {"path": "/nowhere"},
         "memory.share": {"ids": [id]},
         "run.apply": {"changes": [{"method": "memory.forget", "params": {"id": id}}]},
+        "knowledge.leave_out": {"id": id, "session": "s"},
+        "project.overview": {},
         "store.reset": {},
         "secret.list": {},
         "secret.mask": {},
