@@ -27,6 +27,11 @@ export async function post(route, body) {
   return resultOf(await request(route, { method: "POST", headers, body }));
 }
 
+/** @param {string} route @returns {Promise<any>} */
+export async function get(route) {
+  return resultOf(await request(route));
+}
+
 /** A plain link could not send the token. @param {string} route */
 export async function download(route) {
   const response = await request(route);

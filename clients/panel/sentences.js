@@ -29,6 +29,16 @@ const CHINESE = {
     "没有可用的模型：总结改用规则生成，其他需要模型的工作已停止。运行中的 dsh 会借出它的模型；也可以运行 `memoryd setup claude-code --lend`（或 codex），或在设置中填写接口地址和接口模型。",
   "there is no model for this text; an agent can lend one for its own (`memoryd setup --help`), or set model.base_url and model.name":
     "没有模型可以处理这些内容。智能体可以为它自己的内容借出模型（`memoryd setup --help`）；也可以在设置中填写接口地址和接口模型",
+  "The chosen model, {}, is not available, so its summaries are made by rules and its other work waits. Choose one that `memoryd models` lists, or none.":
+    "所选模型 {} 不可用：它负责的总结改用规则生成，其他工作暂缓。请在设置中另选一个，或改为“自动”。",
+  "Restart it if it is running.": "如果它正在运行，请重启它。",
+  "Codex skips new or changed hooks until you trust them: start it, type /hooks and trust memoryd's.":
+    "Codex 会跳过未受信任的钩子：请启动它，输入 /hooks 并信任 memoryd 的钩子。",
+  "{} cannot be lent, since `{}` is not on PATH.": "无法借出 {}：PATH 中没有 `{}`。",
+  "a folder or repository that holds this one is switched off; switch that one on":
+    "它所在的上级文件夹或仓库已关闭，请先开启那一个",
+  "a message, and capture.message_days is {}": "消息，已超过设置的 {} 天保留期",
+  "a message beyond the {} of capture.keep_messages": "消息，超出了每个对话保留 {} 条的上限",
   "Scheduled model work is waiting: {}.": "定时的模型工作正在等待：{}。",
   "Summaries are off (summary.mode).": "总结已关闭（summary.mode）。",
   "Forgetting is off (forget.enabled).": "主动遗忘已关闭（forget.enabled）。",
@@ -102,6 +112,9 @@ const CHINESE = {
   "the model's reply cannot be used: {}": "模型的回复无法使用：{}",
   '{}: "{}"': "{}：“{}”",
   "the connection failed ({})": "连接失败（{}）",
+  "the address could not be reached": "无法访问该地址",
+  "the proxy refused it": "被代理拒绝",
+  "it was broken off": "连接被中断",
   "the provider is busy or down (HTTP {})": "服务商繁忙或故障（HTTP {}）",
   "the request was refused (HTTP {})": "请求被拒绝（HTTP {}）",
   "{} (HTTP {})": "{}（HTTP {}）",

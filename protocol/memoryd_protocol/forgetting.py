@@ -29,6 +29,8 @@ class Step(Result, frozen=True, kw_only=True):
     at: datetime
     why: str
     excerpt: str
+    # A message is deleted for good, with no snapshot.
+    is_message: bool = False
 
 
 class Forecast(Result, frozen=True, kw_only=True):

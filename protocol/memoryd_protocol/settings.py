@@ -19,8 +19,11 @@ Tokens = Annotated[int, Meta(ge=16, le=32_000)]
 Choice = Annotated[str, Meta(max_length=200)]
 _WINDOW = r"^([01]\d|2[0-3]):[0-5]\d-(([01]\d|2[0-3]):[0-5]\d|24:00)$"
 # With no credentials, and no query but Azure's, since settings are shown and backed up.
-_ENDPOINT_URL = r"^(https?://[^\s/@?#]+(/[^\s?#]*)?(\?api-version=[\w.-]{1,40})?)?$"
-_SAFE_URL = r"^(https://[^\s/]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)(/\S*)?$"
+# From 1 to 65535.
+_PORT = r"(:([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?"
+_HOST = r"(\[[^\s/\]]+\]|[^\s/@?#:]+)"
+_ENDPOINT_URL = rf"^(https?://{_HOST}{_PORT}(/[^\s?#]*)?(\?api-version=[\w.-]{{1,40}})?)?$"
+_SAFE_URL = rf"^(https://([^\s/@]+@)?{_HOST}|http://(127\.0\.0\.1|localhost|\[::1\])){_PORT}(/\S*)?$"
 
 
 def _doc(
@@ -496,12 +499,12 @@ class ModelSettings(_Table, frozen=True):
     key_env: Annotated[str, Meta(pattern=r"^([A-Z_][A-Z0-9_]{0,63})?$"), _doc(
         "Key variable", "The name of the environment variable that holds the endpoint's key.",
         "密钥环境变量", "存放接口密钥的环境变量的名称。",
-        examples=["MEMORYD_API_KEY"],
+        common=True, examples=["MEMORYD_API_KEY"],
     )] = "MEMORYD_API_KEY"
     key_file: Annotated[str, Meta(pattern=r"^([/~].*)?$", max_length=4_096), _doc(
         "Key file", "Or the full path of a file that holds it; or else the systemd credential `api-key`.",
         "密钥文件", "或存放密钥的文件的完整路径；都没有时使用 systemd 凭据 `api-key`。",
-        examples=["~/.config/memoryd/key"],
+        common=True, examples=["~/.config/memoryd/key"],
     )] = ""
     borrow: Annotated[bool, _doc(
         "Borrow models", "Use the models that a harness lends.",

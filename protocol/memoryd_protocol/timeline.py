@@ -57,6 +57,7 @@ class Browse(Params, frozen=True, kw_only=True):
     # Unstated: episodes.
     kind: Kind | Annotated[Sequence[Kind], Meta(max_length=16)] | None = None
     tags: Tags | None = None
+    # A roll-up is within them if any of its days is.
     since: Time | None = None
     until: Time | None = None
     include_archived: bool = False

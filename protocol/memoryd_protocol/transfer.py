@@ -314,6 +314,8 @@ class Imported(Result, frozen=True, kw_only=True):
 
 
 class EndImport(Change, frozen=True):
+    """`reason` names what was imported."""
+
     run: Id
     # Why it was given up, if it was.
     failure: Reason | None = None

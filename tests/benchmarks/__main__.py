@@ -13,6 +13,7 @@ BENCHMARKS = (
     "moments",
     "speed",
     "listing",
+    "panel",
     "importing",
     "sync",
     "hooks",

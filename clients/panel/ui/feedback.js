@@ -41,10 +41,11 @@ export async function change(action) {
  * Once begun, `action` cannot be called back, so neither can the dialog be cancelled.
  * @param {string} title
  * @param {import("./dom.js").Child} body
- * @param {{accept?: string, danger?: boolean, action?: () => unknown}} [options]
+ * @param {{accept?: string, danger?: boolean, action?: () => unknown, only?: boolean}} [options]
+ *   `only` is for a notice, which has nothing to cancel.
  * @returns {Promise<boolean>}
  */
-export function ask(title, body, { accept = t("OK", "确定"), danger, action } = {}) {
+export function ask(title, body, { accept = t("OK", "确定"), danger, action, only } = {}) {
   const problem = h("p.problem", { role: "alert" });
   let accepted = false;
   const onsubmit = async (/** @type {Event} */ event) => {
@@ -61,7 +62,12 @@ export function ask(title, body, { accept = t("OK", "确定"), danger, action } 
   };
   const no = h("button.button", { type: "button", onclick: () => dialog.close() }, t("Cancel", "取消"));
   const yes = h(`button.button.${danger ? "danger" : "primary"}`, null, accept);
-  const parts = [h("h2", null, title), h(".stack", null, body), problem, h(".row.end", null, no, yes)];
+  const parts = [
+    h("h2", null, title),
+    h(".stack", null, body),
+    problem,
+    h(".row.end", null, !only && no, yes),
+  ];
   let isTypedIn = false;
   const oninput = (/** @type {Event} */ event) => {
     isTypedIn ||= event instanceof InputEvent;

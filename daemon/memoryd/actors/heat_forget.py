@@ -61,7 +61,10 @@ class HeatForget(Actor):
         counts: Counter[str] = Counter()
         after: int | None = 0
         while after is not None:
-            page = await self.port.call(forgetting.SURVEY, forgetting.Survey(forecast=params, after=after))
+            full_at = steps[-1].at if len(steps) == params.limit else None
+            page = await self.port.call(
+                forgetting.SURVEY, forgetting.Survey(forecast=params, after=after, listed_until=full_at)
+            )
             steps = sorted([*steps, *page.forecast.steps], key=lambda step: step.at)[: params.limit]
             counts.update(page.forecast.counts)
             after = page.after

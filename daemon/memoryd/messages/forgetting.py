@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import datetime
+
 from msgspec import Struct
 
 from memoryd_protocol.common import Params
@@ -12,6 +14,8 @@ from memoryd_protocol.methods import Method
 class Survey(Struct, frozen=True, kw_only=True):
     forecast: GetForecast
     after: int = 0
+    # Steps from then on are only counted, since earlier pages have filled the list.
+    listed_until: datetime | None = None
 
 
 class Surveyed(Struct, frozen=True, kw_only=True):

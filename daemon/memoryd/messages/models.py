@@ -53,6 +53,8 @@ class Reach(Struct, frozen=True, kw_only=True):
     imports: bool = True
     # Why a call would be held now.
     held: str | None = None
+    # The models that the settings choose for some job, and that nothing offers.
+    unavailable: list[str] = field(default_factory=list)
 
 
 class Reserve(Struct, frozen=True, kw_only=True):

@@ -1,12 +1,15 @@
 import ast
 import json
 import re
+import subprocess
 from pathlib import Path
 
 from playwright.sync_api import expect
 
+from support.daemon import MEMORYD
 from support.endpoint import status
 from support.refining import only, shown
+from support.talk import drafts, exchange, record, turns
 
 ROOT = Path(__file__).parents[3]
 SCRIPT = "<img src=x onerror=alert(1)>"
@@ -20,7 +23,7 @@ def region(page, name):
     return page.get_by_role("region", name=name, exact=True)
 
 
-def test_tidying_does_what_was_forecast_and_can_be_undone(visit, client, refiner):
+def test_tidying_does_what_was_forecast_and_can_be_undone(visit, client, refiner, accessible):
     client.set_settings(only("cues"))
     notes = [
         {"text": f"{SCRIPT} note {n}", "kind": "note", "at": "2020-01-01", "by": "agent"} for n in range(17)
@@ -37,6 +40,8 @@ def test_tidying_does_what_was_forecast_and_can_be_undone(visit, client, refiner
     )
 
     button(page, "Tidy now").click()
+    expect(page.get_by_role("dialog")).to_contain_text("And 12 more.")
+    button(page.get_by_role("dialog"), "Tidy").click()
     expect(region(page, "Tidied").locator(".badge")).to_have_text(
         ["Cues added 17", "Unpinned 0", "Archived 17", "Deleted 0"]
     )
@@ -52,6 +57,7 @@ def test_tidying_does_what_was_forecast_and_can_be_undone(visit, client, refiner
     expect(forgetting.locator(".step").first).to_contain_text(SCRIPT)
     button(forgetting, "Next page").click()
     expect(forgetting.locator(".step")).to_have_count(2)
+    accessible()
     client.update(ids[0], title="Edited since")
     button(forgetting, "Undo").click()
     button(page.get_by_role("dialog"), "Undo").click()
@@ -157,3 +163,38 @@ def test_a_lent_model_names_its_lender(visit, client, endpoint, scratch):
     expect(page.locator("p", has_text="codex/mini").locator(".badge")).to_have_text(["lent by codex"])
     expect(own := page.locator("p", has_text="/scripted")).to_be_visible()
     expect(own.locator(".badge")).to_have_count(0)
+
+
+def test_imports_expiring_messages_and_a_missing_model_are_named(visit, client, scratch, accessible):
+    client.set_settings({"summary.mode": "off", "model.choice": "foo/bar"})
+    (notes := scratch / "team notes.md").write_text(
+        "- The shop deploys on Fridays\n- Invoices are in euros\n"
+    )
+    subprocess.run([MEMORYD, "import", notes], check=True, capture_output=True, cwd=scratch)
+    run = client.call("import.begin")["run"]
+    turn = {"type": "event", "topic": "turn.end", "session": "old", "seq": 1, "cwd": "/shop"}
+    said = {"at": "2024-01-01T00:00Z", "messages": exchange("Where is the cart?")}
+    client.call("import.add", run=run, records=[turn | said])
+    client.call("import.end", run=run, reason=SCRIPT)
+    page = visit("activity")
+    expect(region(page, "Health")).to_contain_text("The chosen model, foo/bar, is not available")
+    expect(region(page, "Health")).not_to_contain_text("model.base_url")
+    for name, brought, gone in (
+        (SCRIPT, "Messages 2", "Undone. Messages removed: 2."),
+        ("team notes.md", "Imported 2", "Undone. Memories removed: 2."),
+    ):
+        expect(row := page.locator(".run", has_text=name)).to_contain_text(brought)
+        button(row, "Undo").click()
+        button(page.get_by_role("dialog"), "Undo").click()
+        expect(page.locator(".toast span").last).to_have_text(gone)
+
+    record(client, "s", 1, "Where is the till?", cwd="/shop")
+    drafts(client)
+    client.set_settings({"capture.message_days": 1e-9})
+    expect(region(page, "Forgetting forecast")).to_contain_text("Where is the till?")
+    button(page, "Tidy now").click()
+    expect(page.get_by_role("dialog")).to_contain_text("deleted for good")
+    accessible()
+    button(page.get_by_role("dialog"), "Cancel").click()
+    assert client.call("run.list", kind="forget")["runs"] == []
+    assert len(turns(client)) == 1

@@ -23,6 +23,9 @@ ROUTES = [
     ("POST", "/rpc"),
     ("POST", "/restore"),
     ("POST", "/open"),
+    ("GET", "/agents"),
+    ("POST", "/setup"),
+    ("POST", "/pause"),
 ]
 WRITE = rpc_request("memory.write", text="Must never be stored")
 BYTES = {"Content-Type": "application/octet-stream"}

@@ -152,3 +152,38 @@ def test_a_download_brings_back_what_a_reset_removed(visit, client, scratch):
     button(page.locator(".backup", has_text="Before a restore"), "Restore").click()
     button(dialog, "Restore").click()
     eventually(lambda: found(client) == [])
+
+
+def test_what_would_not_work_is_said_where_it_is_set(visit, daemon, accessible, page_errors):
+    page = visit("settings")
+    common = region(page, "Common")
+    expect(common.get_by_label("Key file")).to_be_visible()
+    enter(common.get_by_label("Endpoint URL"), "http://127.0.0.1:99999/v1")
+    expect(common.get_by_text("This is not in the right form")).to_be_visible()
+    common.get_by_label("Model", exact=True).select_option("custom")
+    enter(common.get_by_label("Custom model"), "foo/bar")
+    expect(page.locator(".warning")).to_contain_text("foo/bar, is not available")
+    accessible()
+
+    sound = daemon.home.config.read_text()
+    daemon.home.config.write_text("not [toml")
+    expect(broken := page.locator(".warning", has_text="config.toml")).to_be_visible()
+    daemon.home.config.write_text(sound)
+    expect(broken).to_be_hidden()
+
+    page.get_by_role("tab", name="Instructions").click()
+    custom = page.get_by_role("region").filter(has=page.get_by_role("switch"))
+    custom.get_by_role("textbox").fill("Answer in verse.")
+    button(custom, "Save").click()
+    expect(unused := custom.get_by_text("Its switch is off")).to_be_visible()
+    accessible()
+    custom.get_by_role("switch").check()
+    expect(unused).to_be_hidden()
+
+    page.get_by_role("tab", name="Data").click()
+    accessible()
+    daemon.stop()
+    button(page, "Export").click()
+    expect(page.locator(".toast.failed")).to_contain_text("memoryd start")
+    assert all("503" in each for each in page_errors)
+    page_errors.clear()

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from support.talk import record
@@ -54,3 +56,23 @@ def test_levels_dates_and_pages(client, visit):
     page.get_by_role("button", name="Year 0").click()
     page.get_by_role("button", name="Show everything").click()
     expect(gists).to_have_count(20)
+
+
+def test_a_period_shows_its_days_and_is_found_by_any_of_them_in_the_named_zone(client, visit, accessible):
+    client.set_settings({"summary.mode": "rules", "timezone": "America/Los_Angeles"})
+    for seq, at in enumerate(["2024-12-10T20:00Z", "2025-01-03T03:00Z"]):
+        record(client, f"s{seq}", 1, f"Why is invoice {seq} late?", "The queue was full.", cwd="/shop", at=at)
+    client.call("summary.run")
+    page = visit("timeline?level=month&since=2025-01-02&until=2025-01-02")
+    head = page.locator(".episode-head")
+    expect(head).to_contain_text(re.compile(r"December 2024.*Dec 2, 2024\s–\sJan 5, 2025"))
+    expect(head).not_to_contain_text("**")
+    expect(page.locator(".chip small")).to_have_text(["1", "1", "1", "1", "1", "0"])
+    expect(page.get_by_role("link", name="America/Los_Angeles")).to_be_visible()
+    page.get_by_role("button", name="Conversation 1").click()
+    expect(head).to_contain_text("Jan 2, 2025, 7:00")
+    head.click()
+    accessible()
+    page.get_by_label("To", exact=True).fill("2025-02-01")
+    page.get_by_label("From").fill("2025-01-06")
+    expect(page.locator(".chip small")).to_have_text(["0"] * 6)

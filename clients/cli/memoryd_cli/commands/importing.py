@@ -14,6 +14,7 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.transfer import ProjectRecord
 
 _OUTCOMES = ("created", "merged", "skipped")
+_NAMES_CHARS = 200
 
 
 def import_data(
@@ -80,7 +81,7 @@ def _destination(project: str | None) -> ProjectRecord | Path | None:
 def import_sources(
     sources: list[Source], *, dry_run: bool, with_settings: bool, quiet: bool
 ) -> dict[str, Any]:
-    with _run(dry_run) as run:
+    with _run(sources, dry_run) as run:
         reports = [_import(source, run, with_settings=with_settings, quiet=quiet) for source in sources]
     if not quiet and run:
         output.note(f"`memoryd undo {output.short(run)}` takes this import back.")
@@ -99,7 +100,7 @@ def offer(sources: list[Source]) -> None:
 
 
 @contextlib.contextmanager
-def _run(dry_run: bool) -> Iterator[str | None]:
+def _run(sources: list[Source], dry_run: bool) -> Iterator[str | None]:
     if dry_run:
         yield None
         return
@@ -111,7 +112,13 @@ def _run(dry_run: bool) -> Iterator[str | None]:
             call(methods.IMPORT_END, run=run, failure="the command did not finish")
         output.note(f"The import stopped. Run it again to finish, or `memoryd undo {output.short(run)}`.")
         raise
-    call(methods.IMPORT_END, run=run)
+    # Only the names: the record outlasts an erase of the project that a path would give away.
+    names = ", ".join(dict.fromkeys(Path(source.path).name for source in sources))
+    call(
+        methods.IMPORT_END,
+        run=run,
+        reason=names if len(names) <= _NAMES_CHARS else f"{names[:_NAMES_CHARS]}…",
+    )
 
 
 def _import(source: Source, run: str | None, *, with_settings: bool, quiet: bool) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from memoryd_cli import assets
-from memoryd_cli.panel import desktop, relay, replies, transfers
+from memoryd_cli.panel import agents, desktop, pausing, relay, replies, transfers
 from memoryd_cli.panel.access import Guard
 from memoryd_cli.panel.tokens import Tokens
 from memoryd_protocol.errors import MemorydError
@@ -21,6 +21,9 @@ ROUTES = (
     Route("/restore", transfers.restore, methods=["POST"]),
     Route("/export", transfers.export),
     Route("/open", desktop.open_file, methods=["POST"]),
+    Route("/agents", agents.listing),
+    Route("/setup", agents.setup, methods=["POST"]),
+    Route("/pause", pausing.pause, methods=["GET", "POST"]),
 )
 _DOWNLOAD_STATUS = {"invalid_params": 400, "not_found": 404}
 

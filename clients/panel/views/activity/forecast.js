@@ -45,6 +45,12 @@ export function forecast() {
       h(".row", null, h("small.grow", null, premise), tally(counts)),
       h("ul.list", null, rows),
       buttons,
+      steps.length === MOST_STEPS &&
+        h(
+          "small",
+          null,
+          t(`The soonest ${number(MOST_STEPS)} are listed.`, `只列出最早的 ${number(MOST_STEPS)} 项。`),
+        ),
     ];
   });
   /** @type {[string, string][]} */

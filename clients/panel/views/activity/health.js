@@ -1,27 +1,16 @@
 // The daemon's report on itself.
 
-import { call } from "../../daemon.js";
+import { call, get } from "../../daemon.js";
 import { t } from "../../language.js";
 import { sentence } from "../../sentences.js";
 import { coded } from "../../ui/coded.js";
 import { badge, warning } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
-import { live } from "../../ui/live.js";
+import { watched } from "../../ui/watched.js";
 import { minute, number } from "../../words.js";
+import { pauseNotice } from "../settings/pause.js";
 import { ACTORS, named, STATES } from "./names.js";
 import { panel, settingsLink } from "./parts.js";
-
-const POLL_MS = 15_000;
-
-/** No notice tells of a problem or of a restart, so it also looks now and then. @param {Parameters<typeof live>[1]} draw */
-export function watched(draw) {
-  const element = live(["run.finished", "settings.changed"], draw);
-  const timer = setInterval(() => {
-    if (!element.isConnected) clearInterval(timer);
-    else if (!document.hidden) void element.redraw();
-  }, POLL_MS);
-  return element;
-}
 
 /** What needs a person. */
 export function attention() {
@@ -33,6 +22,7 @@ export function attention() {
       "记忆已关闭，后台工作全部停止。",
     );
     return [
+      pauseNotice(await get("pause").catch(() => ({ paused: false }))),
       !status.enabled && warning(h("p", null, off, settingsLink("enabled"))),
       status.problems.map((/** @type {string} */ problem) => warning(coded(sentence(problem)))),
     ];

@@ -3,6 +3,7 @@
 import { t } from "../../language.js";
 import { button, heading } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
+import { zoneNote } from "../../ui/zone.js";
 import { curation } from "./curation.js";
 import { forecast } from "./forecast.js";
 import { attention, health } from "./health.js";
@@ -32,5 +33,6 @@ export function activity({ query }) {
       h(".stack", null, runs(), forecast()),
       h(".stack", null, tokens(), machines(), health()),
     ),
+    zoneNote(),
   );
 }

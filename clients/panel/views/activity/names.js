@@ -61,6 +61,10 @@ export const OUTCOMES = {
   groups_changed: ["Groups changed", "记忆组改动"],
   drafts_settled: ["Drafts settled", "已处理的草稿"],
   pairs_judged: ["Conflicts settled", "已处理的冲突"],
+  messages: ["Messages", "消息"],
+  turns: ["Turns", "对话轮次"],
+  drafts: ["Drafts", "草稿"],
+  projects: ["Projects", "项目"],
   drafted: ["Sent to review", "转为待审"],
   recalled: ["Recalled", "召回"],
 };

@@ -27,9 +27,10 @@ export async function finished(run) {
   return run;
 }
 
-/** Why a run was held or failed. @param {Run} run */
-export function setback({ reason }) {
+/** Why a run was held or failed, or what an import read. @param {Run} run */
+export function setback({ kind, state, reason }) {
   if (!reason) return null;
+  if (kind === "import" && state === "done") return h("p.setback", null, reason);
   const setting = /forget\.enabled|summary\.mode|model\.daily_tokens|\benabled\b|\bmodel\b/.exec(reason)?.[0];
   return h("p.setback", null, coded(sentence(reason)), " ", setting && settingsLink(setting));
 }
@@ -47,13 +48,15 @@ export function panel(title, control, ...children) {
 
 /**
  * What happened, or will happen, to one memory.
- * @param {{id: string, action: string, excerpt: string}} step
+ * @param {{id: string, action: string, excerpt: string, is_message?: boolean}} step
  * @param {string | undefined} why
  * @param {Child} [aside]
  */
-export function stepRow({ id, action, excerpt }, why, aside) {
+export function stepRow({ id, action, excerpt, is_message }, why, aside) {
+  // A message has no page.
+  const link = is_message ? null : { href: href(`memory/${id}`), key: `${action} ${id}` };
   const text = excerpt
-    ? h("a", { href: href(`memory/${id}`), key: `${action} ${id}` }, gist(excerpt))
+    ? h(link ? "a" : "span", link, gist(excerpt))
     : h("span.muted", null, t("It no longer exists.", "该记忆已不存在。"));
   return h(
     "li.step",

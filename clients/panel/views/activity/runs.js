@@ -118,16 +118,27 @@ function offer(run, redraw) {
 /** @param {Run} run */
 function undo(run) {
   const action = async () => {
-    const { spared, undone, derived = 0, messages = 0 } = (await call("run.undo", { run: run.run })).counts;
-    const [count, left] = [undone + derived, spared].map(number);
-    const done =
-      t(`Undone. Memories put back: ${count}.`, `已撤销，还原了 ${count} 条记忆。`) +
-      (messages ? t(` Messages: ${number(messages)}.`, `另涉及 ${number(messages)} 条消息。`) : "");
+    const { run: id, counts } = await call("run.undo", { run: run.run });
+    const { deleted = 0 } = (await call("run.get", { run: id, limit: 1 })).counts;
+    const { spared, undone, derived = 0, messages = 0, drafts = 0 } = counts;
+    // The undo of an undo may go either way.
+    const [fate, inChinese] = run.kind === "undo" ? ["affected", "涉及"] : ["removed", "移除"];
+    /** @type {[number, string, string][]} */
+    const parts = [
+      [undone + derived - deleted, "Memories put back", "还原的记忆"],
+      [deleted, "Memories removed", "移除的记忆"],
+      [messages, `Messages ${fate}`, `${inChinese}的消息`],
+      [drafts, `Drafts ${fate}`, `${inChinese}的草稿`],
+      [spared, "Spared, because they were edited since", "之后被编辑过而未改动"],
+    ];
+    const said = parts
+      .filter(([count]) => count > 0)
+      .map(([count, english, chinese]) =>
+        t(` ${english}: ${number(count)}.`, `${chinese}：${number(count)} 条。`),
+      );
+    const isIdle = spared > 0 && said.length === 1;
     toast(
-      spared
-        ? done +
-            t(` Spared, because they were edited since: ${left}.`, `另有 ${left} 条因之后被编辑而未改动。`)
-        : done,
+      (isIdle ? t("Nothing was undone.", "没有撤销任何内容。") : t("Undone.", "已撤销。")) + said.join(""),
     );
   };
   const meaning = t(
@@ -136,6 +147,16 @@ function undo(run) {
   );
   const body = [
     h(".row", null, h("strong", null, named(RUN_KINDS, run.kind)), tally(run.counts)),
+    setback(run),
+    run.kind === "import" &&
+      h(
+        "p",
+        null,
+        t(
+          "What it brought is removed, with all that was learned from it.",
+          "它导入的内容，连同从中学到的一切，都将被移除。",
+        ),
+      ),
     h("p", null, meaning),
   ];
   return ask(t("Undo this run?", "撤销这次运行？"), body, { accept: t("Undo", "撤销"), action });

@@ -8,20 +8,14 @@ import { h } from "../../ui/dom.js";
 import { ask, toast } from "../../ui/feedback.js";
 import { live } from "../../ui/live.js";
 import { minute, number } from "../../words.js";
+import { card } from "./parts.js";
 
-/** @typedef {import("../../ui/dom.js").Child} Child */
 /** @typedef {{path: string, at: string, bytes: number, occasion: string}} Backup */
 
 const BACKUPS_AT_ONCE = 5;
 
 export function data() {
   return h(".stack", null, backups(), exporting(), resetting());
-}
-
-/** @param {string} title @param {string} meaning @param {Child} actions @param {Child} [rest] */
-function card(title, meaning, actions, rest) {
-  const words = h("div", null, h("h2", null, title), h("small", null, meaning));
-  return h("section.card", { "aria-label": title }, words, h(".row", null, actions), rest);
 }
 
 function backups() {

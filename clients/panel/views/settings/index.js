@@ -1,12 +1,15 @@
-// Settings, the identity files, and the store as a whole.
+// Settings, the identity files, projects, agents, sync, and the store as a whole.
 
 import { t } from "../../language.js";
 import { remember } from "../../route.js";
 import { heading } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
+import { agentsTab } from "./agents.js";
 import { data } from "./data.js";
 import { instructions } from "./instructions.js";
 import { options } from "./options.js";
+import { projectsTab } from "./projects.js";
+import { syncTab } from "./sync.js";
 
 /** @param {import("../../route.js").Route} route `tab` names a tab, and `q` is searched for. */
 export function settings({ query }) {
@@ -14,6 +17,9 @@ export function settings({ query }) {
   const pages = [
     { name: "options", label: t("Options", "选项"), draw: () => options(query.get("q") ?? "") },
     { name: "instructions", label: t("Instructions", "身份与指令"), draw: instructions },
+    { name: "projects", label: t("Projects", "项目"), draw: projectsTab },
+    { name: "agents", label: t("Agents", "智能体"), draw: agentsTab },
+    { name: "sync", label: t("Sync", "同步"), draw: syncTab },
     { name: "data", label: t("Data", "数据"), draw: data },
   ];
   const tabs = pages.map(({ name, label }, position) =>
@@ -49,10 +55,7 @@ export function settings({ query }) {
   return h(
     ".stack.settings",
     null,
-    heading(
-      t("Settings", "设置"),
-      t("They hold for every project, and need no restart.", "对所有项目生效，无需重启。"),
-    ),
+    heading(t("Settings", "设置"), t("A change takes effect at once.", "修改立即生效。")),
     h(".settings-tabs", { role: "tablist", onkeydown }, tabs),
     panes,
   );

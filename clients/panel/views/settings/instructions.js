@@ -3,6 +3,7 @@
 import { call } from "../../daemon.js";
 import { t } from "../../language.js";
 import { coded } from "../../ui/coded.js";
+import { warning } from "../../ui/controls.js";
 import { h, put } from "../../ui/dom.js";
 import { toast } from "../../ui/feedback.js";
 import { live } from "../../ui/live.js";
@@ -87,13 +88,19 @@ function longSetting(setting, { settings }) {
     );
   const text = editor({ name: key, label: titleOf(setting), placeholder: "", stored: setting.value, save });
   const switches = settings.filter((each) => each.key === `${key}_enabled`).map(settingRow);
+  const unused = warning(
+    t("Its switch is off, so no agent is told this text.", "它的开关已关闭，智能体不会看到这段内容。"),
+  );
   return {
     element: card(titleOf(setting), meaningOf(setting), null, [
       ...switches.map((row) => row.element),
       text.element,
+      unused,
     ]),
     follow(known) {
-      text.follow(known.settings.find((each) => each.key === key)?.value);
+      const current = (/** @type {string} */ name) => known.settings.find((each) => each.key === name)?.value;
+      text.follow(current(key));
+      unused.hidden = !current(key) || current(`${key}_enabled`) !== false;
       for (const row of switches) row.follow(known.settings, []);
     },
   };

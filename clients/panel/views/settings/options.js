@@ -31,7 +31,7 @@ export function options(wanted) {
   let form;
   // The form is drawn once and then told the values, because a redraw would lose what is being typed.
   const follower = live(["settings.changed"], async () => {
-    const [{ settings, sections }, { models }, { problems }] = await Promise.all([
+    const [{ settings, sections }, { models }, { problems, notes }] = await Promise.all([
       call("settings.describe"),
       call("model.list").catch(() => ({ models: [] })),
       call("status"),
@@ -42,8 +42,8 @@ export function options(wanted) {
       oninput();
     }
     form.follow(settings, models);
-    return problems
-      .filter((/** @type {string} */ problem) => problem.includes("config.toml"))
+    return [...problems, ...notes]
+      .filter((/** @type {string} */ problem) => /config\.toml|^The chosen model/.test(problem))
       .map((/** @type {string} */ problem) => warning(coded(sentence(problem))));
   });
   const tools = h(

@@ -10,8 +10,9 @@ import { h } from "../../ui/dom.js";
 import { change, toast } from "../../ui/feedback.js";
 import { live } from "../../ui/live.js";
 import { Pager } from "../../ui/pager.js";
+import { zoneNote } from "../../ui/zone.js";
 import { number } from "../../words.js";
-import { levelName } from "./periods.js";
+import { chooseWeeks, levelName } from "./periods.js";
 import { branch, PAGE } from "./tree.js";
 
 const LEVELS = ["year", "month", "week", "day", "session", "event"];
@@ -41,7 +42,8 @@ export function timeline({ query }) {
     return filter({ level: "", since: "", until: "" });
   };
   /** @type {ReturnType<typeof live>} */
-  const body = live(["memory.changed"], async () => {
+  const body = live(["memory.changed", "settings.changed"], async () => {
+    chooseWeeks((await call("settings.get"))["timeline.week"]);
     const dates = { since: query.get("since"), until: query.get("until") };
     const dated = Boolean(dates.since || dates.until);
     // The top of the pyramid would hide a day inside its month, so dates alone list conversations.
@@ -67,7 +69,7 @@ export function timeline({ query }) {
   );
   const summarise = button(t("Summarise now", "立即总结"), () => change(summariseNow), { icon: "spark" });
   const dates = h(".dates", null, field(t("From", "从"), since), field(t("To", "到"), until));
-  return [heading(t("Timeline", "时间线"), lead, dates, summarise), body];
+  return [heading(t("Timeline", "时间线"), lead, dates, summarise), body, zoneNote()];
 }
 
 async function summariseNow() {

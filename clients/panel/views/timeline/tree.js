@@ -15,6 +15,8 @@ import { gist, number } from "../../words.js";
 import { levelName, naming } from "./periods.js";
 
 export const PAGE = 20;
+// A roll-up heads each of its parts with a line in bold, often a bare date.
+const SECTION = /^\*\*(.+)\*\*$/gm;
 
 /** @type {Map<string, Pager>} The open episodes. They stay open through a redraw, or a visit to a memory's page. */
 const opened = new Map();
@@ -72,7 +74,7 @@ async function episode(hit, top, redraw) {
         badge(levelName(hit.level ?? hit.kind), hit.bucket && hit.level !== "session" ? "accent" : ""),
         h("small", null, facts.filter(Boolean).join(" · ")),
       ),
-      h("span.gist", null, gist(hit.text)),
+      h("span.gist", null, gist(hit.text.replace(SECTION, "$1 "))),
     ),
   );
   await fill();

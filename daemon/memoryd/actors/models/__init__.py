@@ -218,7 +218,19 @@ class Models(Actor):
             ],
             imports=not (purpose.scheduled and any(map(self._is_program, routes.values()))),
             held=held or (self._capped.get(self._today()) if purpose.scheduled else None),
+            unavailable=self._unavailable(sources),
         )
+
+    def _unavailable(self, sources: list[str | None]) -> list[str]:
+        settings = self.config.settings
+        choices = settings.summary.model, settings.refine.model, settings.refine.merge_model
+        missing = {
+            str(Target(route))
+            for purpose in (replace(_ANY_TEXT, choice=choice) for choice in choices)
+            if (route := routing.manual_choice(purpose, settings.model))
+            and not any(self._choose(replace(purpose, agents=[agent])) for agent in sources)
+        }
+        return sorted(missing)
 
     async def _list(self, _: Params) -> models.Models:
         settings = self.config.settings.model

@@ -29,6 +29,11 @@ _INPUT_CUT = "Ollama cut the input to fit its window; raise OLLAMA_CONTEXT_LENGT
 
 # The import, the certificates, the key's file and a long search would stall every actor.
 _in_thread = partial(trio.to_thread.run_sync, abandon_on_cancel=True)
+_CAUSES = {
+    "ConnectError": "the address could not be reached",
+    "ProxyError": "the proxy refused it",
+    **dict.fromkeys(("ReadError", "WriteError", "RemoteProtocolError"), "it was broken off"),
+}
 
 
 class Endpoint:
@@ -58,7 +63,8 @@ class Endpoint:
             except Exception as error:
                 name = type(error).__name__
                 used = None if name in ("ReadError", "RemoteProtocolError") else failures.NOTHING
-                reply = Reply("outage", reason=f"the connection failed ({name})", used=used)
+                cause = _CAUSES.get(name, name)
+                reply = Reply("outage", reason=f"the connection failed ({cause})", used=used)
                 return reply.quoting(quotable(str(error), key=key))
         return failures.late(ask.timeout_seconds)
 

@@ -13,6 +13,7 @@ from memoryd_protocol.settings import ForgetSettings
 COLD = 0.05
 DAY = timedelta(days=1)
 _CURVE_STEPS = 64
+_COOLS_LIKE = {"preference": "env", "knowledge": "lesson", "task": "note"}
 
 
 class Used(Protocol):
@@ -42,18 +43,7 @@ def forget_days(memory: Used, settings: ForgetSettings) -> float:
 
 
 def days_of_kind(kind: Kind, settings: ForgetSettings) -> float:
-    days = settings.days
-    return {
-        "fact": math.inf,
-        "env": days.env,
-        "preference": days.env,
-        "lesson": days.lesson,
-        "knowledge": days.lesson,
-        "decision": days.decision,
-        "note": days.note,
-        "task": days.note,
-        "episode": days.episode,
-    }[kind]
+    return math.inf if kind == "fact" else float(getattr(settings.days, _COOLS_LIKE.get(kind, kind)))
 
 
 def recent_recalls(memory: Used, now: datetime, settings: ForgetSettings) -> int:

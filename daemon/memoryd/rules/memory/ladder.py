@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from msgspec import Struct
 
-from memoryd.rules.memory.heat import COLD, DAY, forget_days
+from memoryd.rules.memory.heat import COLD, DAY, days_of_kind, forget_days
 from memoryd_protocol.forgetting import Action
 from memoryd_protocol.memories import Kind, Level, Pin, State
 from memoryd_protocol.settings import ALL_DAYS, ForgetSettings, Settings
@@ -90,6 +90,14 @@ def cools_to(memory: Standing, heat: float, settings: ForgetSettings) -> datetim
     # Its recalls keep it warmer only until their window lapses.
     lapse = memory.window_start + settings.window_days * DAY
     return min(after(1 + math.log1p(memory.recalls)), max(after(1), lapse))
+
+
+def least_idle_days(settings: ForgetSettings, heat: float) -> dict[Kind, float]:
+    """For each kind that cools: no memory of it falls to `heat` sooner after its last use."""
+    days = {kind: days_of_kind(kind, settings) for kind in get_args(Kind)}
+    return {
+        kind: each * math.log(heat) / math.log(COLD) for kind, each in days.items() if math.isfinite(each)
+    }
 
 
 def is_implausible(archiving: int, active: int) -> bool:

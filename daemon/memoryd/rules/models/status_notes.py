@@ -14,7 +14,9 @@ _NO_MODEL = (
 
 def of(settings: Settings, reach: Reach) -> list[str]:
     notes = {
-        _NO_MODEL: not (reach.everyone or reach.agents),
+        f"The chosen model, {', '.join(reach.unavailable)}, is not available, so its summaries are made by rules "
+        "and its other work waits. Choose one that `memoryd models` lists, or none.": reach.unavailable,
+        _NO_MODEL: not (reach.everyone or reach.agents or reach.unavailable),
         f"Scheduled model work is waiting: {reach.held}.": reach.held,
         "Summaries are off (summary.mode).": settings.summary.mode == "off",
         "Forgetting is off (forget.enabled).": not settings.forget.enabled,

@@ -73,6 +73,12 @@ def parent(period: Period, levels: Collection[Level]) -> Period | None:
     return next((holding(level, period.first) for level in above if level in levels), None)
 
 
+def buckets_over(day: date, *, by_weeks: bool) -> dict[Level, str]:
+    """At each level, the roll-up that the day goes into."""
+    start = holding("week", day).first if by_weeks else day
+    return {level: holding(level, day if level == "day" else start).bucket for level in LEVELS}
+
+
 def last_day(period: Period, levels: Collection[Level]) -> date:
     """A month is not over until its last week is."""
     return holding("week", period.last).last if "week" in levels and period.level != "day" else period.last

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from datetime import UTC, datetime, timedelta
-from itertools import takewhile
 
 import msgspec
 
@@ -21,6 +20,8 @@ from memoryd_protocol.forgetting import Forecast, GetHeat, HeatCurve, HeatPoint,
 from memoryd_protocol.memories import Origin
 
 _ROWS_IN_A_PAGE = 500
+# A survey holds up no writer, so it need not give way as often.
+_ROWS_IN_A_SURVEY = 5_000
 _EXCERPT_CHARS = 80
 _BY = "heat-forget"
 
@@ -41,8 +42,13 @@ SELECT n, id, kind, level, about_user, confirmed, importance, quality, pin, stat
     deliberate
 FROM memories WHERE n > ?1 AND n <= ?2
     -- What follows only spares the rule memories for which nothing can be due by the horizon.
-    AND (state = 'active' OR kind = 'episode' OR quality < {ladder.DELETED_BELOW_QUALITY})
-    AND (used_at <= ?3 OR kind = 'episode')
+    AND CASE
+        WHEN kind = 'episode' THEN state = 'active' OR ?6
+        WHEN confirmed OR about_user THEN 0
+        WHEN state = 'active' AND pin IS NULL
+            THEN importance < {ladder.ARCHIVED_BELOW_IMPORTANCE} AND used_at + 86400 * (?5 ->> kind) <= ?3
+        ELSE (state = 'active' OR quality < {ladder.DELETED_BELOW_QUALITY}) AND used_at + 86400 * (?4 ->> kind) <= ?3
+    END
 """
 # What a step changes. A pass may take tens of thousands, so it is done in SQL and not through `save`.
 _CHANGES = {
@@ -62,16 +68,18 @@ _CHANGES = {
 def survey(tx: Transaction, params: Survey) -> Surveyed:
     asked = params.forecast
     horizon = tx.now + timedelta(days=asked.days)
-    start, end, following = _page(tx, params.after)
+    start, end, following = _page(tx, params.after, _ROWS_IN_A_SURVEY)
     if asked.id:
         end, following = tx.value("SELECT n FROM memories WHERE id = ?", memories.load(tx, asked.id).id), None
         start = end - 1
     ahead = [
         (rung, memory.id)
         for memory in _standings(tx, start, end, horizon)
-        for rung in takewhile(lambda rung: rung.at <= horizon, ladder.schedule(memory, tx.now, tx.settings))
+        for rung in ladder.schedule(memory, tx.now, tx.settings)
+        if rung.at <= horizon
     ]
-    soonest = sorted(ahead, key=lambda each: each[0].at)[: asked.limit]
+    listed = [each for each in ahead if not params.listed_until or each[0].at < params.listed_until]
+    soonest = sorted(listed, key=lambda each: each[0].at)[: asked.limit]
     words = {memory.id: entries.words(memory) for memory in memories.by_ids(tx, {id for _, id in soonest})}
     steps = [
         Step(id=id, action=rung.action, at=rung.at, why=rung.why, excerpt=one_line(words[id], _EXCERPT_CHARS))
@@ -81,9 +89,10 @@ def survey(tx: Transaction, params: Survey) -> Surveyed:
     if not (asked.id or params.after):
         expiring = retention.expiring_messages(tx, horizon)
         counts.update("delete" for _ in expiring)
-        for at, id, why in expiring[: asked.limit]:
+        # Before the memories that are due with them, so that a short list shows what cannot be undone.
+        for at, id, why in reversed(expiring[: asked.limit]):
             excerpt = one_line(tx.value("SELECT text FROM messages WHERE id = ?", id), _EXCERPT_CHARS)
-            steps.append(Step(id=id, action="delete", at=at, why=why, excerpt=excerpt))
+            steps.insert(0, Step(id=id, action="delete", at=at, why=why, excerpt=excerpt, is_message=True))
     return Surveyed(forecast=Forecast(steps=steps, counts=dict(counts)), after=following)
 
 
@@ -107,7 +116,7 @@ def heat_curve(tx: Transaction, params: GetHeat) -> HeatCurve:
 
 def descend(tx: Transaction, params: Descend) -> Descended:
     runs.enter(tx, params.run)
-    start, end, following = _page(tx, params.after)
+    start, end, following = _page(tx, params.after, _ROWS_IN_A_PAGE)
     due: dict[Rung, list[Standing]] = {}
     for memory in _standings(tx, start, end, tx.now):
         if (rung := next(ladder.schedule(memory, tx.now, tx.settings), None)) and rung.at <= tx.now:
@@ -122,16 +131,16 @@ def descend(tx: Transaction, params: Descend) -> Descended:
     return Descended(after=following)
 
 
-def _page(tx: Transaction, after: int) -> tuple[int, int, int | None]:
-    last = tx.value(
-        "SELECT n FROM memories WHERE n > ? ORDER BY n LIMIT 1 OFFSET ?", after, _ROWS_IN_A_PAGE - 1
-    )
+def _page(tx: Transaction, after: int, rows: int) -> tuple[int, int, int | None]:
+    last = tx.value("SELECT n FROM memories WHERE n > ? ORDER BY n LIMIT 1 OFFSET ?", after, rows - 1)
     return after, last or 2**62, last
 
 
 def _standings(tx: Transaction, start: int, end: int, horizon: datetime) -> list[Standing]:
-    shortest = timedelta(days=min(msgspec.structs.astuple(tx.settings.forget.days)))
-    rows = tx.rows(_STANDINGS, start, end, horizon - shortest)
+    idle = (ladder.least_idle_days(tx.settings.forget, level) for level in (heat.COLD, ladder.VERY_COLD))
+    # A second more, so that rounding never keeps a memory from the rule.
+    due_by = horizon.timestamp() + 1
+    rows = tx.rows(_STANDINGS, start, end, due_by, *idle, tx.settings.timeline.archive == "delete")
     return msgspec.convert([(*row[:-1], unpacked(row[-1])) for row in rows], list[Standing], strict=False)
 
 

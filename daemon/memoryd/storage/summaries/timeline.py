@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from memoryd.rules.text import periods, times
 from memoryd.storage.db.transaction import Transaction, moment
@@ -26,10 +26,13 @@ def browse(tx: Transaction, params: Browse) -> Page:
         kind=params.kind or "episode",
         level=params.level,
         tags=params.tags,
-        since=params.since,
-        until=params.until,
     )
     conditions = filters.on_memories(tx, asked)
+    zone = tx.config.zone
+    if params.since:
+        conditions.add(*_reaching(tx, ">=", times.instant(params.since, zone)))
+    if params.until:
+        conditions.add(*_reaching(tx, "<=", times.last_instant(params.until, zone)))
     conditions.add(f"{visible} AND NOT hidden", *owners)
     deep = bool(params.level or params.period)
     conditions.add(
@@ -38,7 +41,6 @@ def browse(tx: Transaction, params: Browse) -> Page:
     if params.period:
         if (period := periods.parse(params.period)) is None:
             raise invalid("period", "must look like 2026, 2026-03, 2026-W10 or 2026-03-02")
-        zone = tx.config.zone
         within = times.instant(str(period.first), zone), times.last_instant(str(period.last), zone)
         larger = periods.LEVELS[periods.LEVELS.index(period.level) + 1 :]
         conditions.add(
@@ -54,6 +56,15 @@ def browse(tx: Transaction, params: Browse) -> Page:
         ),
         total=tx.value(f"SELECT count(*) FROM {LISTED} WHERE {conditions}", *conditions.values),
     )
+
+
+def _reaching(tx: Transaction, comparison: str, bound: datetime) -> tuple[str, object, datetime]:
+    """A roll-up is within the dates if any of its days is."""
+    buckets = periods.buckets_over(
+        bound.astimezone(tx.config.zone).date(), by_weeks=tx.settings.timeline.week
+    )
+    by_period = f"iif(level IN {periods.LEVELS}, bucket {comparison} (? ->> level), NULL)"
+    return f"coalesce({by_period}, at {comparison} ?)", buckets, bound
 
 
 def stats(tx: Transaction, params: GetStats) -> Stats:

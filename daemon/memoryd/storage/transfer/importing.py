@@ -31,7 +31,7 @@ from memoryd_protocol import codec, notices
 from memoryd_protocol.common import Change
 from memoryd_protocol.errors import MemorydError, invalid
 from memoryd_protocol.events import Message, Role
-from memoryd_protocol.runs import Run
+from memoryd_protocol.runs import Run, RunState
 from memoryd_protocol.transfer import (
     DraftRecord,
     EndImport,
@@ -59,8 +59,15 @@ def begin(tx: Transaction, _: Change) -> Run:
 
 def end(tx: Transaction, params: EndImport) -> Run:
     runs.enter(tx, run := _import_run(tx, params.run))
+    brought = {
+        "messages": tx.value(
+            "SELECT count(*) FROM events JOIN messages ON event = events.n WHERE run = ?", run
+        ),
+        "drafts": tx.value("SELECT count(*) FROM drafts WHERE run = ?", run),
+    }
+    state: RunState = "failed" if params.failure else "done"
     return runs.close(
-        tx, CloseRun(run=run, state="failed" if params.failure else "done", reason=params.failure)
+        tx, CloseRun(run=run, state=state, reason=params.failure or params.reason, counts=brought)
     )
 
 
