@@ -74,7 +74,11 @@ class Tab:
           const {{ x, y, width, height }} = found.getBoundingClientRect();
           return JSON.stringify({{ x: Math.round(x + width / 2), y: Math.round(y + height / 2) }});
         }})()"""
-        return json.loads(eventually(lambda: self.evaluate(middle)))
+        try:
+            return json.loads(eventually(lambda: self.evaluate(middle), 20))
+        except AssertionError as error:
+            error.add_note(f"No {css} with {text!r} in: {self.evaluate('document.body.innerText')}")
+            raise
 
     def click(self, css, text=""):
         self.sees("body:not(:has(.live[aria-busy=true]))")

@@ -173,7 +173,7 @@ def test_imports_expiring_messages_and_a_missing_model_are_named(visit, client, 
     subprocess.run([MEMORYD, "import", notes], check=True, capture_output=True, cwd=scratch)
     run = client.call("import.begin")["run"]
     turn = {"type": "event", "topic": "turn.end", "session": "old", "seq": 1, "cwd": "/shop"}
-    said = {"at": "2024-01-01T00:00Z", "messages": exchange("Where is the cart?")}
+    said = {"at": "2024-01-01T00:00:00Z", "messages": exchange("Where is the cart?")}
     client.call("import.add", run=run, records=[turn | said])
     client.call("import.end", run=run, reason=SCRIPT)
     page = visit("activity")

@@ -30,9 +30,12 @@ def test_the_main_paths(panel, client, folder, scratch):
         tab.sees(".tile", "Written elsewhere")
         tab.type("[type=search]", "发票")
         tab.sees("main:has(mark)", "euro")
-        for view in ("review", "knowledge", "timeline"):
+        for view in ("home", "review", "knowledge?session=s"):
             visit(view)
             tab.sees("main", "pnpm")
+        visit("timeline")
+        tab.click(".episode-head")
+        tab.sees(".episode-body a", "Open or edit")
         visit("activity")
         tab.click("button", "Tidy now")
         tab.sees("h2", "Tidied")
