@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from support.daemon import MEMORYD
 from support.endpoint import status
 from support.refining import only, shown
-from support.talk import drafts, exchange, record, turns
+from support.talk import drafts, exchange, found, record
 
 ROOT = Path(__file__).parents[3]
 SCRIPT = "<img src=x onerror=alert(1)>"
@@ -197,4 +197,4 @@ def test_imports_expiring_messages_and_a_missing_model_are_named(visit, client, 
     accessible()
     button(page.get_by_role("dialog"), "Cancel").click()
     assert client.call("run.list", kind="forget")["runs"] == []
-    assert len(turns(client)) == 1
+    assert "Where is the till?" in found(client, "till", cwd="/shop")
