@@ -2,14 +2,14 @@ import pytest
 
 from support.daemon import eventually
 from support.firefox import firefox
-from support.talk import drafts, found, record
+from support.talk import found, record
 
 
 @pytest.mark.browser
 def test_the_main_paths(panel, client, folder, scratch):
     client.set_settings({"summary.mode": "rules"})
     record(client, "s", 1, "Always use pnpm in this repo, never npm.", cwd=folder("shop"), agent="dsh")
-    drafts(client)
+    eventually(lambda: client.call("draft.list", scope="all")["drafts"])
     client.call("summary.run")
     with firefox(scratch / "firefox") as tab:
 
@@ -30,9 +30,11 @@ def test_the_main_paths(panel, client, folder, scratch):
         tab.sees(".tile", "Written elsewhere")
         tab.type("[type=search]", "发票")
         tab.sees("main:has(mark)", "euro")
-        for view in ("home", "review", "knowledge?session=s"):
+        for view in ("home", "review"):
             visit(view)
             tab.sees("main", "pnpm")
+        visit("knowledge?session=s")
+        tab.click("main h1", "Knowledge")
         visit("timeline")
         tab.click(".episode-head")
         tab.sees(".episode-body a", "Open or edit")

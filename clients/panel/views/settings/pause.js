@@ -18,8 +18,8 @@ export function pausing() {
       card(
         t("Pause", "暂停"),
         t(
-          "Nothing is recorded and no agent is told anything, in every project. What is said meanwhile stays out for good.",
-          "所有项目都不再记录，也不向智能体提供记忆。暂停期间说过的话永远不会被记住。",
+          "In a pause, no project records anything and no agent is told anything. What is said meanwhile stays out for good.",
+          "暂停期间，所有项目都不记录，也不向智能体提供记忆；其间说过的话永远不会被记住。",
         ),
         [
           button(t("Pause for an hour", "暂停一小时"), () => pause(HOUR_SECONDS), { key: "pause" }),
