@@ -19,6 +19,8 @@ RUN = "run"
 RPC_SOCKET = f"{RUN}/rpc.sock"
 EVENTS_SOCKET = f"{RUN}/events.sock"
 NOTICES_SOCKET = f"{RUN}/notices.sock"
+# Made by a hook that got no answer in time, and removed by the daemon once it answers again.
+RESTING = f"{RUN}/hooks.resting"
 
 
 def find_root(root: StrPath | None = None) -> str:

@@ -15,6 +15,7 @@ import pytest
 
 from memoryd_cli.lifecycle import process
 from memoryd_protocol.local import spool
+from memoryd_protocol.local.home import RESTING
 from memoryd_protocol.local.transcripts import tools_used
 from support.daemon import MEMORYD, eventually
 from support.hooks import HookHost
@@ -301,3 +302,19 @@ def test_only_this_turns_successful_calls_count_as_tools_used(scratch):
     lines = [json.dumps(entry) + "\n" for entry in entries]
     (path := scratch / "transcript.jsonl").write_text("".join(lines))
     assert tools_used(path, len(lines[0])) == ["memory_recall", "memory_write"]
+
+
+@pytest.mark.slow
+def test_agents_that_missed_a_busy_daemon_are_told_by_their_next_prompt(daemon, client, folder):
+    cwd = folder("shop")
+    client.write("Amounts are in cents", pin="core", cwd=cwd)
+    hosts = [HookHost("claude-code", cwd, session=f"s{n}") for n in range(8)]
+    daemon.process.send_signal(signal.SIGSTOP)
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            assert not any("cents" in told for told in pool.map(HookHost.start, hosts))
+        assert (resting := daemon.home.root / RESTING).exists()
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
+    eventually(lambda: not resting.exists())
+    assert ["cents" in host.ask("Add a total") for host in hosts] == [True] * 8

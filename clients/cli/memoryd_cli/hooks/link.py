@@ -11,7 +11,7 @@ import time
 from memoryd_protocol import framing
 from memoryd_protocol.errors import MemorydError, OfflineError
 from memoryd_protocol.local import light_json, obstacles, spool
-from memoryd_protocol.local.home import EVENTS_SOCKET, RPC_SOCKET, RUN
+from memoryd_protocol.local.home import EVENTS_SOCKET, RESTING, RPC_SOCKET
 from memoryd_protocol.local.switch import may_autostart
 
 TYPE_CHECKING = False
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 _DEADLINE_SECONDS = 1.5
 _WAKE_SECONDS = 0.05
 _REST_SECONDS = 30
-_RESTING = f"{RUN}/hooks.resting"
 _SILENT = "the daemon did not answer in time"
 _STARTING = "the daemon is still starting, and a later prompt will bring what it remembers"
 _ABSENT = (FileNotFoundError, ConnectionRefusedError)
@@ -43,7 +42,7 @@ class Link:
         except (TimeoutError, BlockingIOError):
             with contextlib.suppress(OSError):
                 os.close(
-                    os.open(os.path.join(self._home, _RESTING), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+                    os.open(os.path.join(self._home, RESTING), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
                 )
             raise OfflineError("timeout", _STARTING if self._starting else _SILENT) from None
         except OSError as error:
@@ -110,7 +109,7 @@ def _dial(path: str, seconds: float) -> _socket.socket:
 
 
 def _is_resting(home: str) -> bool:
-    since = _modified(os.path.join(home, _RESTING))
+    since = _modified(os.path.join(home, RESTING))
     # A socket made since then is another daemon's.
     return 0 <= time.time() - since < _REST_SECONDS and _modified(os.path.join(home, RPC_SOCKET)) <= since
 

@@ -28,6 +28,7 @@ from memoryd_protocol.errors import MemorydError
 from memoryd_protocol.events import Message, RecordTurns, Turn
 from memoryd_protocol.forgetting import Erased as Erased
 from memoryd_protocol.local import conversations
+from memoryd_protocol.local.home import RESTING
 from memoryd_protocol.memories import Render, Rendered
 from memoryd_protocol.methods import LONG_SECONDS, Method
 from memoryd_protocol.prompts import CallTool, GetContext, GetSections, ToolResult, Tools
@@ -38,6 +39,7 @@ from memoryd_protocol.status import Status
 # One notice of a use in so many seconds is enough.
 _USE_SECONDS = 2.0
 _HEALTH_SECONDS = 2.0
+_REST_SECONDS = 1.0
 _TRAILS_SECONDS = 86_400.0
 _WHOLE_MESSAGE_CHARS = 4_000
 # A refused request that is larger is not parsed for its id.
@@ -78,6 +80,7 @@ class Gateway(Actor):
         ):
             nursery.start_soon(self._feed_watchdog)
             nursery.start_soon(listeners.keep)
+            nursery.start_soon(self._keep_ending_rests)
             try:
                 async with trio.open_nursery() as serving:
                     serving.start_soon(self._intake.run, events, stop)
@@ -133,9 +136,25 @@ class Gateway(Actor):
                 # What waits in the spool must be in the store to be found.
                 await self._intake.sweep(open_for_seconds=0)
             waits = getattr(params, "wait", 0)
-            async with self._shares.waiting(packet, method.actor) if waits else self._shares.turn(packet):
+            turn = self._shares.search if method is methods.RECALL else self._shares.turn
+            async with self._shares.waiting(packet, method.actor) if waits else turn(packet):
                 result = await self._route(method, params)
+            if isinstance(params, GetSections | GetContext):
+                self._end_rest()
             self._rpc.send(codec.encode_result(id, result), packet.header)
+
+    def _end_rest(self) -> None:
+        with contextlib.suppress(OSError):
+            os.unlink(f"{self.home.root}/{RESTING}")
+
+    async def _keep_ending_rests(self) -> None:
+        """A hook may give up just after its answer was sent, or before its request was."""
+        while True:
+            if os.access(f"{self.home.root}/{RESTING}", os.F_OK):
+                with contextlib.suppress(MemorydError):
+                    await self.port.call(control.PING, Params())
+                    self._end_rest()
+            await trio.sleep(_REST_SECONDS)
 
     async def _follow(self, session: str, params: Params) -> None:
         """Notes where the conversation is, and hears at once if it is not to be remembered."""

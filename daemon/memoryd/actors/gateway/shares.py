@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import trio
@@ -39,6 +39,7 @@ MAX_WAITS_EACH, MAX_WAITS_AT_AN_ACTOR = 8, 48
 @dataclass
 class _Held:
     turns: trio.Semaphore
+    search: trio.Semaphore = field(default_factory=lambda: trio.Semaphore(1))
     count: int = 0
     size: int = 0
     waits: int = 0
@@ -80,6 +81,10 @@ class Shares:
 
     def turn(self, packet: Packet) -> trio.Semaphore:
         return self._held[packet.peer].turns
+
+    def search(self, packet: Packet) -> trio.Semaphore:
+        """In place of a turn. Searches are all computing, so several at once would only queue ahead of others'."""
+        return self._held[packet.peer].search
 
     @asynccontextmanager
     async def waiting(self, packet: Packet, actor: str) -> AsyncIterator[None]:

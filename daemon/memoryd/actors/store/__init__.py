@@ -43,6 +43,8 @@ _RETRY_SECONDS = 600.0
 _QUIET_SECONDS = 1.0
 # Larger changes take turns, so that a small one waits for at most one of them.
 LARGE_CHANGE_BYTES = 64 * 1024
+# Masking this costs less than handing it to a thread.
+_SMALL_CHANGE_BYTES = 1024
 _TELLING = (prompting.OPEN_SECTIONS, prompting.GET_NEWS, prompting.GET_MOMENT)
 
 
@@ -131,10 +133,11 @@ class Store(Actor):
         write = partial(self._threads.write, background=operation.background)
         if not isinstance(params, Change):
             return await write(lambda tx: operation.run(tx, params))
-        is_large = len(codec.dumps(params)) > LARGE_CHANGE_BYTES
-        async with self._one_large if is_large else contextlib.nullcontext():
+        size = len(codec.dumps(params))
+        async with self._one_large if size > LARGE_CHANGE_BYTES else contextlib.nullcontext():
             # Off the writer, so that masking a huge turn holds up nobody else.
-            change = await trio.to_thread.run_sync(admitted, params)
+            is_small = size <= _SMALL_CHANGE_BYTES
+            change = admitted(params) if is_small else await trio.to_thread.run_sync(admitted, params)
             return await write(
                 lambda tx: requests.apply_once(operation.method.name, operation.run, tx, change)
             )

@@ -18,6 +18,7 @@ from memoryd_protocol.sharing import is_note
 
 # Low enough for "CI runs on Jenkins" and "CI moved to Buildkite".
 _LEAST_LIKENESS = 0.3
+_AMPLE_WORDS = 8
 _MOST_SIMILAR = 3
 _QUOTED_CHARS = 500
 
@@ -31,12 +32,14 @@ def resembling(
     *,
     put_away: bool = False,
     related: Iterable[str] = (),
+    least_words: float = 0,
 ) -> list[Memory]:
-    """The active memories that share the most with `text`, however little that is."""
+    """The active memories that share the most with `text`, even if that is little."""
     shelves = candidates.shelves(tx, caller, ["memories"], reach, archived={False, put_away}, hidden=put_away)
     query = candidates.prepare(tx, shelves, dict.fromkeys([*analysis.terms(text), *related], 1.0))
     found = candidates.candidates(tx, query, most=4 * most, postings=1_500)[:most]
-    return memories.select(tx, "n IN (SELECT value / 2 FROM json_each(?))", [each.document for each in found])
+    documents = [each.document for each in found if sameness.words(each.matches) >= least_words]
+    return memories.select(tx, "n IN (SELECT value / 2 FROM json_each(?))", documents)
 
 
 def note_behind(tx: Transaction, caller: Caller, text: str, said_at: datetime) -> Memory | None:
@@ -53,9 +56,11 @@ def alike(
 ) -> list[tuple[float, Memory]]:
     """With their likeness, the highest first."""
     terms = analysis.terms(memory.text)
+    # With fewer in common, not even a text of those words alone would be alike. A long one is not sought whole.
+    least = min(0.9 * sameness.words(terms) * _LEAST_LIKENESS / (2 - _LEAST_LIKENESS), _AMPLE_WORDS)
     scored = [
         (round(sameness.likeness(terms, analysis.terms(other.text)), 2), other)
-        for other in resembling(tx, caller, memory.text, reach=reach)
+        for other in resembling(tx, caller, memory.text, reach=reach, least_words=least)
         if other.id != memory.id
     ]
     return sorted((pair for pair in scored if pair[0] >= _LEAST_LIKENESS), key=lambda pair: -pair[0])
