@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import astuple
 
 from memoryd_protocol.common import (
     MAX_BATCH,
@@ -55,8 +56,8 @@ _Note = Annotated[str, Meta(max_length=6_000)]
 
 def check_moments(holder: Struct) -> None:
     """A time near the calendar's ends can be stored, but not read back in every zone."""
-    for name in holder.__struct_fields__:
-        if isinstance(value := getattr(holder, name), datetime) and not 999 <= value.year <= 9000:
+    for name, value in zip(holder.__struct_fields__, astuple(holder), strict=True):
+        if type(value) is datetime and not 999 <= value.year <= 9000:
             raise invalid(name, "the year must be from 999 to 9000")
 
 

@@ -313,7 +313,8 @@ def test_agents_that_missed_a_busy_daemon_are_told_by_their_next_prompt(daemon, 
     try:
         with ThreadPoolExecutor(8) as pool:
             assert not any("cents" in told for told in pool.map(HookHost.start, hosts))
-        assert (resting := daemon.home.root / RESTING).exists()
+        resting = daemon.home.root / RESTING
+        assert resting.exists()
     finally:
         daemon.process.send_signal(signal.SIGCONT)
     eventually(lambda: not resting.exists())

@@ -36,6 +36,7 @@ from memoryd_protocol.transfer import (
 
 _ROWS_IN_A_PAGE = 200
 _PAGE_BYTES = 2_000_000
+_SHARED_FIELDS = [name for name in MemoryRecord.__struct_fields__ if hasattr(Memory, name)]
 _BUILT_IN: dict[int, Any] = {groups.KNOWLEDGE: "knowledge", groups.CONVERSATIONS: "conversations"}
 
 
@@ -91,7 +92,7 @@ def _snapshot(tx: Transaction, id: str) -> Record:
 
 
 def _of_memory(tx: Transaction, memory: Memory, **more: Any) -> Record:
-    fields = {name: getattr(memory, name) for name in MemoryRecord.__struct_fields__ if hasattr(memory, name)}
+    fields = {name: getattr(memory, name) for name in _SHARED_FIELDS}
     return MemoryRecord(**fields, **more, history=list(_history(tx, memory.id)))
 
 
