@@ -23,9 +23,12 @@ BENCHMARKS = (
     "scaling",
     "floods",
     "million",
+    "peers",
 )
+# One is slow, and the other installs programs.
+ON_REQUEST = ("million", "peers")
 
-names = sys.argv[1:] or BENCHMARKS[:-1]
+names = sys.argv[1:] or [name for name in BENCHMARKS if name not in ON_REQUEST]
 if unknown := [name for name in names if name not in BENCHMARKS]:
     sys.exit(f"no benchmark is named {unknown[0]}; there are {', '.join(BENCHMARKS)}")
 if set(names) - {"learning", "past"} and not (recall_data.FOLDER and recall_data.FOLDER.is_dir()):
