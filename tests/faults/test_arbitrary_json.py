@@ -2,6 +2,7 @@
 
 import os
 import random
+import subprocess
 import typing
 from collections import Counter, defaultdict
 from functools import cache
@@ -13,6 +14,7 @@ from memoryd.rules.settings import keys
 from memoryd_protocol.events import EVENT_TYPES
 from memoryd_protocol.memories import Memory
 from memoryd_protocol.methods import METHODS
+from memoryd_protocol.runs import Undoable
 from memoryd_protocol.settings import Settings
 from memoryd_protocol.transfer import DraftRecord, MemoryRecord, Record
 from support.arbitrary import TIMES, Arbitrary
@@ -79,6 +81,7 @@ class Prober:
         self.wire = Wire(daemon.home.rpc_socket)
         places = [f"{root}/work/{name}" for name in ("app", "app/sub", "项目 b", "x" * 300)]
         os.makedirs(places[1])
+        subprocess.run(["git", "init", "--quiet", f"{root}/work/repository"], check=True)
         self.values.known["cwd"] += places
         self.values.known["session"] += SESSIONS
         self.values.known["path"] += [f"{root}/work", f"{root}/copy.db", places[3], f"{root}/no/such"]
@@ -186,6 +189,17 @@ class Prober:
             here = {"cwd": f"{self.root}/work/app", "group": f"Spare {values.random.randrange(10**6)}"}
             self.send("group.create", here)
             params |= here
+        if method == "memory.share" and values.chance(0.5):
+            here = {"cwd": f"{self.root}/work/repository"}
+            written = self.send("memory.write", here | {"text": f"Queue {self.outcomes.total()} is durable"})
+            params = here | {"ids": [written["id"]] if written else []}
+        if method == "run.apply":
+            inner = choice(typing.get_args(Undoable))
+            params = {
+                "changes": [{"method": inner, "params": values.shaped(schema_of(METHODS[inner].params))}]
+            }
+        if method == "sync.run":
+            self.send("sync.add", {})
         if method == "curate.apply":
             review = self.wire.call("curate.review", {"cwd": f"{self.root}/work/app"})
             params["run"] = review.get("result", {}).get("run", "")
@@ -311,7 +325,8 @@ def test_no_json_is_an_internal_error(prober):
             arguments = values.shaped(tool["parameters"])
             if tool["name"] == "memory_assign" and isinstance(arguments, dict):
                 # It takes ids or a group, and most of the ids that were learnt of are not a memory's.
-                written = prober.send("memory.write", {"text": f"Spare {prober.outcomes.total()}"})
+                spare = {"text": f"Spare {prober.outcomes.total()}", "cwd": f"{prober.root}/work/app"}
+                written = prober.send("memory.write", spare | {"scope": "global"})
                 arguments.pop("group", None)
                 arguments["ids"] = [written["id"]] if written else []
             prober.call_tool(tool_set, tool, arguments)
