@@ -78,7 +78,7 @@ Nothing that was taken is evicted to make room.
 
 | In flight | One connection | Worked on at once | All connections | Past it |
 |---|---|---|---|---|
-| Requests | {REQUESTS.each:,} or {mib(REQUESTS.each_bytes)} | {REQUESTS.at_once} of each | {REQUESTS.together:,} or {mib(REQUESTS.together_bytes)} | `unavailable` at once; nothing was done |
+| Requests | {REQUESTS.each:,} or {mib(REQUESTS.each_bytes)} | {REQUESTS.at_once} of each, and one search | {REQUESTS.together:,} or {mib(REQUESTS.together_bytes)} | `unavailable` at once; nothing was done |
 | Of those, with a `wait` | {MAX_WAITS_EACH} | All | {MAX_WAITS_AT_AN_ACTOR} at one actor | The same |
 | Events on `events.sock` | {EVENTS.each:,} or {mib(EVENTS.each_bytes)} | {EVENTS.at_once} of each | {EVENTS.together:,} or {mib(EVENTS.together_bytes)} | Not kept; logged, and counted in `status` for a day or until a restart |
 
