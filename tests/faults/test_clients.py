@@ -168,6 +168,7 @@ def test_a_full_spool_refuses_every_publisher_and_evicts_nothing(stopped_daemon,
     assert client.status().problems == [f"New events are refused: {spool.FULL}."]
 
 
+@pytest.mark.slow
 def test_an_oversized_turn_is_cut_and_marked_by_every_path(daemon, client, folder, scratch):
     def said(size):
         return "opening " + ('filler 填充 "😀"\n' * (size // 20)) + " closing"
@@ -228,6 +229,7 @@ def test_publishers_cut_what_is_too_large_for_a_file(stopped_daemon, folder):
         assert hit.text == cutting.cut(text)
 
 
+@pytest.mark.slow
 def test_a_file_over_the_limit_is_set_aside_whole_unless_a_released_client_left_it(stopped_daemon):
     text, home = over_a_files_limit(), stopped_daemon.home
     home.create()

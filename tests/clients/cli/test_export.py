@@ -82,6 +82,7 @@ def test_stored_text_cannot_forge_the_structure_of_markdown(client, memoryd, wri
         assert ["# Forged\n<script>" in token.content for token in tokens if token.type == "fence"] == [True]
 
 
+@pytest.mark.slow
 def test_a_history_too_large_for_one_request_arrives_whole_and_in_order(client, memoryd, scratch):
     history = [{"at": "2020-01-01T00:00:00Z", "before": {"text": f"{n} " + "." * 19_000}} for n in range(400)]
     record = {"type": "memory", "id": "a" * 16, "text": "The newest", "scope": "global", "history": history}

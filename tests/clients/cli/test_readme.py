@@ -28,6 +28,7 @@ memoryd() {
     ("readme", "locale", "protocol"),
     [("README.md", "en_US.UTF-8", "long-term memory"), ("docs/README.zh.md", "zh_CN.UTF-8", "长期记忆")],
 )
+@pytest.mark.slow
 def test_its_commands_do_what_it_says(readme, locale, protocol, home, model, script, scratch):
     [commands] = re.findall(r"```sh\n(.*?)```", (DOCS.parent / readme).read_text(), re.DOTALL)
     if INSTALLED:

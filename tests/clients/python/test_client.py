@@ -100,6 +100,6 @@ def test_a_turn_has_its_steps_and_the_branch_of_its_directory(client, folder, gi
     client.conversation("s", Path(cwd)).end_turn(exchange("Build it"), steps=steps)
     client.publish_turn(session="t", seq=1, messages=exchange("Hi"), cwd=cwd, branch="other")
     eventually(lambda: len(turns(client)) == 2)
-    first, second = turns(client)
+    first, second = sorted(turns(client), key=lambda turn: turn["session"])
     assert (first["branch"], second["branch"]) == ("cart", "other")
     assert first["messages"][1]["text"] == "sh $ make\n  failed: no rule"

@@ -75,6 +75,7 @@ def test_twenty_by_default_and_the_uncurated_first(client):
     assert refusal(client, "curate.apply", run=second["run"], ids=[first["verdicts"][0]["id"]])[1] == "ids"
 
 
+@pytest.mark.slow
 def test_the_tool_waits_for_a_slow_review_and_spares_what_a_person_wrote(client, refiner):
     mine, its = write(client, "Step 3 is done", agent=None), write(client, "Step 4 is done")
     rate, go = refiner.replies["curate"], threading.Event()

@@ -88,6 +88,7 @@ def test_a_summary_run_ends_although_turns_keep_coming(client, endpoint, method,
         assert len(endpoint.requests) == calls
 
 
+@pytest.mark.slow
 def test_turns_that_keep_coming_do_not_starve_the_rollups(client, endpoint):
     client.set_settings(endpoint.settings() | {"summary.after_messages": 2, "model.daily_tokens": 10**9})
     keep_talking(endpoint)
