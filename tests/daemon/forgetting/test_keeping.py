@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.in_process import Clock, running_daemon
+from support.in_process import Clock, running_daemon, until
 from support.talk import exchange, found, refusal
 
 
@@ -22,6 +22,11 @@ async def test_messages_history_and_snapshots_stay_until_the_user_sets_a_limit()
         assert (await client.restore(id, version=1)).text == "port 1"
         assert "delete" not in (await client.call("forget.forecast", days=36_500))["counts"]
 
+        # No message goes before its drafts have been looked for.
+        async def all_read():
+            return not (await client.call("draft.list"))["unread"]
+
+        await until(all_read)
         for limits, going in (({"capture.keep_messages": 400}, 20), ({"capture.message_days": 180}, 400)):
             await client.set_settings(limits)
             forecast = await client.call("forget.forecast", days=0)
